@@ -1,0 +1,1 @@
+"""A git-native handover ledger for coding agents."""

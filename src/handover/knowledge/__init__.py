@@ -1,0 +1,1 @@
+"""The knowledge pass: from a transcript to reviewed facts."""

@@ -1,0 +1,1 @@
+"""AGENTS.md maps: inventory, audit, draft and route."""

@@ -1,0 +1,1 @@
+"""Readers that turn each transcript format into one event stream."""
