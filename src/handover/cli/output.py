@@ -1,0 +1,56 @@
+"""Printing. Results go to stdout and everything else to stderr. Hooks import this too."""
+
+import json
+import sys
+from collections.abc import Mapping, Sequence
+
+from handover.findings import Finding, has_errors
+from handover.render import printable
+
+JSON_SCHEMA_VERSION = 1
+
+
+def show(text: str) -> None:
+    """Print a result."""
+    print(printable(text).removesuffix("\n"))
+
+
+def tell(text: str) -> None:
+    """Print a note, a warning or progress."""
+    print(printable(text).removesuffix("\n"), file=sys.stderr)
+
+
+def show_json(result: Mapping[str, object]) -> None:
+    print(json.dumps({"schema": JSON_SCHEMA_VERSION, **result}, indent=2))
+
+
+def describe(finding: Finding) -> str:
+    """A finding as a compiler would print it, with its remedy below."""
+    place = f"{finding.place}: " if finding.place else ""
+    remedy = "".join(f"\n  {line}".rstrip(" ") for line in finding.hint.splitlines())
+    return f"{place}{finding.level}: {finding.message} [{finding.rule}]{remedy}"
+
+
+def annotation(finding: Finding) -> str:
+    """A finding as a GitHub Actions workflow command."""
+
+    def escape(text: str, special: str = "") -> str:
+        return "".join(f"%{ord(c):02X}" if c in f"%\r\n{special}" else c for c in text)
+
+    properties = {"file": finding.path, "line": finding.line, "title": f"handover {finding.rule}"}
+    listed = ",".join(f"{key}={escape(str(v), ':,')}" for key, v in properties.items() if v)
+    level = "notice" if finding.level == "question" else finding.level
+    message = f"{finding.message}\n{finding.hint}".rstrip()
+    return f"::{level} {listed}::{escape(message)}"
+
+
+def show_findings(findings: Sequence[Finding], style: str = "text", *, clean: str = "") -> int:
+    """Print findings as `text`, `json` or `github`, and give the exit code that they call for."""
+    if style == "json":
+        show_json({"findings": [finding._asdict() for finding in findings]})
+    else:
+        for finding in findings:
+            show(annotation(finding) if style == "github" else describe(finding))
+        if clean and not findings:
+            show(clean)
+    return int(has_errors(findings))

@@ -1,0 +1,1 @@
+"""`.handover/config.yaml`: its schema, and the validated settings that commands use."""

@@ -1,0 +1,120 @@
+"""What the config file may say, and its defaults. Slow to import: hooks use a cached result."""
+
+from difflib import get_close_matches
+from typing import Annotated, Literal
+
+from pathspec import GitIgnoreSpec
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from handover.config.rules import DEFAULT_LEVELS, Setting
+from handover.config.settings import CONFIG_PATH, Config, Contract, Globs
+from handover.config.yaml import Listed, load_model
+
+FORMAT_VERSION = 1
+DEFAULT_EXEMPT = [
+    "*.md",
+    "*.mdx",
+    "*.markdown",
+    "docs/",
+    "*.lock",
+    "*.lockb",
+    "*-lock.json",
+    "*-lock.yaml",
+    "*.lock.json",
+    "npm-shrinkwrap.json",
+    "go.sum",
+]
+DEFAULT_BOTS = ["dependabot", "renovate"]
+
+
+def translate(patterns: list[str]) -> Globs:
+    """Patterns in `.gitignore` syntax, where the last match wins."""
+    compiled = GitIgnoreSpec.from_lines(patterns).patterns
+    translated = [
+        (pattern.regex.pattern, pattern.include)
+        for pattern in reversed(compiled)
+        if pattern.regex is not None and pattern.include is not None
+    ]
+    return Globs(patterns, translated)
+
+
+def _path(text: str) -> str:
+    path = text.strip().replace("\\", "/").removeprefix("./")
+    if not path.strip("/") or ".." in path.split("/"):
+        raise ValueError("Give a path inside the repository")
+    return path
+
+
+def _glob(text: str) -> str:
+    glob = _path(text)
+    translate([glob])
+    return glob
+
+
+def _module_glob(text: str) -> str:
+    if "**" in text or text.startswith("!"):
+        raise ValueError("Name the folders' depth exactly, as in 'packages/*' or 'apps/*/*'")
+    return _path(text).strip("/")
+
+
+def _rule(name: str) -> str:
+    if name not in DEFAULT_LEVELS:
+        close = get_close_matches(name, DEFAULT_LEVELS, 1) or DEFAULT_LEVELS
+        raise ValueError(f"No rule has this id. Use {', '.join(close)}")
+    return name
+
+
+def _version(number: int) -> int:
+    if number != FORMAT_VERSION:
+        raise ValueError(f"This handover reads version {FORMAT_VERSION}. Upgrade it")
+    return number
+
+
+Glob = Annotated[str, AfterValidator(_glob)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class ContractSection(_Section):
+    when: Annotated[Listed[Glob], Field(min_length=1)]
+    update: Annotated[Listed[Glob], Field(min_length=1)]
+
+
+class MapsSection(_Section):
+    max_lines: int = Field(200, gt=0)
+    max_tokens: int = Field(4000, gt=0)
+
+
+class ConfigFile(_Section):
+    version: Annotated[int, AfterValidator(_version)] = FORMAT_VERSION
+    trunk: str = ""
+    modules: Listed[Annotated[str, AfterValidator(_module_glob)]] = []
+    exempt: Listed[Glob] = DEFAULT_EXEMPT
+    session_hours: float = Field(4, gt=0, le=24 * 30)
+    bots: Listed[str] = DEFAULT_BOTS
+    wip_branches: Listed[str] = ["wip/*"]
+    required_files: Listed[Annotated[str, AfterValidator(_path)]] = []
+    contracts: Listed[ContractSection] = []
+    rules: dict[Annotated[str, AfterValidator(_rule)], Literal["error", "warning", "off"]] = {}
+    maps: MapsSection = Field(default_factory=lambda: MapsSection.model_validate({}))
+
+
+def parse_config(data: bytes, source: str = CONFIG_PATH) -> Config:
+    """Validate a config file's content. Empty content gives the defaults."""
+    file = load_model(ConfigFile, data, source)
+    rules: dict[str, Setting] = {**file.rules}
+    return Config(
+        trunk=file.trunk.strip(),
+        modules=file.modules,
+        exempt=translate(file.exempt),
+        session_hours=file.session_hours,
+        bots=file.bots,
+        wip_branches=file.wip_branches,
+        required_files=file.required_files,
+        contracts=[Contract(translate(c.when), translate(c.update)) for c in file.contracts],
+        rules=rules,
+        map_max_lines=file.maps.max_lines,
+        map_max_tokens=file.maps.max_tokens,
+    )

@@ -1,0 +1,65 @@
+"""Validated settings, in a form that hooks can load without YAML, pydantic or a glob library."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from handover.config.rules import DEFAULT_LEVELS, Setting
+from handover.findings import Finding
+
+CONFIG_PATH = ".handover/config.yaml"
+
+
+class Globs(NamedTuple):
+    """Patterns in `.gitignore` syntax, translated to regular expressions."""
+
+    patterns: list[str]
+    translated: list[tuple[str, bool]]
+    """(expression, verdict); the first that matches decides."""
+
+    def match(self, path: str) -> bool:
+        return next(
+            (verdict for regex, verdict in self.translated if re.search(regex, path)), False
+        )
+
+
+class Contract(NamedTuple):
+    """When a path matching `when` changes, one matching `update` must change too."""
+
+    when: Globs
+    update: Globs
+
+
+class Config(NamedTuple):
+    trunk: str
+    modules: list[str]
+    exempt: Globs
+    session_hours: float
+    bots: list[str]
+    wip_branches: list[str]
+    required_files: list[str]
+    contracts: list[Contract]
+    rules: dict[str, Setting]
+    map_max_lines: int
+    map_max_tokens: int
+
+    def graded(self, findings: Iterable[Finding]) -> list[Finding]:
+        """The findings at the levels that are set for their rules, without those turned off."""
+        return [
+            finding._replace(level=level)
+            for finding in findings
+            if (level := self.rules.get(finding.rule, DEFAULT_LEVELS[finding.rule])) != "off"
+        ]
+
+    def to_json(self) -> str:
+        return json.dumps(self._asdict())
+
+    @classmethod
+    def from_json(cls, text: str) -> "Config":
+        fields: dict[str, Any] = json.loads(text)
+        fields["exempt"] = Globs(*fields["exempt"])
+        fields["contracts"] = [
+            Contract(Globs(*when), Globs(*update)) for when, update in fields["contracts"]
+        ]
+        return cls(**fields)

@@ -1,0 +1,114 @@
+"""YAML that people write, validated, with errors that name the line."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import RoundTripConstructor
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from handover.errors import HandoverError
+
+MAX_BYTES = 1_000_000
+
+Model = TypeVar("Model", bound=BaseModel)
+Element = TypeVar("Element")
+
+
+def _as_list(value: object) -> object:
+    if value is None:
+        return []
+    return value if isinstance(value, list | tuple) else [value]
+
+
+Listed = Annotated[list[Element], BeforeValidator(_as_list)]
+"""A list that may be written as its only element, or left empty."""
+
+
+class _TextConstructor(RoundTripConstructor):
+    """Leaves `007`, `1.10`, `true` and dates as typed; the schema says which are not text."""
+
+
+for _tag in ("int", "float", "bool", "timestamp"):
+    _TextConstructor.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+
+
+def load_model(model: type[Model], data: bytes, source: str) -> Model:
+    """Parse YAML (or JSON) and validate it. `source` names the file in errors."""
+    return validate_model(model, parse_yaml(data, source), source)
+
+
+def parse_yaml(data: bytes, source: str) -> object:
+    """The document, with every scalar as text and every collection knowing its lines."""
+    if len(data) > MAX_BYTES:
+        raise HandoverError(
+            f"{source}: larger than {MAX_BYTES:,} bytes", hint="Is it the right file?"
+        )
+    yaml = YAML()
+    yaml.Constructor = _TextConstructor
+    try:
+        return yaml.load(data)
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        raise HandoverError(
+            f"{source}:{mark.line + 1}: not valid YAML: {error.problem}",
+            hint="Indent with spaces, and quote values that start with `*` or `[` or hold `: `.",
+        ) from error
+    except YAMLError as error:
+        raise HandoverError(f"{source}: not UTF-8 text", hint="Save it as UTF-8.") from error
+    except RecursionError as error:
+        raise HandoverError(f"{source}: nested too deeply", hint="Is it the right file?") from error
+
+
+def validate_model(model: type[Model], document: object, source: str) -> Model:
+    """Validate a parsed document. A key with no value counts as absent."""
+    document = {} if document is None else document
+    if not isinstance(document, dict):
+        raise HandoverError(
+            f"{source}:1: expected `key: value` lines",
+            hint=f"The keys are {', '.join(model.model_fields)}.",
+        )
+    given = {
+        key: value
+        for key, value in document.items()
+        if value is not None or key not in model.model_fields
+    }
+    try:
+        return model.model_validate(given)
+    except ValidationError as error:
+        # A misspelt key also makes the right one missing; the misspelling is the cause.
+        problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
+        line = _line_of(document, problem["loc"])
+        message, hint = _explain(problem, list(model.model_fields))
+        raise HandoverError(
+            f"{source}{f':{line}' if line else ''}: {message}", hint=hint
+        ) from error
+
+
+def _explain(problem: ErrorDetails, keys: list[str]) -> tuple[str, str]:
+    names = [part for part in problem["loc"] if isinstance(part, str) and "[" not in part]
+    name = ".".join(names)
+    if problem["type"] == "extra_forbidden":
+        if len(names) > 1:
+            return f"unknown key {name!r}", "Remove it or correct its spelling."
+        close = get_close_matches(name, keys, 1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The keys are {', '.join(keys)}."
+        return f"unknown key {name!r}", hint
+    if problem["type"] == "missing":
+        return f"{name!r} is missing", "Add it."
+    value = problem["input"]
+    shown = repr(str(value)[:80]) if isinstance(value, str | int | float) else "this value"
+    remedy = problem["msg"].removeprefix("Value error, ").replace("Input should", "It should")
+    return f"{name}: cannot use {shown}", f"{remedy}."
+
+
+def _line_of(node: Any, location: Sequence[int | str]) -> int | None:
+    line = None
+    for step in location:
+        positions = getattr(getattr(node, "lc", None), "data", None) or {}
+        if step in positions:
+            line, node = positions[step][0] + 1, node[step]
+    return line

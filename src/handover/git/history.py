@@ -1,0 +1,71 @@
+"""Commits, with what each one changed."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from handover.files import decode
+from handover.git.changes import Change, raw_change
+from handover.git.repo import Repo
+
+_HEADER = ("%H", "%P", "%an", "%ae", "%aI", "%B")
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: list[str]
+    author: str
+    email: str
+    time: datetime
+    """The author date, which survives a rebase."""
+    message: str
+    changes: list[Change]
+    """Empty for a merge."""
+
+    @property
+    def subject(self) -> str:
+        return self.message.partition("\n")[0]
+
+
+def commits(repo: Repo, *selection: str) -> list[Commit]:
+    """The commits that `git log` selects with these arguments, children before parents."""
+    options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--root", "--topo-order"]
+    # Each of these undoes a setting that a user may have.
+    neutral = ["--no-show-signature", "--no-notes", "--no-follow", "--no-color", "--encoding=UTF-8"]
+    paths = [] if "--" in selection else ["--"]
+    output = repo.output(
+        "log", f"--format={'%x00'.join(_HEADER)}", *options, *neutral, *selection, *paths
+    )
+    found: list[Commit] = []
+    fields = iter(decode(output).split("\0")[:-1])
+    for field in fields:
+        if field.lstrip("\n").startswith(":"):
+            found[-1].changes.append(raw_change(field, next(fields)))
+            continue
+        parents, author, email, time, message = (next(fields) for _ in _HEADER[1:])
+        when = datetime.fromisoformat(time)
+        found.append(Commit(field.strip(), parents.split(), author, email, when, message, []))
+    return found
+
+
+def skip_reason(message: str) -> str | None:
+    """The reason given by a `Handover-Skip:` line of a commit message or pull request."""
+    found = re.search(r"(?im)^[ \t]*Handover-Skip:[ \t]*(\S.*)", message)
+    return found[1].strip() if found else None
+
+
+def reverted_commits(message: str) -> list[str]:
+    """The commits that a message says it reverts."""
+    return re.findall(r"This reverts commit ([0-9a-f]{7,64})\b", message)
+
+
+def operation_in_progress(repo: Repo) -> str | None:
+    """`merge`, `rebase`, `cherry-pick` or `revert`, while one waits for a commit."""
+    markers = {
+        "MERGE_HEAD": "merge",
+        "rebase-merge": "rebase",
+        "rebase-apply": "rebase",
+        "CHERRY_PICK_HEAD": "cherry-pick",
+        "REVERT_HEAD": "revert",
+    }
+    return next((name for file, name in markers.items() if (repo.git_dir / file).exists()), None)

@@ -1,0 +1,149 @@
+"""A repository, reached through the `git` program."""
+
+import os
+import subprocess
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from handover.errors import HandoverError
+from handover.files import decode, encode
+
+# A user's pathspec defaults would change the meaning of ours.
+_DROPPED = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS")
+_EMPTY_TREES = {
+    "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
+    "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
+}
+
+
+class GitError(HandoverError):
+    """Git refused or failed."""
+
+
+class NotARepositoryError(HandoverError):
+    """The folder is not inside a working tree."""
+
+
+def literal(paths: Iterable[str]) -> list[str]:
+    """Pathspecs that match just these paths, whatever characters they hold."""
+    return [f":(literal){path}" for path in paths]
+
+
+def _spawn(
+    arguments: Iterable[str], folder: Path, stdin: bytes = b"", *, detached: bool = False
+) -> subprocess.CompletedProcess[bytes]:
+    # The rest of GIT_* stays: under `commit -a`, GIT_INDEX_FILE names what will be committed.
+    environment = {name: value for name, value in os.environ.items() if name not in _DROPPED}
+    try:
+        return subprocess.run(
+            ["git", "--no-optional-locks", *arguments],
+            cwd=folder,
+            env=environment,
+            input=stdin,
+            capture_output=True,
+            start_new_session=detached,
+        )
+    except OSError as error:
+        raise GitError(
+            f"cannot run git in {folder}: {error.strerror}", hint="Install git 2.36 or later."
+        ) from error
+
+
+class Repo:
+    """One working tree. It remembers what it has asked git, so open a new one for each command."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        folder = folder or Path.cwd()
+        questions = ["--show-toplevel", "--absolute-git-dir", "--show-object-format"]
+        found = _spawn(["rev-parse", *questions, "--verify", "--quiet", "HEAD"], folder)
+        answers = decode(found.stdout).removesuffix("\n").split("\n")
+        if len(answers) < len(questions):
+            complaint = decode(found.stderr).strip().removeprefix("fatal: ")
+            raise NotARepositoryError(
+                f"{folder} is not a git repository"
+                if "not a git repository" in complaint
+                else f"{folder}: {complaint}",
+                hint="Run this inside a repository's working tree, or make one with `git init`.",
+            )
+        self.root = Path(answers[0])
+        self.git_dir = Path(answers[1])
+        self.empty_tree = _EMPTY_TREES[answers[2]]
+        self.head: str | None = answers[3] if answers[3:] else None
+        """None before the first commit."""
+        self._blobs: dict[str, bytes] = {}
+
+    def output(self, *arguments: str, stdin: bytes = b"", detached: bool = False) -> bytes:
+        """Run git at the root. A `detached` run outlives a signal to our process group."""
+        result = _spawn(arguments, self.root, stdin, detached=detached)
+        if result.returncode:
+            raise GitError(f"git {arguments[0]} failed: {decode(result.stderr).strip()}")
+        return result.stdout
+
+    def text(self, *arguments: str, stdin: bytes = b"") -> str:
+        return decode(self.output(*arguments, stdin=stdin)).removesuffix("\n")
+
+    def fields(self, *arguments: str) -> list[str]:
+        """The NUL-terminated output of a command that was given `-z`."""
+        return decode(self.output(*arguments)).split("\0")[:-1]
+
+    def ask(self, *arguments: str) -> str | None:
+        """The output of a command whose failure means "no"."""
+        try:
+            return self.text(*arguments)
+        except GitError:
+            return None
+
+    @cached_property
+    def branch(self) -> str | None:
+        """None on a detached HEAD."""
+        ref = self.ask("symbolic-ref", "--quiet", "HEAD")
+        return ref.removeprefix("refs/heads/") if ref else None
+
+    @cached_property
+    def author(self) -> str:
+        """The name that a commit made now would carry, or "" if git has none."""
+        return (self.ask("var", "GIT_AUTHOR_IDENT") or "").partition(" <")[0]
+
+    @cached_property
+    def is_shallow(self) -> bool:
+        return self.text("rev-parse", "--is-shallow-repository") == "true"
+
+    def find_commit(self, revision: str) -> str | None:
+        arguments = ["--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"]
+        return self.ask("rev-parse", *arguments)
+
+    def commit(self, revision: str) -> str:
+        """The id of the commit that a user named."""
+        if found := self.find_commit(revision):
+            return found
+        raise HandoverError(
+            f"unknown revision {revision!r}",
+            hint="Name a branch, tag or commit that this clone has; `git fetch` may bring it.",
+        )
+
+    def merge_base(self, one: str, *others: str) -> str | None:
+        """The newest commit that `one` shares with any of the others."""
+        return self.ask("merge-base", one, *others)
+
+    def blobs(self, names: Iterable[str]) -> dict[str, bytes]:
+        """Contents by blob id, in one run of git. A partial clone fetches what it lacks."""
+        names = list(names)
+        if wanted := [name for name in dict.fromkeys(names) if name not in self._blobs]:
+            batch = self.output("cat-file", "--batch", stdin=encode("\n".join(wanted) + "\n"))
+            start = 0
+            for name in wanted:
+                end_of_header = batch.index(b"\n", start)
+                size = batch[start:end_of_header].rpartition(b" ")[2]
+                if not size.isdigit():
+                    raise GitError(f"git cannot read object {name}", hint="Try `git fetch`.")
+                start = end_of_header + 1 + int(size) + 1
+                self._blobs[name] = batch[end_of_header + 1 : start - 1]
+        return {name: self._blobs[name] for name in names}
+
+    def file_at(self, revision: str, path: str) -> bytes | None:
+        """A file as of a commit, or as staged when `revision` is ""."""
+        try:
+            return self.output("cat-file", "blob", f"{revision or ':0'}:{path}")
+        except GitError:
+            return None

@@ -1,0 +1,144 @@
+"""A repository together with its config: what nearly every operation starts from."""
+
+import os
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+
+from handover.config import settings
+from handover.config.settings import CONFIG_PATH, Config
+from handover.errors import HandoverError
+from handover.files import decode, encode, write_atomically
+from handover.git import changes
+from handover.git.repo import Repo
+from handover.git.trunk import Trunk, find_trunk
+
+OUR_FOLDER = ".handover"
+LOCAL_FOLDER = ".handover/local"
+MODULE_LEDGER = "HANDOVER.md"
+
+
+class Project:
+    """Paths are relative to the root, with forward slashes. A module is named by its folder."""
+
+    def __init__(self, repo: Repo, config: Config | None = None) -> None:
+        self.repo = repo
+        self.root = repo.root
+        self.config = config or self._load_config()
+        self._modules: dict[str, str] = {"": ""}
+
+    @classmethod
+    def open(cls, folder: Path | None = None) -> "Project":
+        """The project around a folder, by default the current one."""
+        return cls(Repo(folder))
+
+    @cached_property
+    def trunk(self) -> Trunk:
+        return find_trunk(self.repo, self.config.trunk)
+
+    @property
+    def on_trunk(self) -> bool:
+        return self.repo.branch == self.trunk.name
+
+    @cached_property
+    def fork_point(self) -> str | None:
+        """Where this branch left the trunk. None on the trunk itself, or if there is none."""
+        if self.on_trunk or not self.repo.head or not self.trunk.tips:
+            return None
+        return self.repo.merge_base(self.repo.head, *self.trunk.tips)
+
+    def branch_changes(self) -> list[str]:
+        """The paths that this branch has changed, committed or not."""
+        paths = set(changes.uncommitted(self.repo))
+        if self.fork_point:
+            paths.update(c.path for c in changes.between(self.repo, self.fork_point, "HEAD"))
+        return sorted(paths)
+
+    def module_of(self, path: str) -> str:
+        """The innermost module that holds a file or folder, or "" for none."""
+        folder = path.rpartition("/")[0]
+        return self._module_at(path.rstrip("/") if os.path.isdir(self.root / path) else folder)
+
+    def _module_at(self, folder: str) -> str:
+        if folder not in self._modules:
+            outer = folder.rpartition("/")[0]
+            self._modules[folder] = folder if self._is_module(folder) else self._module_at(outer)
+        return self._modules[folder]
+
+    def _is_module(self, folder: str) -> bool:
+        parts = folder.split("/")
+        if parts[0] in (".", OUR_FOLDER) or ".." in parts:
+            return False
+        globs = (glob.split("/") for glob in self.config.modules)
+        return any(
+            len(glob) == len(parts) and all(map(fnmatchcase, parts, glob)) for glob in globs
+        ) or os.path.isfile(self.root / folder / MODULE_LEDGER)
+
+    def relative(self, typed: str, folder: Path | None = None) -> str:
+        """A path as a user typed it in `folder`, made relative to the root.
+
+        Folders end in a slash and the root is `.`. A path that exists only as seen from the
+        root is taken from there, as agents copy paths out of the brief wherever they stand.
+        """
+        typed = typed.replace("\\", "/")
+        here = (folder or Path.cwd()).resolve()
+        from_root = not os.path.lexists(here / typed) and os.path.lexists(self.root / typed)
+        start = self.root if from_root or not here.is_relative_to(self.root) else here
+        full = Path(os.path.normpath(start / typed))
+        if not full.is_relative_to(self.root):
+            full = full.resolve()
+        if not full.is_relative_to(self.root):
+            raise HandoverError(
+                f"{typed} is outside the repository", hint=f"Give a path under {self.root}."
+            )
+        path = full.relative_to(self.root).as_posix()
+        return f"{path}/" if path != "." and (os.path.isdir(full) or typed.endswith("/")) else path
+
+    def local(self, name: str = "") -> Path:
+        """The git-ignored folder for markers, proposals and caches, or a folder in it. Created."""
+        folder = self.inside(f"{LOCAL_FOLDER}/{name}")
+        folder.mkdir(parents=True, exist_ok=True)
+        ignore = self.root / LOCAL_FOLDER / ".gitignore"
+        if not ignore.exists():
+            write_atomically(ignore, b"*\n")
+        return folder
+
+    def inside(self, path: str) -> Path:
+        """The file to write for a path, which a link must not lead out of the repository."""
+        full = self.root / path
+        target = full.resolve()
+        if not target.is_relative_to(self.root) or target.is_relative_to(self.root / ".git"):
+            raise HandoverError(
+                f"{path} leads outside the working tree", hint="Replace the link with a real file."
+            )
+        return full
+
+    def write(self, path: str, text: str) -> None:
+        """Replace a file of the repository, whole or not at all."""
+        write_atomically(self.inside(path), encode(text), scratch=self.local())
+
+    def _load_config(self) -> Config:
+        file = self.root / CONFIG_PATH
+        # A sparse checkout may hide the file.
+        data = file.read_bytes() if file.is_file() else self.repo.file_at("", CONFIG_PATH)
+        return _parse_config(b"") if data is None else self.cached_config(data)
+
+    def cached_config(self, data: bytes) -> Config:
+        """Validate a config file's content, unless that was the last content validated."""
+        # The settings' own file dates the cache, so that an upgrade discards it.
+        key = f"{os.stat(settings.__file__).st_mtime_ns} {data.hex()}\n"
+        with suppress(OSError, ValueError, TypeError, KeyError):
+            cached = decode((self.root / LOCAL_FOLDER / "config.cache").read_bytes())
+            if cached.startswith(key):
+                return Config.from_json(cached.removeprefix(key))
+        config = _parse_config(data)
+        with suppress(OSError, HandoverError):
+            self.write(f"{LOCAL_FOLDER}/config.cache", key + config.to_json())
+        return config
+
+
+def _parse_config(data: bytes) -> Config:
+    from handover.config.schema import parse_config
+
+    return parse_config(data)

@@ -1,0 +1,83 @@
+"""Templates, token estimates and text that is safe to print."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from handover.errors import HandoverError
+from handover.files import shipped
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+OVERRIDES = ".handover/templates"
+CHARACTERS_PER_TOKEN = 4
+
+# Terminal escapes, direction overrides, and the stand-ins for bytes that were not UTF-8.
+_UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def estimate_tokens(text: str) -> int:
+    return -(-len(text) // CHARACTERS_PER_TOKEN)
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    if text.isascii() and "".join(text.split("\n")).isprintable():
+        return text
+    return re.sub(_UNPRINTABLE, "\ufffd", text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def count(number: int, singular: str, plural: str = "") -> str:
+    """`1 entry`, `2 entries`."""
+    return f"{number} {singular if number == 1 else plural or singular + 's'}"
+
+
+def listing(names: list[str], most: int = 3) -> str:
+    """`a, b, c and 4 more`."""
+    rest = len(names) - most
+    return ", ".join(names[:most]) + (f" and {rest} more" if rest > 0 else "")
+
+
+def render(template: str, root: Path | None, /, **context: object) -> str:
+    """Fill a shipped template, or the override in the repository at `root`.
+
+    Only `.html.j2` templates escape what they are given.
+    """
+    from jinja2 import TemplateSyntaxError
+
+    override = root is not None and (root / OVERRIDES / template).is_file()
+    try:
+        return _environment(root).get_template(template).render(context)
+    except Exception as error:
+        # An override is a user's program, and can fail in any way that Python can.
+        if not override:
+            raise
+        line = f":{error.lineno}" if isinstance(error, TemplateSyntaxError) else ""
+        raise HandoverError(
+            f"{OVERRIDES}/{template}{line}: {error}",
+            hint="Fix the template, or delete it to use the shipped one.",
+        ) from error
+
+
+@cache
+def _environment(root: Path | None) -> "Environment":
+    from jinja2 import FileSystemLoader, StrictUndefined, select_autoescape
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    folders = [root / OVERRIDES] if root else []
+    environment = ImmutableSandboxedEnvironment(
+        loader=FileSystemLoader([*folders, shipped("templates")], encoding="utf-8-sig"),
+        autoescape=select_autoescape(["html.j2"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(one_line=one_line, counted=count)
+    return environment
