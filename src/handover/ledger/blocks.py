@@ -1,0 +1,85 @@
+"""Finding the entries in a file, without reading their fields.
+
+This goes by line patterns, because a Markdown parser needs seconds for a long ledger.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+# Only lines that start in the first column matter: anything indented belongs to a list item.
+_LANDMARK = re.compile(r"\n\ufeff?(?:(#{1,6})[ \t]([^\n]*)|(```+|~~~+)([^\n]*)|<!--(?! handover ))")
+_ENTRY_HEADING = re.compile(r"(?i)\W*[0-9].{0,60}?\bagent[*_ ]*:|\W*?📝\W*?\[[0-9]")
+_MARKED = re.compile(r"\s*<!-- handover v[0-9]")
+
+
+class Block(NamedTuple):
+    """The text of one entry: from its heading to the next that is not below it."""
+
+    path: str
+    line: int
+    start: int
+    text: str
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+class Outline(NamedTuple):
+    blocks: list[Block]
+    unclosed_fence: int | None
+    """The line of a code fence that never closes. It hides nothing."""
+
+
+def outline(path: str, text: str) -> Outline:
+    """Split a file. A heading inside a closed fence or comment is an example, not an entry."""
+    blocks: list[Block] = []
+    unclosed: list[int] = []
+    line, counted = 1, 0
+    for start, end in _spans(text, unclosed):
+        line += text.count("\n", counted, start)
+        counted = start
+        blocks.append(Block(path, line, start, text[start:end]))
+    return Outline(blocks, text.count("\n", 0, unclosed[0]) + 1 if unclosed else None)
+
+
+def _spans(text: str, unclosed: list[int]) -> Iterator[tuple[int, int]]:
+    start, level = None, 0
+    for position, depth, is_entry in _headings(text, unclosed):
+        if start is not None and (is_entry or depth <= level):
+            yield start, position
+            start = None
+        if is_entry:
+            start, level = position, depth
+    if start is not None:
+        yield start, len(text)
+
+
+def _headings(text: str, unclosed: list[int]) -> Iterator[tuple[int, int, bool]]:
+    """(position, level, whether it opens an entry). Collects the unclosed fences it passes."""
+    padded = f"\n{text}"
+    hidden_until = 0
+    hopeless: set[str] = set()
+    for found in _LANDMARK.finditer(padded):
+        if found.start() < hidden_until:
+            continue
+        hashes, title, fence, info = found.groups()
+        if hashes:
+            is_entry = _ENTRY_HEADING.match(title) or _MARKED.match(padded, found.end())
+            yield found.start(1) - 1, len(hashes), bool(is_entry)
+        elif not fence:
+            hidden_until = _end_of_comment(padded, found.end())
+        elif fence[0] not in info or fence[0] == "~":
+            closer = re.compile(rf"\n {{0,3}}{fence}{fence[0]}*[ \t\r]*(?=\n|\Z)")
+            if fence not in hopeless and (closed := closer.search(padded, found.end())):
+                hidden_until = closed.end()
+            else:
+                hopeless.add(fence)
+                unclosed.append(found.start())
+
+
+def _end_of_comment(text: str, start: int) -> int:
+    """An unclosed comment must not borrow the end of the next one."""
+    following = text.find("<!--", start)
+    return text.find("-->", start, following if following >= 0 else len(text))

@@ -1,0 +1,80 @@
+"""Comparing two copies of one entry: by what they say, never by their bytes."""
+
+from collections.abc import Iterable
+
+from handover.findings import Finding
+from handover.ledger.ids import gist
+from handover.ledger.snapshot import Record
+from handover.model import LIST_FIELDS, REDACTED, Entry
+
+
+def preserves(new: Entry, old: Entry) -> bool:
+    """Whether `new` is `old` but for formatting, ticked checkboxes and redactions."""
+    if _shape(new) != _shape(old):
+        return False
+    if any(was.done and not now.done for now, was in zip(new.backlog, old.backlog, strict=True)):
+        return False
+    pairs = zip(new.texts(), old.texts(), strict=True)
+    return all(
+        now == was or _same_or_redacted(gist(now), gist(was)) for (_, now), (_, was) in pairs
+    )
+
+
+def better_copy(one: Record, other: Record) -> Record | None:
+    """The copy to keep, or None when they differ in a way that only a person can settle."""
+    if one.entry.rev != other.entry.rev:
+        return max(one, other, key=lambda record: record.entry.rev)
+    # Of two equal copies, keep the one that has travelled furthest.
+    first, second = sorted((one, other), key=lambda record: (record.pending, not record.archived))
+    if preserves(first.entry, second.entry):
+        return first
+    return second if preserves(second.entry, first.entry) else None
+
+
+def one_copy_each(records: Iterable[Record]) -> tuple[dict[str, Record], list[Finding]]:
+    """The best copy of each entry by id, and a finding for each pair that cannot be settled."""
+    best: dict[str, Record] = {}
+    rivals: list[Record] = []
+    for record in records:
+        kept = best.setdefault(record.entry.id, record)
+        if kept is not record:
+            best[record.entry.id] = better_copy(kept, record) or kept
+            rivals += (kept, record)
+    # A copy that tied with a rival may still lose to a third.
+    unsettled = {r.block: r for r in rivals if not better_copy(best[r.entry.id], r)}
+    return best, [conflict(best[rival.entry.id], rival) for rival in unsettled.values()]
+
+
+def conflict(one: Record, other: Record) -> Finding:
+    return Finding(
+        "entry-conflict",
+        f"entry {one.entry.id} differs from its copy at {one.path}:{one.line}, at the same rev",
+        path=other.path,
+        line=other.line,
+        hint="Keep the right one: delete the other, or raise `rev` in the right one's comment.",
+    )
+
+
+def _shape(entry: Entry) -> object:
+    """Everything but the texts and the checkboxes."""
+    items = [
+        [(item.priority, item.struck, item.commit) for item in entry.items(field)]
+        for field in LIST_FIELDS
+    ]
+    minute = entry.time.strftime("%Y-%m-%d %H:%M %z" if entry.zoned else "%Y-%m-%d %H:%M")
+    stamp = entry.rev, entry.updated, entry.author, entry.session
+    return entry.id, minute, stamp, len(entry.scope), items
+
+
+def _same_or_redacted(new: str, old: str) -> bool:
+    first, *kept = new.split(REDACTED)
+    if not kept:
+        return new == old
+    *middle, last = kept
+    position = len(first)
+    for part in middle:
+        position = old.find(part, position + 1)
+        if position < 0:
+            return False
+        position += len(part)
+    return old.startswith(first) and old.endswith(last) and position < len(old) - len(last)

@@ -1,0 +1,83 @@
+"""Writing one entry as Markdown."""
+
+import re
+
+from handover.ledger.escape import entity, escape, escape_code
+from handover.ledger.heading import COMMENT, format_comment, format_heading
+from handover.model import Entry, Field, Item
+
+LABELS: dict[Field, str] = {
+    "decisions": "💡 **Decision & Rationale**",
+    "rules": "📏 **Rules**",
+    "backlog": "⏳ **Unfinished Work (Backlog for Next Agent)**",
+    "warnings": "⚠️ **Warning**",
+    "validation": "🧪 **Validation**",
+    "unverified": "❓ **Not verified**",
+    "proposed": "📬 **Proposed**",
+    "closes": "🏁 **Closes**",
+    "supersedes": "🔁 **Supersedes**",
+}
+_ALWAYS_LISTS = ("decisions", "backlog")
+
+
+def format_entry(entry: Entry) -> str:
+    """The entry's text. Without an id it has no comment line, like one typed by hand."""
+    lines = [format_heading(entry), *([format_comment(entry)] if entry.id else []), ""]
+    lines.append("- 🎯 **Scope**: " + ", ".join(f"`{escape_code(path)}`" for path in entry.scope))
+    lines += _field("✅ **Completed**", [escape(part) for part in _points(entry.completed)])
+    for field, label in LABELS.items():
+        texts = [_item(field, item) for item in entry.items(field)]
+        lines += _field(label, texts, listed=field in _ALWAYS_LISTS, numbered=field == "backlog")
+    lines += _field("🗒️ **Notes**", [escape(entry.notes)] if entry.notes else [])
+    if entry.unknown:
+        lines.append(entry.unknown.rstrip("\n"))
+    return "\n".join(lines) + "\n"
+
+
+def restamp(text: str, entry: Entry) -> str:
+    """An entry's text with a comment line that fits `entry`, and all else as it was typed."""
+    heading, _, body = text.replace("\r\n", "\n").partition("\n")
+    if comment := COMMENT.match(body):
+        body = body[comment.end() :]
+    return f"{heading}\n{format_comment(entry)}\n{body.rstrip()}\n"
+
+
+def _points(text: str) -> list[str]:
+    """Lines that each start a sentence are a list; wrapped prose and paragraphs are not."""
+    lines = text.split("\n")
+    return lines if all(line[:1].isupper() for line in lines) else [text]
+
+
+def _field(
+    label: str, texts: list[str], *, listed: bool = False, numbered: bool = False
+) -> list[str]:
+    if not texts:
+        return []
+    if len(texts) == 1 and not listed:
+        return [_hang(f"- {label}: ", texts[0], 2)]
+    markers = (f"  {number}. " if numbered else "  - " for number in range(1, len(texts) + 1))
+    items = (_hang(marker, text, len(marker)) for marker, text in zip(markers, texts, strict=True))
+    return [f"- {label}:", *items]
+
+
+def _hang(prefix: str, text: str, indent: int) -> str:
+    first, *rest = text.split("\n")
+    return "\n".join([prefix + first, *(" " * indent + line if line else "" for line in rest)])
+
+
+def _item(field: Field, item: Item) -> str:
+    text = escape(item.text)
+    if item.why:
+        text += f" **Why:** {escape(item.why)}"
+    if item.commit:
+        text += f" **At:** `{item.commit}`"
+    if item.struck:
+        # A third tilde would open a code fence.
+        text = "~~" + re.sub(r"\A~|~\Z", entity("~"), text) + "~~"
+    if field != "backlog":
+        return text
+    if text.startswith("**["):
+        # Reading takes `**[high]**` for a priority.
+        text = entity("*") + text[1:]
+    priority = "" if item.priority == "normal" else f"[{item.priority.capitalize()} Priority] "
+    return f"[{'x' if item.done else ' '}] {priority}{text}"

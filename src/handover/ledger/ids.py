@@ -1,0 +1,44 @@
+"""Entry ids, and refs to entries and their items."""
+
+import os
+import re
+
+from handover.model import REF_LETTERS, Item
+
+# No i, l, o or u, which are misread; and a letter first, so that YAML never sees a number.
+_LETTERS = "abcdefghjkmnpqrstvwxyz"
+_ALPHABET = f"0123456789{_LETTERS}"
+_ITEM_REF = rf"\b[0-9a-z]{{4,40}}\.[{''.join(REF_LETTERS.values())}][0-9]+\b"
+
+
+def random_id() -> str:
+    """Never sequential and never a commit hash: those collide across clones or die in a rebase."""
+    return _spell(os.urandom(8))
+
+
+def derived_id(*parts: str) -> str:
+    """The same id wherever the same words are read, however a formatter wrapped them."""
+    from hashlib import sha256
+
+    return _spell(sha256("\0".join(map(gist, parts)).encode("utf-8", "replace")).digest())
+
+
+def gist(text: str) -> str:
+    """Text without what a Markdown formatter may change: spacing, markers and escapes."""
+    unmarked = re.sub(r"(?m)^[ \t]*+(?:[-*+]|[0-9]+[.)])[ \t]", "", text)
+    return "".join(unmarked.replace("\\", "").replace("_", "*").split())
+
+
+def refs_in(link: Item) -> list[str]:
+    """What an item under Closes or Supersedes points at: items, or whole entries."""
+    if link.struck:
+        return []
+    text = link.text.lower()
+    words = re.findall(r"[^\s,;`]+", text)
+    if all(re.fullmatch(rf"[0-9a-z]{{8}}|{_ITEM_REF}", word) for word in words):
+        return words
+    return re.findall(_ITEM_REF, text)
+
+
+def _spell(data: bytes) -> str:
+    return _LETTERS[data[0] % len(_LETTERS)] + "".join(_ALPHABET[byte % 32] for byte in data[1:8])

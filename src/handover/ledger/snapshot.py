@@ -1,0 +1,175 @@
+"""All the files that hold entries, as they are in the working tree, the index or a commit.
+
+Files are read and entries parsed only when asked for, so a check pays for what changed.
+"""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from handover.files import decode
+from handover.findings import Finding
+from handover.git import changes, index
+from handover.git.changes import Change
+from handover.ledger import layout
+from handover.ledger.blocks import Block, Outline, outline
+from handover.ledger.heading import MalformedError
+from handover.ledger.parse import parse_entry
+from handover.model import Entry
+from handover.project import Project
+
+
+class Record(NamedTuple):
+    """An entry, and where it is."""
+
+    entry: Entry
+    block: Block
+    ledger: str
+    """The ledger that it is in, is bound for, or was archived from."""
+
+    @property
+    def path(self) -> str:
+        return self.block.path
+
+    @property
+    def line(self) -> int:
+        return self.block.line
+
+    @property
+    def module(self) -> str:
+        """The module whose ledger this is; "" for the global ledger."""
+        return layout.module_of_ledger(self.ledger)
+
+    @property
+    def pending(self) -> bool:
+        return layout.is_pending(self.path)
+
+    @property
+    def archived(self) -> bool:
+        return layout.is_archive(self.path)
+
+
+class Reading(NamedTuple):
+    records: list[Record]
+    problems: list[Finding]
+    """The entries that could not be read."""
+
+
+class Snapshot:
+    def __init__(self, project: Project, files: dict[str, str | None]) -> None:
+        self.project = project
+        self.files = {path: files[path] for path in sorted(files) if layout.holds_entries(path)}
+        """Path to blob id, or to None for a file that is read from disk."""
+        self._texts: dict[str, str] = {}
+
+    @classmethod
+    def of_worktree(cls, project: Project) -> "Snapshot":
+        """What is on disk, and from the index what a sparse checkout hides."""
+        files: dict[str, str | None] = {}
+        for listed in index.list_files(project.repo, layout.PATHSPECS, untracked=True):
+            if os.path.isfile(project.root / listed.path):
+                files[listed.path] = None
+            elif listed.hidden:
+                files[listed.path] = listed.blob
+        return cls(project, files)
+
+    @classmethod
+    def of_index(cls, project: Project) -> "Snapshot":
+        listed = index.list_files(project.repo, layout.PATHSPECS)
+        return cls(project, {file.path: file.blob for file in listed})
+
+    @classmethod
+    def of_commit(cls, project: Project, commit: str | None) -> "Snapshot":
+        """None is the state before the first commit."""
+        listed = changes.between(project.repo, None, commit, layout.PATHSPECS) if commit else []
+        return cls(project, {change.path: change.new for change in listed})
+
+    def before(self, made: Iterable[Change]) -> "Snapshot":
+        """The state from which these changes led to this one. Cheaper than listing a tree."""
+        old = {change.path: change.old for change in made}
+        kept = {path: blob for path, blob in self.files.items() if path not in old}
+        return Snapshot(self.project, kept | {path: blob for path, blob in old.items() if blob})
+
+    def texts(self, paths: Iterable[str] | None = None) -> dict[str, str]:
+        """The content of those of the files that exist; by default, of all."""
+        paths = [path for path in (self.files if paths is None else paths) if path in self.files]
+        unread = {path: self.files[path] for path in paths if path not in self._texts}
+        blobs = self.project.repo.blobs(blob for blob in unread.values() if blob)
+        for path, blob in unread.items():
+            data = blobs[blob] if blob else (self.project.root / path).read_bytes()
+            self._texts[path] = _decode(data)
+        return {path: self._texts[path] for path in paths}
+
+    def outlines(self, paths: Iterable[str] | None = None) -> dict[str, Outline]:
+        return {path: _outline(path, text) for path, text in self.texts(paths).items()}
+
+    def blocks(self, paths: Iterable[str] | None = None) -> list[Block]:
+        return [block for found in self.outlines(paths).values() for block in found.blocks]
+
+    def read(self, blocks: Iterable[Block]) -> Reading:
+        """Parse blocks of this snapshot."""
+        reading = Reading([], [])
+        for block in blocks:
+            try:
+                entry = parse_entry(block.text).entry
+            except MalformedError as error:
+                line = block.line + error.offset
+                reading.problems.append(
+                    Finding("entry-malformed", error.message, "error", block.path, line, error.hint)
+                )
+            else:
+                reading.records.append(Record(entry, block, self._ledger_of(entry, block.path)))
+        return reading
+
+    @cached_property
+    def everything(self) -> Reading:
+        """Every copy of every entry, in file order."""
+        return self.read(self.blocks())
+
+    def mentioning(self, *needles: str) -> list[Record]:
+        """The entries whose text holds any of these strings, without parsing the others."""
+        texts = self.texts() if needles else {}
+        paths = [path for path, text in texts.items() if any(n in text for n in needles)]
+        blocks = self.blocks(paths)
+        return self.read(b for b in blocks if any(map(b.text.__contains__, needles))).records
+
+    def copies_of(self, entries: Iterable[Entry]) -> dict[str, list[Record]]:
+        """By id, the copies here of entries from elsewhere. Ids with none are left out."""
+        entries = list(entries)
+        ids = {entry.id for entry in entries}
+        # A typed entry does not spell out its id, but every copy has the same heading date.
+        needles = {f"{entry.time:%Y-%m-%d}" for entry in entries} | {f"id={id}" for id in ids}
+        few = len(needles) <= 20
+        copies: dict[str, list[Record]] = {}
+        for record in self.mentioning(*needles) if few else self.everything.records:
+            if record.entry.id in ids:
+                copies.setdefault(record.entry.id, []).append(record)
+        return copies
+
+    def differing(self, other: "Snapshot") -> list[str]:
+        """The files here that the other snapshot lacks, or has with other content."""
+        doubtful = [p for p, blob in self.files.items() if not blob or other.files.get(p) != blob]
+        theirs = other.texts(doubtful)
+        return [path for path, text in self.texts(doubtful).items() if theirs.get(path) != text]
+
+    def not_in(self, other: "Snapshot") -> Reading:
+        """The entries here whose text the same file in the other snapshot lacks."""
+        paths = self.differing(other)
+        theirs = {(block.path, _words(block)) for block in other.blocks(paths)}
+        return self.read(b for b in self.blocks(paths) if (b.path, _words(b)) not in theirs)
+
+    def _ledger_of(self, entry: Entry, path: str) -> str:
+        if not layout.is_pending(path) and not layout.is_archive(path):
+            return path
+        return entry.ledger or layout.ledger_of(layout.module_for(self.project, entry.scope)[0])
+
+
+def _words(block: Block) -> str:
+    """A block's text, without what autocrlf or a following entry adds to it."""
+    return block.text.replace("\r\n", "\n").rstrip()
+
+
+# Snapshots of one command share most of their files.
+_decode = lru_cache(maxsize=256)(decode)
+_outline = lru_cache(maxsize=256)(outline)
