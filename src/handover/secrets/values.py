@@ -1,0 +1,59 @@
+"""Telling a secret value from the placeholders, code and words that stand in the same places."""
+
+import re
+
+_PLACEHOLDER = r"""(?ix)
+    \$(?: [{(] | env: | [a-z_]+$ | (?-i:[A-Z_][A-Z0-9_]*)\b | \d$ ) | < | \{ | \#\{ | %[s(] | %\w+%
+  | \[ [a-z ._-]* \] | (?:x{3,}|\W+)$ | .{0,12} (?: \.\.\. | \u2026 | \*\*\* | [_-]x{3,} )$
+  | (?:your|some|example|placeholder|redacted|insert|replace)(?:[ _-][a-z _-]*)?$
+  | (?:my[_-]?)?(?:pass(?:word|wd|phrase)?|pwd?|secret|token|(?:api[_-]?)?key|value|x)$
+  | (?:true|false|yes|no|on|off|none|null|nil|undefined|str|string|bytes|int|number|bool)$
+  | (?:op|vault|arn|env|file|https?):
+"""
+_CODE = r"""(?x)
+    (?:await\ |[&*!])? [A-Za-z_][\w.:]* [(\[] (?: ["'\])] | [A-Za-z_][\w.]* (?:[,)\]=(]|$) | $ )
+  | [A-Za-z_]+ (?: (?:\??\.|::|->) [A-Za-z_]\w* )+ !?$
+  | [A-Z]+ (?: _[A-Z0-9]+ )+ $
+  | (?i: [a-z_]* (?:password|secret|token|key) [a-z_]* ) $
+  | (?: ~ | \.\.? | /[a-z.]+ ) / [\w./-]* $
+"""
+_WORDS = """
+    a above absent again also always an any bad below blank both broken but by can clear correct
+    default different elsewhere empty every fine first for from given gone good here hidden in
+    incorrect inside invalid is it its just kept known last leaked long lost must needs never
+    new no not now null of ok okay old on one only or out plain plaintext present prompt public
+    put random read ready reset right safe same secret secure sent set short shown still strong
+    taken that the then there this to too unique unknown unset up valid via weak what when where
+    which will with written wrong yours stale private insecure unsafe text hash field input
+    argon2 argon2id bcrypt scrypt pbkdf2 md5 sha1 sha256 sha512 base64 utf8 ascii oauth2 stdin
+"""
+_ENDINGS = ("ed", "ing", "ly", "ble", "al", "ive", "ous", "ory", "ary", "ent", "ant", "ion", "ic")
+
+
+def is_placeholder(value: str) -> bool:
+    """`$TOKEN`, `<password>`, `your-key-here`, `***`, `[REDACTED]`, `true`."""
+    return not value or re.match(_PLACEHOLDER, value) is not None
+
+
+def is_code(value: str) -> bool:
+    """`getenv("KEY")`, `self.password`, `DB_PASSWORD`, `newToken`, `/run/secrets/db`."""
+    return re.match(_CODE, value) is not None and not is_random(value.rpartition(".")[2])
+
+
+def is_word(value: str) -> bool:
+    """What prose says of a password: `wrong`, `hashed`, `case-sensitive`, `8`."""
+    last = value.lower().rpartition("-")[2]
+    if last.isdigit():
+        return len(value) < 4
+    return last in _WORDS.split() or (last.isalpha() and last.endswith(_ENDINGS))
+
+
+def is_mixed(value: str) -> bool:
+    """More than words: it has a digit, or a symbol that does not join words."""
+    return len(value) >= 4 and re.search(r"[\d!@#$%^&*+=~]", value) is not None
+
+
+def is_random(value: str) -> bool:
+    """Generated rather than named: letters and digits, or the two cases, keep alternating."""
+    runs = re.findall(r"\d+|[A-Z]?[a-z]+|[A-Z]+", value)
+    return len(value) >= 16 and len(runs) >= 5 and sum(map(len, runs)) / len(runs) < 3.2
