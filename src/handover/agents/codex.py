@@ -1,0 +1,64 @@
+"""Codex CLI."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from handover.agents import common
+from handover.agents.protocol import Dialect, McpConfig, Payload, Subagent
+from handover.model import Caller
+
+NAME = "codex"
+TITLE = "Codex"
+SIGNS: tuple[str, ...] = (".codex",)
+SKILLS = common.SHARED_SKILLS
+ADAPTER = ""
+TRUST = (
+    "trust the folder, then the hooks (the dialog at start, or /hooks); "
+    "until both are done, `codex exec` skips the hooks without a word"
+)
+MCP = McpConfig(".codex/config.toml", "mcp_servers", common.stdio_server)
+
+
+def _sent(payload: Payload) -> bool:
+    transcript = Path(str(payload.get("transcript_path")))
+    return "turn_id" in payload or transcript.name.startswith("rollout-")
+
+
+# Codex trusts a handler by its hash and position, so any change to what `handler` gives turns
+# users' hooks off until they trust them again. It discards a reply that has a key it does not know.
+DIALECT: Dialect | None = Dialect(
+    file=".codex/hooks.json",
+    events={"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"},
+    handler=common.nested_handler,
+    sent=_sent,
+    context=common.nested_context,
+    block=common.block_decision,
+)
+
+
+def caller() -> Caller | None:
+    # A subagent has a thread of its own, while hooks are told the session's id.
+    return common.shell_caller(NAME, "", "CODEX_SESSION_ID") or common.shell_caller(
+        NAME, "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID"
+    )
+
+
+def transcripts(root: Path) -> Iterator[Path]:
+    home = common.data_folder("CODEX_HOME", ".codex")
+    # The folders go by date, so only a file's first line tells its repository.
+    for folder in ("sessions", "archived_sessions"):
+        yield from (home / folder).rglob("rollout-*.jsonl")
+        for packed in (home / folder).rglob("rollout-*.jsonl.zst"):
+            if not packed.with_suffix("").exists():
+                yield packed
+
+
+def subagent_file(subagent: Subagent) -> tuple[str, str]:
+    import tomlkit
+
+    fields = {
+        "name": subagent.name,
+        "description": subagent.description,
+        "developer_instructions": tomlkit.string(subagent.instructions, multiline=True),
+    }
+    return f".codex/agents/{subagent.name}.toml", tomlkit.dumps(fields)

@@ -1,0 +1,60 @@
+"""GitHub Copilot CLI, as its documentation describes it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from handover.agents import common
+from handover.agents.protocol import Dialect, Json, McpConfig, Payload, Subagent
+from handover.model import Caller
+
+NAME = "copilot"
+TITLE = "Copilot CLI"
+SIGNS: tuple[str, ...] = (
+    ".github/copilot-instructions.md",
+    ".github/copilot",
+    ".github/instructions",
+    ".github/agents",
+    ".github/hooks",
+)
+SKILLS = common.SHARED_SKILLS
+ADAPTER = ""
+TRUST = (
+    "trust the folder; for `copilot -p` in one that is not trusted, set "
+    "GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS and GITHUB_COPILOT_PROMPT_MODE_WORKSPACE_MCP"
+)
+MCP = McpConfig(".mcp.json", "mcpServers", common.stdio_server)
+
+
+def _handler(command: str) -> Json:
+    return {"type": "command", "bash": command, "timeoutSec": common.TIMEOUT_SECONDS}
+
+
+def _sent(payload: Payload) -> bool:
+    # It sends camelCase to its own hooks, and Claude's keys plus a timestamp to Claude's.
+    return "sessionId" in payload or "timestamp" in payload
+
+
+DIALECT: Dialect | None = Dialect(
+    file=".github/hooks/handover.json",
+    header={"version": 1},
+    events={"start": "sessionStart", "prompt": "userPromptSubmitted", "stop": "agentStop"},
+    handler=_handler,
+    sent=_sent,
+    context=lambda text: {"additionalContext": text},
+    block=common.block_decision,
+)
+
+
+def caller() -> Caller | None:
+    return common.shell_caller(NAME, "COPILOT_CLI", "COPILOT_AGENT_SESSION_ID")
+
+
+def transcripts(root: Path) -> Iterator[Path]:
+    sessions = common.data_folder("COPILOT_HOME", ".copilot") / "session-state"
+    yield from sessions.glob("*/events.jsonl")
+    yield from sessions.glob("*.jsonl")
+
+
+def subagent_file(subagent: Subagent) -> tuple[str, str]:
+    text = common.markdown_subagent(subagent, name=subagent.name)
+    return f".github/agents/{subagent.name}.agent.md", text

@@ -1,0 +1,55 @@
+"""Cursor, as its documentation describes it."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from handover.agents import common
+from handover.agents.protocol import Dialect, Json, McpConfig, Subagent
+from handover.model import Caller
+
+NAME = "cursor"
+TITLE = "Cursor"
+SIGNS: tuple[str, ...] = (".cursor", ".cursorrules")
+SKILLS = common.SHARED_SKILLS
+ADAPTER = ""
+TRUST = "trust the workspace and approve the MCP server; scripts pass --trust --approve-mcps"
+
+
+def _server(command: list[str]) -> Json:
+    return {"type": "stdio", **common.stdio_server(command)}
+
+
+MCP = McpConfig(".cursor/mcp.json", "mcpServers", _server)
+DIALECT: Dialect | None = Dialect(
+    file=".cursor/hooks.json",
+    header={"version": 1},
+    events={"start": "sessionStart", "prompt": "beforeSubmitPrompt", "stop": "stop"},
+    handler=lambda command: {"command": command, "timeout": common.TIMEOUT_SECONDS},
+    sent=lambda payload: "cursor_version" in payload or "conversation_id" in payload,
+    context=lambda text: {"additional_context": text},
+    block=lambda reason: {"followup_message": reason},
+    go_on={"continue": True},
+)
+
+
+def caller() -> Caller | None:
+    return common.shell_caller(NAME, "CURSOR_AGENT", "CURSOR_CONVERSATION_ID")
+
+
+def transcripts(root: Path) -> Iterator[Path]:
+    # The files do not name their folder, so `shop-admin` could not be told from `shop/admin`.
+    # Only the root's own slug counts.
+    for folder in (common.data_folder("CURSOR_DATA_DIR", ".cursor") / "projects").glob("*"):
+        if _words(folder.name) == _words(root):
+            yield from folder.glob("agent-transcripts/*.jsonl")
+            yield from folder.glob("agent-transcripts/*/*.jsonl")
+
+
+def _words(path: Path | str) -> list[str]:
+    """Cursor drops a slug's leading and doubled dashes, and lowers the drive letter."""
+    return common.slug(path).lower().replace("-", " ").split()
+
+
+def subagent_file(subagent: Subagent) -> tuple[str, str]:
+    text = common.markdown_subagent(subagent, name=subagent.name)
+    return f".cursor/agents/{subagent.name}.md", text

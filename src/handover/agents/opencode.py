@@ -1,0 +1,31 @@
+"""OpenCode, as its documentation describes it. It has no command hooks."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from handover.agents import common
+from handover.agents.protocol import Dialect, McpConfig, Subagent
+from handover.model import Caller
+
+NAME = "opencode"
+TITLE = "OpenCode"
+SIGNS: tuple[str, ...] = (".opencode", "opencode.json", "opencode.jsonc")
+SKILLS = common.SHARED_SKILLS
+ADAPTER = ""
+TRUST = ""
+MCP = McpConfig("opencode.json", "mcp", lambda command: {"type": "local", "command": command})
+DIALECT: Dialect | None = None
+
+
+def caller() -> Caller | None:
+    return common.shell_caller(NAME, "OPENCODE")
+
+
+def transcripts(root: Path) -> Iterable[Path]:
+    # Sessions are in a database. `opencode export` writes one out.
+    return ()
+
+
+def subagent_file(subagent: Subagent) -> tuple[str, str]:
+    text = common.markdown_subagent(subagent, mode="subagent")
+    return f".opencode/agents/{subagent.name}.md", text

@@ -1,0 +1,29 @@
+"""The agents that handover knows."""
+
+from pathlib import Path
+
+from handover.agents import claude, codex, copilot, cursor, gemini, opencode
+from handover.agents.protocol import Agent
+from handover.errors import HandoverError
+
+# A payload goes to the first that claims it, so those with the surest signs come first.
+AGENTS: dict[str, Agent] = {
+    "cursor": cursor,
+    "gemini": gemini,
+    "claude": claude,
+    "codex": codex,
+    "copilot": copilot,
+    "opencode": opencode,
+}
+
+
+def agent_named(name: str) -> Agent:
+    if agent := AGENTS.get(name.strip().lower()):
+        return agent
+    raise HandoverError(f"unknown agent {name!r}", hint=f"Use one of {', '.join(sorted(AGENTS))}.")
+
+
+def agents_in(root: Path) -> list[Agent]:
+    """The agents whose folders or files a repository has, by name."""
+    agents = (AGENTS[name] for name in sorted(AGENTS))
+    return [agent for agent in agents if any((root / sign).exists() for sign in agent.SIGNS)]
