@@ -1,0 +1,83 @@
+"""Entries and items as plain data: what `--json` prints and what templates are given."""
+
+from datetime import datetime
+from typing import Any
+
+from handover.ledger.ids import refs_in
+from handover.ledger.snapshot import Record
+from handover.ledger.state import ItemState, State
+from handover.model import LINK_FIELDS, REF_LETTERS, Field
+
+Data = dict[str, Any]
+
+KINDS: dict[Field, str] = {
+    "decisions": "decision",
+    "rules": "rule",
+    "backlog": "to-do",
+    "warnings": "warning",
+    "validation": "validation",
+    "unverified": "not verified",
+    "proposed": "proposed",
+}
+"""What one item of each field is called."""
+
+
+def timestamp(time: datetime) -> str:
+    return time.isoformat(timespec="seconds")
+
+
+def item_data(found: ItemState) -> Data:
+    """An item as its entry lists it."""
+    item = found.item
+    data: Data = {
+        "ref": found.ref,
+        "kind": KINDS[found.field],
+        "text": item.text,
+        "why": item.why,
+        "status": found.status,
+        "ended_by": [record.entry.id for record in found.ended_by],
+    }
+    if found.field == "backlog":
+        data |= {"priority": item.priority, "done": item.done or found.status == "closed"}
+    if found.field == "validation":
+        data["commit"] = item.commit
+    return data
+
+
+def origin_data(record: Record) -> Data:
+    """Who wrote an entry, when, and about what."""
+    entry = record.entry
+    return {
+        "time": timestamp(entry.time),
+        "agent": entry.agent,
+        "task": entry.task,
+        "scope": list(entry.scope),
+        "module": record.module,
+        "ledger": record.ledger,
+    }
+
+
+def placed_item_data(found: ItemState) -> Data:
+    """An item that stands apart from its entry."""
+    return item_data(found) | {"entry": found.record.entry.id} | origin_data(found.record)
+
+
+def entry_data(state: State, record: Record) -> Data:
+    """A whole entry, with what has become of each item."""
+    entry = record.entry
+    return {
+        "id": entry.id,
+        **origin_data(record),
+        "completed": entry.completed,
+        **{field: list(map(item_data, state.items(field, [record]))) for field in REF_LETTERS},
+        **{f: [ref for link in entry.items(f) for ref in refs_in(link)] for f in LINK_FIELDS},
+        "notes": "\n".join(text for text in (entry.notes, entry.unknown) if text),
+        "author": entry.author,
+        "session": entry.session,
+        "rev": entry.rev,
+        "updated": timestamp(entry.updated) if entry.updated else None,
+        "path": record.path,
+        "line": record.line,
+        "pending": record.pending,
+        "archived": record.archived,
+    }
