@@ -1,0 +1,101 @@
+"""`package.json`, for npm, pnpm, Yarn and Bun."""
+
+import re
+from collections.abc import Iterator
+from shlex import quote
+from typing import Any
+
+from handover.errors import HandoverError
+from handover.files import encode
+from handover.maps.chain import upwards
+from handover.maps.manifests.package import Claim, Package, dig, load, strings
+from handover.maps.tree import Tree, join
+
+MANIFESTS: tuple[str, ...] = ("package.json",)
+
+_CHECKS = ("check", "lint", "typecheck", "type-check", "check-types", "tsc", "test", "build")
+_DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
+_LOCKS = {
+    "pnpm-lock.yaml": "pnpm",
+    "pnpm-workspace.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+    "package-lock.json": "npm",
+}
+_RUN_IN = {
+    "npm": "npm --prefix {} run",
+    "pnpm": "pnpm -C {} run",
+    "yarn": "yarn --cwd {} run",
+    "bun": "bun run --cwd {}",
+}
+_SOURCES = ("ts", "tsx", "mts", "js", "jsx", "mjs")
+
+
+def members(tree: Tree) -> list[str]:
+    declared = load(tree, "package.json").get("workspaces")
+    globs = strings(declared.get("packages") if isinstance(declared, dict) else declared)
+    if text := tree.text("pnpm-workspace.yaml"):
+        from handover.config.yaml import parse_yaml
+
+        try:
+            return strings(dig(list, parse_yaml(encode(text), "pnpm-workspace.yaml"), "packages"))
+        except HandoverError:
+            return globs
+    return globs
+
+
+def read(tree: Tree, folder: str) -> Package:
+    path = join(folder, "package.json")
+    manifest = load(tree, path)
+    runner = _runner(tree, folder)
+    run = _RUN_IN[runner].format(quote(folder)) if folder else f"{runner} run"
+    scripts = dig(dict, manifest, "scripts")
+    # `npm init` writes a test script that only fails.
+    checks = [n for n in _CHECKS if n in scripts and "no test specified" not in str(scripts[n])]
+    return Package(
+        "npm",
+        path,
+        dig(str, manifest, "name"),
+        dig(str, manifest, "description"),
+        [name for key in _DEPENDENCIES for name in dig(dict, manifest, key)],
+        list(_declared_entries(tree, folder, manifest)) or conventional_entries(tree, folder),
+        [Claim(f"{run} {name}", path) for name in checks],
+    )
+
+
+def conventional_entries(tree: Tree, folder: str) -> list[Claim]:
+    """The files that JavaScript projects usually start from."""
+    stems = ("src/index", "src/main", "src/server", "index")
+    paths = (_source(tree, join(folder, stem)) for stem in stems)
+    return [Claim(path, "its name", observed=False) for path in paths if path]
+
+
+def _declared_entries(tree: Tree, folder: str, manifest: dict[str, Any]) -> Iterator[Claim]:
+    evidence = join(folder, "package.json")
+    for target in strings([manifest.get(key) for key in ("bin", "main", "module", "exports")]):
+        path = join(folder, target)
+        if not re.search(r"(?<!\.d)\.[cm]?[jt]sx?$", target):
+            continue
+        if path in tree.files:
+            yield Claim(path, evidence)
+            continue
+        # Manifests name what the build writes, and a reader wants what it is built from.
+        built = re.sub(r"^(?:dist|lib|build|out)/(?:[ce]js/|esm/)?(?:src/)?", "", join("", target))
+        if source := _source(tree, join(folder, f"src/{built.rpartition('.')[0]}")):
+            yield Claim(source, evidence, observed=False)
+
+
+def _source(tree: Tree, stem: str) -> str | None:
+    return next((f"{stem}.{end}" for end in _SOURCES if f"{stem}.{end}" in tree.files), None)
+
+
+def _runner(tree: Tree, folder: str) -> str:
+    for above in upwards(folder):
+        named = dig(str, load(tree, join(above, "package.json")), "packageManager").partition("@")[
+            0
+        ]
+        locked = [runner for lock, runner in _LOCKS.items() if join(above, lock) in tree.files]
+        if named in _RUN_IN or locked:
+            return named if named in _RUN_IN else locked[0]
+    return "npm"
