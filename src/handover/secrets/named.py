@@ -5,7 +5,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from handover.secrets.spans import Span
-from handover.secrets.values import is_code, is_mixed, is_placeholder, is_random, is_word
+from handover.secrets.values import (
+    is_code,
+    is_identifier,
+    is_mixed,
+    is_placeholder,
+    is_random,
+    is_word,
+)
 
 
 class _Found(NamedTuple):
@@ -37,6 +44,7 @@ _OWNER = r"(?: (?:for|of|to|on)(?: [^\s=:]{1,40}){1,4}?)?"
 _SAID = rf"{_OWNER}(?: (?:is|was|to|as)(?: now| still| just| set to)?:?|:)\s{{1,4}}"
 _LINE = r"[^\n|;&]{0,200}?"
 
+_NAME_CHARACTERS = "".join(filter(str.isalnum, map(chr, range(128)))) + "_-"
 _PASSWORDS = ("pass", "pwd", "_pw")
 _PASSWORD_END = r"(?:(?<=pass)(?:word|wd|phrase|code)|(?<=[_-]pass)|(?<=\wpwd)|(?<=;pwd)|(?<=_pw))"
 _KEYS = ("secret", "token", "key", "credential", "auth")
@@ -59,7 +67,8 @@ def _is_setting(found: _Found) -> bool:
 
 
 def _is_password(found: _Found) -> bool:
-    if found.quoted and " " in found.value and is_word(found.value.split()[-1].rstrip(".")):
+    is_message = " " in found.value and "password" in found.value.lower()
+    if is_message or (is_word(found.value) and not found.lead.isupper()):
         return False
     return _is_setting(found) or _is_said_password(found)
 
@@ -70,7 +79,8 @@ def _is_said_password(found: _Found) -> bool:
     ends_clause = re.match(r"[.,;]?[ \t]*(?:[\r\n]|$)|[.,;] | and ", found.rest) is not None
     after_to = found.lead.rstrip().endswith((" to", " as"))
     plain = ends_clause and not after_to and found.value.islower() and len(found.value) >= 6
-    return found.quoted or is_mixed(found.value) or plain
+    several_words = re.fullmatch(r"(?:[A-Z][a-z]+){3,}|\w+(?:-\w+){3,}", found.value) is not None
+    return found.quoted or is_mixed(found.value) or plain or several_words
 
 
 def _is_given_password(found: _Found) -> bool:
@@ -95,13 +105,13 @@ def _is_key(found: _Found) -> bool:
         return _is_said_key(found) or (len(found.value) >= 8 and _is_unworded(found.value))
     if name.isupper():
         return len(found.value) >= 8 and _is_unworded(found.value)
-    return is_random(found.value) and not _is_identifier(found.value)
+    return is_random(found.value) and not is_identifier(found.value)
 
 
 def _is_said_key(found: _Found) -> bool:
     if re.search(_HARMLESS_KEY, found.lead) or is_code(found.value):
         return False
-    if _is_identifier(found.value) and not re.search(_SECRET_KEY, found.lead):
+    if is_identifier(found.value) and not re.search(_SECRET_KEY, found.lead):
         return False
     return is_random(found.value)
 
@@ -118,11 +128,6 @@ def _is_unworded(value: str) -> bool:
     return is_random(value) or (is_mixed(value) and not is_word(value))
 
 
-def _is_identifier(value: str) -> bool:
-    """A commit hash or a UUID."""
-    return re.fullmatch(r"[0-9a-f]{40}|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}", value) is not None
-
-
 _RULES = (
     _Rule(
         "password in a URL", ("://",), r"[^\s/:]{0,100}:([^\s/]{1,200})@(?=[\w\[$<{])", _any_value
@@ -130,7 +135,7 @@ _RULES = (
     _Rule(
         "password in a URL",
         ("://",),
-        r"[\w.%-]{1,100}:(?!\d+[/?#])([^\s@]{1,200})@(?=[\w.-]+[:/])",
+        r"[\w.%-]{1,100}:(?!\d+[/?#])((?:(?!://)[^\s\"']){1,200})(?<!/)@(?=[\w.-]+[:/])",
         _any_value,
     ),
     _Rule("token in a URL", ("://",), r"([\w-]{20,200}):?@", lambda found: is_random(found.value)),
@@ -156,6 +161,7 @@ _RULES = (
         rf"(?:\w{{1,20}}-){{0,3}}(?:token|secret|api-?key|(?:access|secret)-key)[ =]{_VALUE}",
         _is_flag_value,
     ),
+    _Rule("session cookie", ("cookie: ",), r"[^\n=]{1,60}=([\w%.+/=-]{16,})", _is_header_value),
     _Rule("signed URL", ("sig=", "signature="), r"([\w%+/=-]{24,})", _is_header_value),
     _Rule("bearer token", ("bearer ",), r"([\w.~+/=|:-]+)", _is_header_value),
     _Rule(
@@ -194,6 +200,3 @@ def _judge(rule: _Rule, match: re.Match[str], text: str) -> Span | None:
     if is_placeholder(value) or not rule.is_secret(found):
         return None
     return Span(start, end, rule.kind)
-
-
-_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"

@@ -14,7 +14,8 @@ _CODE = r"""(?x)
     (?:await\ |[&*!])? [A-Za-z_][\w.:]* [(\[] (?: ["'\])] | [A-Za-z_][\w.]* (?:[,)\]=(]|$) | $ )
   | [A-Za-z_]+ (?: (?:\??\.|::|->) [A-Za-z_]\w* )+ !?$
   | [A-Z]+ (?: _[A-Z0-9]+ )+ $
-  | (?i: [a-z_]* (?:password|secret|token|key) [a-z_]* ) $
+  | (?: [a-z_]+_ )? (?:password|secret|token|key) (?: _[a-z_]+ | [A-Z][A-Za-z]+ )? $
+  | [a-z]+ (?:[A-Z][a-z]+)* (?:Password|Secret|Token|Key) $
   | (?: ~ | \.\.? | /[a-z.]+ ) / [\w./-]* $
 """
 _WORDS = """
@@ -25,6 +26,7 @@ _WORDS = """
     put random read ready reset right safe same secret secure sent set short shown still strong
     taken that the then there this to too unique unknown unset up valid via weak what when where
     which will with written wrong yours stale private insecure unsafe text hash field input
+    flag option argument done fail skip either
     argon2 argon2id bcrypt scrypt pbkdf2 md5 sha1 sha256 sha512 base64 utf8 ascii oauth2 stdin
 """
 _ENDINGS = ("ed", "ing", "ly", "ble", "al", "ive", "ous", "ory", "ary", "ent", "ant", "ion", "ic")
@@ -42,6 +44,8 @@ def is_code(value: str) -> bool:
 
 def is_word(value: str) -> bool:
     """What prose says of a password: `wrong`, `hashed`, `case-sensitive`, `8`."""
+    if " " not in value and is_mixed(value.rpartition("-")[0].removesuffix("64")):
+        return False
     last = value.lower().rpartition("-")[2]
     if last.isdigit():
         return len(value) < 4
@@ -55,5 +59,14 @@ def is_mixed(value: str) -> bool:
 
 def is_random(value: str) -> bool:
     """Generated rather than named: letters and digits, or the two cases, keep alternating."""
-    runs = re.findall(r"\d+|[A-Z]?[a-z]+|[A-Z]+", value)
-    return len(value) >= 16 and len(runs) >= 5 and sum(map(len, runs)) / len(runs) < 3.2
+    if len(value) < 16:
+        return False
+    in_words = sum(map(len, re.findall(r"[a-z]{3,}|[_.-]", value)))
+    changes = len(re.findall(r"[A-Za-z](?=\d)|\d(?=[A-Za-z])", value))
+    humps = len(re.findall("[a-z][A-Z]", value))
+    return changes >= 5 or (changes + humps >= 2 and in_words < len(value) / 2)
+
+
+def is_identifier(value: str) -> bool:
+    """A commit hash or a UUID."""
+    return re.fullmatch(r"[0-9a-f]{40}|[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4,12}){4}", value) is not None
