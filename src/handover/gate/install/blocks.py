@@ -15,7 +15,7 @@ HASH = "# {}"
 HTML = "<!-- {} -->"
 
 _BOM = "\ufeff"
-_NOTICE = "v1 (`handover init` rewrites this block, and `handover uninstall` removes it)"
+_NOTICE = "v1 (managed by `handover init`)"
 # A file that was empty or lacked its last newline must come back so.
 _UNTERMINATED = "(no final newline before)"
 

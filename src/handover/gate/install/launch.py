@@ -4,8 +4,6 @@ PYTHON_KEY = "handover.python"
 """The local git config key under which `init` records its interpreter."""
 
 MISSING = "handover is not installed, so its hook was skipped"
-    "handover is not installed here, so its hook was skipped. Install it and run handover init."
-)
 
 
 def shell_command(arguments: str) -> str:
