@@ -32,3 +32,27 @@ class Extraction:
     facts: tuple[Fact, ...]
     """Most important first."""
     discarded: tuple[Discard, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """The last run of a test, lint or build command."""
+
+    command: str
+    result: Literal["passed", "failed", "unknown"]
+    summary: str
+    """The runner's own verdict, such as `3 failed, 40 passed`, if it printed one."""
+    quote: str
+    """The check as it was typed, verbatim."""
+    place: str
+    outdated: bool
+    """Code was edited after it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    """Evidence that the session finished an open backlog item."""
+
+    todo: str
+    quote: str
+    place: str

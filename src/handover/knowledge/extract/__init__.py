@@ -1,0 +1,1 @@
+"""Choosing a transcript's durable facts without a model."""

@@ -1,0 +1,106 @@
+"""Finding the test, lint and build commands inside a shell command line."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_TOOLS = frozenset(
+    """pytest py.test unittest tox nox mypy pyright ruff flake8 pylint jest vitest mocha ava
+    playwright cypress tsc vue-tsc eslint biome oxlint stylelint golangci-lint staticcheck
+    gotestsum rspec rubocop phpunit pest phpstan ctest shellcheck bats swiftlint xcodebuild
+    lint-imports svelte-check""".split()  # noqa: SIM905
+)
+_RUNNERS = frozenset(
+    """make gmake just task mise npm pnpm yarn bun deno turbo nx cargo go gradle gradlew mvn mvnw
+    dotnet swift mix rake rails sbt bazel cmake meson ninja zig flutter dart composer hatch pdm
+    poe ng next vite stack cabal dune lein manage.py artisan terraform node""".split()  # noqa: SIM905
+)
+_WRAPPERS = frozenset(
+    """sudo time timeout env nice npx bunx uvx uv poetry pipenv bundle exec run python python3
+    php bash sh xvfb-run""".split()  # noqa: SIM905
+)
+_TARGET = re.compile(
+    r"(?:^|[:_-])(?:tests?|nextest|spec|e2e|lint|build|check|typecheck|compile|verify|validate"
+    r"|vet|clippy|fmt|analy[sz]e)(?:$|[:_.-])"
+)
+_NOT_A_RUN = frozenset(
+    """install add remove uninstall init --version --help -h --collect-only --list
+    --watch""".split()  # noqa: SIM905
+)
+_MENTION = re.compile("|".join(map(re.escape, [*_TOOLS, *_RUNNERS, "test", "check", "lint"])))
+_TOKEN = re.compile(r"""(?:[^\s"'\\;&|()]|\\.|"(?:[^"\\]|\\.)*+"|'[^']*+'|(?<=>)&|&(?=>))++"""
+                    r"|&&|\|\||[;|&\n]", re.DOTALL)  # fmt: skip
+_OPERATORS = frozenset(("&&", "||", ";", "|", "&", "\n"))
+_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_REDIRECTION = re.compile(r"[\d&]?[<>]")
+_LONGEST_LINE = 2000
+
+
+class Check(NamedTuple):
+    command: str
+    """Verbatim, without redirections and whatever it is piped into."""
+    masked: bool
+    """The line's exit code says nothing about it, as in `pytest | tail`."""
+
+
+def checks_in(line: str) -> list[Check]:
+    """The checks that a shell command line runs, in order."""
+    line = line[:_LONGEST_LINE]
+    if not _MENTION.search(line):
+        return []
+    line = _without_heredocs(line).strip()
+    steps = list(_steps(line))
+    found = []
+    for number, (words, _) in enumerate(steps):
+        if _is_check([word[0] for word in words]):
+            joins = {operator for _, operator in steps[number:]} - {"&&", ""}
+            masked = bool(joins - {"|"} if "pipefail" in line else joins)
+            found.append(Check(line[words[0].start() : words[-1].end()], masked))
+    return found
+
+
+def _without_heredocs(line: str) -> str:
+    kept, closer = [], ""
+    for row in line.split("\n"):
+        if closer:
+            closer = "" if row.strip() == closer else closer
+            continue
+        kept.append(row)
+        if opener := _HEREDOC.search(row):
+            closer = opener[1]
+    return "\n".join(kept)
+
+
+def _steps(line: str) -> Iterator[tuple[list[re.Match[str]], str]]:
+    """Each simple command's words up to its first redirection, and the operator after it."""
+    words: list[re.Match[str]] = []
+    redirected = False
+    for token in _TOKEN.finditer(line):
+        if token[0] in _OPERATORS:
+            if words:
+                yield words, token[0]
+            words, redirected = [], False
+        elif redirected or _REDIRECTION.match(token[0]):
+            redirected = True
+        else:
+            words.append(token)
+    if words:
+        yield words, ""
+
+
+def _is_check(words: list[str]) -> bool:
+    if _NOT_A_RUN.intersection(words):
+        return False
+    for position, word in enumerate(words):
+        program = word.rpartition("/")[2]
+        rest = words[position + 1 :]
+        if program in _TOOLS:
+            return True
+        if program in _RUNNERS:
+            return any(_TARGET.search(later) or later in _TOOLS for later in rest[:5])
+        if program.endswith(".sh"):
+            return bool(_TARGET.search(program))
+        if not (program in _WRAPPERS or _ASSIGNMENT.match(word) or word[0] in "-0123456789"):
+            return False
+    return False

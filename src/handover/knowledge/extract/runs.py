@@ -1,0 +1,79 @@
+"""The session's test, lint and build commands, each with its last result."""
+
+import re
+from typing import Literal
+
+from handover.knowledge.extract.checks import Check, checks_in
+from handover.knowledge.facts import Run
+from handover.transcripts.events import Command, Edit, Transcript
+
+Result = Literal["passed", "failed", "unknown"]
+
+_FAILURE = re.compile(
+    r"\b[1-9]\d* (?:tests? |examples? )?(?:failed|failing|failures?|fail|errors?|issues?)\b"
+    r"|^\W{0,4}(?:FAIL(?:ED|URE)?|ERROR|panic:|Traceback|error(?:\[\w+\])?:|npm (?:ERR!|error))"
+    r"|BUILD FAIL|[Bb]uild failed|\berror TS\d|\*\*\* .{0,80}Error \d|test result: FAILED"
+    r"|^\W{0,4}fail [1-9]|Fail(?:ed|ures): +[1-9]|command not found|ELIFECYCLE",
+    re.MULTILINE,
+)
+_SUCCESS = re.compile(
+    r"\b[1-9]\d* (?:tests? )?(?:passed|passing|pass)\b|\b0 (?:issues|errors|failures|problems)\b"
+    r"|^(?:ok\s|OK\b|PASS\b)|^\W{0,4}pass [1-9]|All checks passed|BUILD SUCCESS|Success: no issues"
+    r"|test result: ok|[Cc]ompiled successfully|^\s{0,8}Finished\b|\bbuilt in \d",
+    re.MULTILINE,
+)
+_COUNT = re.compile(
+    r"\b\d+ (?:tests? )?(?:passed|passing|pass|failed|failing|fail|failures?|skipped"
+    r"|errors?|issues?)\b"
+)
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_PROSE_FILES = (".md", ".mdx", ".rst", ".txt")
+_VERDICT_CHARACTERS = 1500
+
+
+def validation_runs(transcript: Transcript) -> list[Run]:
+    """Each test, lint or build command with its last result, in the order of those last runs."""
+    runs: list[Run] = []
+    seen: set[str] = set()
+    lines: set[str] = set()
+    edited = False
+    for event in reversed(transcript.events):
+        if isinstance(event, Edit):
+            edited = edited or not event.path.endswith(_PROSE_FILES)
+        elif isinstance(event, Command) and event.command not in lines:
+            lines.add(event.command)
+            checks = checks_in(event.command)
+            names = {" ".join(check.command.split()) for check in checks}
+            if names - seen:
+                runs += reversed(_runs(event, checks, seen, edited))
+            seen |= names
+    return runs[::-1]
+
+
+def _runs(event: Command, checks: list[Check], rerun: set[str], outdated: bool) -> list[Run]:
+    output = _COLOUR.sub("", event.output[-_VERDICT_CHARACTERS:])
+    result = _result(event.exit_code, output, any(check.masked for check in checks))
+    names = [" ".join(check.command.split()) for check in checks]
+    if result != "passed" and rerun.intersection(names):
+        # Which link of the chain failed is unknown, and it may be the one that was run again.
+        result = "unknown"
+    fresh = [name for name in dict.fromkeys(names) if name not in rerun]
+    quote = checks[names.index(fresh[0])].command
+    summary = _summary(output) if result != "unknown" and fresh[-1] == names[-1] else ""
+    return [Run(" && ".join(fresh), result, summary, quote, event.place, outdated)]
+
+
+def _result(exit_code: int | None, output: str, masked: bool) -> Result:
+    if exit_code is not None and not masked:
+        return "failed" if exit_code else "passed"
+    if _FAILURE.search(output):
+        return "failed"
+    return "passed" if _SUCCESS.search(output) else "unknown"
+
+
+def _summary(output: str) -> str:
+    """The runner's last counts. Nothing else is taken from a command's output."""
+    for line in reversed(output.splitlines()):
+        if counts := [count for count in _COUNT.findall(line) if not count.startswith("0 ")]:
+            return ", ".join(counts)
+    return ""
