@@ -11,3 +11,7 @@ class Check(NamedTuple):
     status: Literal["ok", "warning", "error"]
     message: str
     remedy: str = ""
+
+    def __str__(self) -> str:
+        line = f"{self.status:<8}{self.name}: {self.message}"
+        return f"{line}\n{'':<8}{self.remedy}" if self.remedy else line

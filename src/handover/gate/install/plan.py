@@ -57,8 +57,8 @@ class Edit(NamedTuple):
     def diff(self, root: Path) -> str:
         name = self.target(root)
         old, new = ((text or "").splitlines() for text in (self.old, self.new))
-        names = ("/dev/null" if text is None else name for text in (self.old, self.new))
-        return "\n".join(difflib.unified_diff(old, new, *names, lineterm=""))
+        source, result = ("/dev/null" if text is None else name for text in (self.old, self.new))
+        return "\n".join(difflib.unified_diff(old, new, source, result, lineterm=""))
 
     def apply(self) -> None:
         self._become(self.new)
@@ -69,7 +69,9 @@ class Edit(NamedTuple):
     def _become(self, text: str | None) -> None:
         if text is None:
             self.path.unlink(missing_ok=True)
-            _prune(self.path.parent)
+            # An empty hooks folder may be what a link or `core.hooksPath` leads to.
+            if not self.executable:
+                _prune(self.path.parent)
             return
         write_atomically(self.path, encode(text))
         if self.executable:
@@ -103,6 +105,12 @@ class Move(NamedTuple):
 
     def undo(self) -> None:
         _move(self.destination, self.source)
+
+
+class Plan(NamedTuple):
+    steps: list[Step]
+    notes: list[str]
+    """What the user should know, or must still do."""
 
 
 def read_text(path: Path) -> str | None:

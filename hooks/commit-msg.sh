@@ -1,0 +1,1 @@
+handover_run hook commit-msg "$1" || exit

@@ -1,0 +1,158 @@
+"""Registering with lefthook and pre-commit, which keep their hooks in a config file."""
+
+import textwrap
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode
+
+from handover.errors import HandoverError
+from handover.gate.install.blocks import BEGIN, has_block, insert_block, without_block
+from handover.gate.install.launch import shell_command
+from handover.gate.install.plan import read_text
+
+HOOKS = ("commit-msg", "pre-push")
+
+_LEFTHOOK_FILES = [
+    f"{stem}.{suffix}"
+    for suffix in ("yml", "yaml", "toml", "json", "jsonc")
+    for stem in ("lefthook", ".lefthook", ".config/lefthook")
+]
+
+
+class Manager(NamedTuple):
+    name: str
+    config_files: list[str]
+    signature: str
+    """Text that every hook script which it generates holds."""
+    register: Callable[[str, str, str], str]
+    """From the config's text, its suffix and a hook's name, the text with that hook."""
+
+    def config_in(self, root: Path) -> Path | None:
+        return next((root / name for name in self.config_files if (root / name).is_file()), None)
+
+    def generated(self, script: Path) -> bool:
+        return self.signature in (read_text(script) or "")
+
+
+def is_registered(config: Path, hook: str) -> bool:
+    return _mentions(read_text(config) or "", hook)
+
+
+def registered(manager: Manager, config: Path) -> str | None:
+    """The config's text with both hooks, or None if they cannot be added without harm."""
+    old = text = read_text(config) or ""
+    try:
+        for hook in HOOKS:
+            if not _mentions(text, hook):
+                text = manager.register(text, config.suffix, hook)
+        return text if text == old or _differ_only_in_ours(old, text, config.suffix) else None
+    except (YAMLError, tomllib.TOMLDecodeError):
+        return None
+
+
+def unregistered(text: str | None, suffix: str) -> str | None:
+    """The config's text without our blocks, provided that the rest keeps its meaning."""
+    if text is None or not has_block(text):
+        return text
+    rest = without_block(text)
+    try:
+        if _differ_only_in_ours(text, rest or "", suffix):
+            return rest
+    except (YAMLError, tomllib.TOMLDecodeError):
+        pass
+    line = text.count("\n", 0, text.index(BEGIN)) + 1
+    raise HandoverError(
+        f":{line}: other settings depend on the lines between handover's markers",
+        hint="Delete the markers and the `handover` entries by hand, then run this again.",
+    )
+
+
+def _mentions(text: str, hook: str) -> bool:
+    """Whether the config runs the hook: as we write it, as typed, or by its published id."""
+    lines = (line for line in text.split("\n") if not line.lstrip().startswith("#"))
+    return any(f"handover hook {hook}" in line or f"handover-{hook}" in line for line in lines)
+
+
+def _register_lefthook(text: str, suffix: str, hook: str) -> str:
+    pushing = hook == "pre-push"
+    command = shell_command(f'hook {hook} "{{1}}"' + ' "{2}"' * pushing)
+    if suffix == ".toml":
+        table = f"[{hook}.commands.handover]\nrun = '{command}'" + "\nuse_stdin = true" * pushing
+        return insert_block(text, table)
+    entry = f"handover:\n  run: {_folded(command, 4)}" + "\n  use_stdin: true" * pushing
+    return _insert_yaml(text, [hook, "commands"], entry)
+
+
+def _register_pre_commit(text: str, suffix: str, hook: str) -> str:
+    # The config's `files` and `exclude` can filter the message file out of the arguments.
+    message = ' "${1:-$(git rev-parse --git-path COMMIT_EDITMSG)}"' * (hook == "commit-msg")
+    # pre-commit has run our own script by now, if there is one. See `hooks.script_of`.
+    command = (
+        f'grep -qs {BEGIN} "$(git rev-parse --git-path hooks)/{hook}.legacy" && exit; '
+        + shell_command(f"hook {hook}{message}")
+    )
+    entry = _folded(f"sh -c '{command}' sh", 8)
+    repository = f"""\
+- repo: local
+  hooks:
+    - id: handover-{hook}
+      name: handover
+      stages: [{hook}]
+      language: system
+      always_run: true
+      pass_filenames: {str(hook == "commit-msg").lower()}
+      verbose: true
+      entry: {entry}"""
+    return _insert_yaml(text, ["repos"], repository)
+
+
+def _folded(command: str, indent: int) -> str:
+    """A YAML scalar in lines that are short enough for a linter."""
+    lines = textwrap.wrap(command, 68, break_long_words=False, break_on_hyphens=False)
+    return "\n".join([">-", *(" " * indent + line for line in lines)])
+
+
+def _insert_yaml(text: str, keys: list[str], body: str) -> str:
+    """Put `body` first under the nested keys, adding those that are missing."""
+    node, at, indent = YAML().compose(text), None, 0
+    missing = list(keys)
+    while missing and isinstance(node, MappingNode):
+        found = [pair for pair in node.value if pair[0].value == missing[0]]
+        if not found:
+            break
+        key, node = found[0]
+        at = key.start_mark.line + 1
+        below = node.start_mark.line >= at and node.value
+        indent = node.start_mark.column if below else key.start_mark.column + 2
+        del missing[0]
+    for name in reversed(missing):
+        body = f"{name}:\n{textwrap.indent(body, '  ')}"
+    return insert_block(text, body, at=at, indent=indent)
+
+
+def _differ_only_in_ours(one: str, other: str, suffix: str) -> bool:
+    load: Callable[[str], Any] = tomllib.loads if suffix == ".toml" else YAML(typ="safe").load
+    return not suffix.startswith(".json") and _theirs(load(one)) == _theirs(load(other))
+
+
+def _theirs(value: object) -> object:
+    """A config without our entries, or anything that held only those."""
+    if isinstance(value, list):
+        return [kept for item in value if (kept := _theirs(item)) is not None] or None
+    if not isinstance(value, dict):
+        return value
+    if value.get("id") in [f"handover-{hook}" for hook in HOOKS]:
+        return None
+    pairs = ((key, _theirs(item)) for key, item in value.items() if key != "handover")
+    rest = {key: item for key, item in pairs if item is not None}
+    return None if rest in ({}, {"repo": "local"}) else rest
+
+
+LEFTHOOK = Manager("lefthook", _LEFTHOOK_FILES, "call_lefthook", _register_lefthook)
+PRE_COMMIT = Manager("pre-commit", [".pre-commit-config.yaml"], "hook-impl", _register_pre_commit)
+MANAGERS = (LEFTHOOK, PRE_COMMIT)

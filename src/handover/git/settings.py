@@ -1,0 +1,59 @@
+"""What a clone is set up to do: its config, hooks, attributes and ignore rules."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from handover.git.repo import Repo
+
+
+def local_value(repo: Repo, key: str) -> str | None:
+    return repo.ask("config", "--local", "--get", key)
+
+
+def set_local_value(repo: Repo, key: str, value: str | None) -> None:
+    """Set a key in the clone's own config, or remove it for None."""
+    change = ["--unset-all", key] if value is None else ["--replace-all", key, value]
+    repo.output("config", "--local", *change)
+
+
+def common_folder(repo: Repo) -> Path:
+    """The `.git` folder that all of a clone's worktrees share."""
+    return (repo.root / repo.text("rev-parse", "--git-common-dir")).resolve()
+
+
+def hooks_folder(repo: Repo) -> Path:
+    """Where git looks for this worktree's hooks, `core.hooksPath` considered."""
+    return (repo.root / repo.text("rev-parse", "--git-path", "hooks")).resolve()
+
+
+def worktrees(repo: Repo) -> list[Path]:
+    fields = repo.fields("worktree", "list", "--porcelain", "-z")
+    listed = (field.removeprefix("worktree ") for field in fields if field.startswith("worktree "))
+    return [repo.root, *(Path(folder).resolve() for folder in listed)]
+
+
+def merge_attributes(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
+    """The merge driver that each path has, or `unspecified`."""
+    fields = repo.fields("check-attr", "-z", "merge", "--", *paths)
+    return dict(zip(fields[::3], fields[2::3], strict=True))
+
+
+def is_ignored(repo: Repo, path: str) -> bool:
+    """Whether `git add` would pass over the path."""
+    return repo.ask("check-ignore", "--quiet", "--", path) is not None
+
+
+def run_hook(
+    repo: Repo,
+    name: str,
+    arguments: Sequence[str],
+    variables: Mapping[str, str],
+    script: Path | None = None,
+) -> str:
+    """What a hook prints when git runs it, or runs `script` in its place, with these variables."""
+    # An alias is run by git's own shell, which Windows has nowhere else.
+    program = [script.as_posix()] if script else ["git", "hook", "run", name, "--"]
+    assignments = [f"{key}={shlex.quote(value)}" for key, value in variables.items()]
+    command = " ".join([*assignments, shlex.join([*program, *arguments])])
+    return repo.text("-c", f"alias.run-hook=!{command} 2>&1 || :", "run-hook")
