@@ -11,7 +11,6 @@ from handover.model import Caller
 NAME = "claude"
 TITLE = "Claude Code"
 SIGNS: tuple[str, ...] = (".claude", "CLAUDE.md")
-SKILLS = ".claude/skills"
 ADAPTER = "CLAUDE.md"
 TRUST = "start it at the repository's root, accept the folder, and approve the MCP server"
 MCP = McpConfig(".mcp.json", "mcpServers", common.stdio_server)

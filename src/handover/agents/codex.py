@@ -10,7 +10,6 @@ from handover.model import Caller
 NAME = "codex"
 TITLE = "Codex"
 SIGNS: tuple[str, ...] = (".codex",)
-SKILLS = common.SHARED_SKILLS
 ADAPTER = ""
 TRUST = (
     "trust the folder, then the hooks (the dialog at start, or /hooks); "

@@ -10,7 +10,6 @@ from handover.agents.protocol import Json, Payload, Subagent
 from handover.model import Caller
 
 TIMEOUT_SECONDS = 30
-SHARED_SKILLS = ".agents/skills"
 
 # Slugs longer than this are cut and given a hash.
 _LONGEST_SLUG = 200

@@ -16,7 +16,6 @@ SIGNS: tuple[str, ...] = (
     ".github/agents",
     ".github/hooks",
 )
-SKILLS = common.SHARED_SKILLS
 ADAPTER = ""
 TRUST = (
     "trust the folder; for `copilot -p` in one that is not trusted, set "

@@ -10,7 +10,6 @@ from handover.model import Caller
 NAME = "cursor"
 TITLE = "Cursor"
 SIGNS: tuple[str, ...] = (".cursor", ".cursorrules")
-SKILLS = common.SHARED_SKILLS
 ADAPTER = ""
 TRUST = "trust the workspace and approve the MCP server; scripts pass --trust --approve-mcps"
 

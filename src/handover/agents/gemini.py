@@ -13,7 +13,6 @@ from handover.model import Caller
 NAME = "gemini"
 TITLE = "Gemini CLI"
 SIGNS: tuple[str, ...] = (".gemini", "GEMINI.md")
-SKILLS = common.SHARED_SKILLS
 ADAPTER = "GEMINI.md"
 TRUST = (
     "start it at the repository's root and trust the folder; "

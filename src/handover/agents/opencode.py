@@ -10,7 +10,6 @@ from handover.model import Caller
 NAME = "opencode"
 TITLE = "OpenCode"
 SIGNS: tuple[str, ...] = (".opencode", "opencode.json", "opencode.jsonc")
-SKILLS = common.SHARED_SKILLS
 ADAPTER = ""
 TRUST = ""
 MCP = McpConfig("opencode.json", "mcp", lambda command: {"type": "local", "command": command})

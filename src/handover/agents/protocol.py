@@ -56,8 +56,6 @@ class Agent(Protocol):
     """Files and folders that show that a repository is worked on with this agent."""
     DIALECT: Dialect | None
     MCP: McpConfig
-    SKILLS: str
-    """The folder in which it looks for skills."""
     ADAPTER: str
     """The instruction file that it reads instead of AGENTS.md, if any."""
     TRUST: str

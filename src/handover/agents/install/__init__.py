@@ -1,0 +1,1 @@
+"""Putting handover into the agents' project files, and taking it out again."""

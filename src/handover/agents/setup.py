@@ -1,0 +1,74 @@
+"""The agents' share of `init` and `uninstall`."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial, reduce
+from importlib.util import find_spec
+from pathlib import Path
+
+from handover.agents.install.parts import Part, Rewrite, parts_of
+from handover.agents.protocol import Agent
+from handover.agents.table import AGENTS, agent_named, agents_in
+from handover.errors import HandoverError
+from handover.gate.install.plan import Edit, edit, read_text
+from handover.project import Project
+
+NAMES = sorted(AGENTS)
+INSTALL_MCP = "install the `mcp` extra, as in `pip install 'handover-ledger[mcp]'`"
+
+
+def detected(project: Project) -> list[str]:
+    """The agents that the repository seems to use, and that are not set up yet."""
+    return [agent.NAME for agent in agents_in(project.root) if not is_set_up(project, agent)]
+
+
+def is_set_up(project: Project, agent: Agent) -> bool:
+    part = parts_of(agent, project.root)[0]
+    text = read_text(project.root / part.file)
+    try:
+        return part.remove(text) != text
+    except HandoverError:
+        # Only a file that mentions us is parsed, so this one was set up and has been damaged.
+        return True
+
+
+def plan_install(project: Project, names: Iterable[str]) -> list[Edit]:
+    """The edits that set up these agents, and bring up to date those that were set up before."""
+    agents = [agent_named(name) for name in names]
+    agents += [agent for agent in AGENTS.values() if is_set_up(project, agent)]
+    files: dict[Path, list[Part]] = {}
+    for agent in agents:
+        for part in parts_of(agent, project.root):
+            files.setdefault(project.inside(part.file).resolve(), []).append(part)
+    return [e for path, parts in files.items() for e in _edit(path, parts, [p.add for p in parts])]
+
+
+def plan_uninstall(project: Project) -> list[Edit]:
+    """The edits that take every agent's parts out again."""
+    files: dict[Path, list[Part]] = {}
+    for agent in AGENTS.values():
+        for part in parts_of(agent, project.root):
+            # Nothing was ever written through a link that leads outside.
+            with suppress(HandoverError):
+                files.setdefault(project.inside(part.file).resolve(), []).append(part)
+    return [
+        e for path, parts in files.items() for e in _edit(path, parts, [p.remove for p in parts])
+    ]
+
+
+def next_steps(project: Project, names: Iterable[str]) -> list[str]:
+    """What the user must still do before these agents run what was installed."""
+    agents = list(dict.fromkeys(map(agent_named, names)))
+    steps = [f"{agent.TITLE}: {agent.TRUST}." for agent in agents if agent.TRUST]
+    if agents and not find_spec("mcp"):
+        steps.append(f"For the MCP server, {INSTALL_MCP}.")
+    return steps
+
+
+def _edit(path: Path, parts: list[Part], rewrites: list[Rewrite]) -> list[Edit]:
+    purpose = " and ".join(dict.fromkeys(part.name for part in parts))
+    return edit(path, partial(_in_turn, rewrites), f"the agent's {purpose}")
+
+
+def _in_turn(rewrites: list[Rewrite], text: str | None) -> str | None:
+    return reduce(lambda result, rewrite: rewrite(result), rewrites, text)
