@@ -17,9 +17,13 @@ def members(tree: Tree) -> list[str]:
 def read(tree: Tree, folder: str) -> Package:
     path = join(folder, "go.mod")
     text = tree.text(path)
-    name = "".join(_directives(text, "module")[:1])
-    requires = _directives(text, "require")
+    name, requires = module_name(text), _directives(text, "require")
     return Package("go", path, name, "", requires, programs(tree, folder), commands(tree, folder))
+
+
+def module_name(text: str) -> str:
+    """The import path that a `go.mod` declares."""
+    return "".join(_directives(text, "module")[:1])
 
 
 def programs(tree: Tree, folder: str) -> list[Claim]:

@@ -1,0 +1,171 @@
+"""The modules of a repository: entry points, dependencies, validation commands and owners."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from shlex import quote
+from typing import NamedTuple
+
+from handover.maps.chain import upwards
+from handover.maps.imports import Imports
+from handover.maps.manifests import go, npm, packages_in, python
+from handover.maps.manifests.package import Claim, Package
+from handover.maps.modules import module_folders
+from handover.maps.owners import Owners
+from handover.maps.runners import JUST, MAKE
+from handover.maps.tree import Tree, join, name_of
+
+ROOT = ""
+"""What is in no module belongs to the root, which is described like one."""
+
+_CHECKS = ("check", "lint", "typecheck", "test")
+
+
+class Module(NamedTuple):
+    folder: str
+    name: str
+    """Its package's name, else its folder's."""
+    purpose: Claim | None
+    entry_points: list[Claim]
+    commands: list[Claim]
+    owners: list[Claim]
+
+
+def label(folder: str) -> str:
+    """A module as users type it."""
+    return folder or "."
+
+
+class Inventory:
+    """Each answer is worked out when first asked for, so one module costs little."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.folders = module_folders(tree)
+        self._known = {ROOT, *self.folders}
+        self._imports = Imports(tree)
+        self._owners = Owners(tree)
+        self._dependencies: dict[str, list[Claim]] = {}
+
+    def holder(self, path: str) -> str:
+        """The innermost module that holds a path."""
+        return next(folder for folder in upwards(path) if folder in self._known)
+
+    def files(self, folder: str) -> list[str]:
+        """A module's files, without those of the modules inside it."""
+        return [path for path in self.tree.under(folder) if self.holder(path) == folder]
+
+    def module(self, folder: str) -> Module:
+        packages = self._packages[folder]
+        entries = [entry for package in packages for entry in package.entry_points]
+        ownership = self._owners.of(folder)
+        return Module(
+            folder,
+            next((package.name for package in packages if package.name), name_of(folder)),
+            next((Claim(p.description, p.manifest) for p in packages if p.description), None),
+            _distinct(entries or self._conventional_entries(folder)),
+            _distinct(self._commands(folder)),
+            [Claim(owner, ownership.evidence) for owner in ownership.owners],
+        )
+
+    def dependencies(self, folder: str) -> list[Claim]:
+        """The folders of the modules that this one uses directly."""
+        if folder not in self._dependencies:
+            # A workspace's root lists its members, and is no user of them.
+            is_user = folder != ROOT or self._root_is_package
+            found = (self._declared(folder) or self._imported(folder)) if is_user else []
+            self._dependencies[folder] = sorted(_distinct(found))
+        return self._dependencies[folder]
+
+    def dependents(self, folder: str) -> list[Claim]:
+        """The folders of the modules that use this one directly."""
+        return self._dependents.get(folder, [])
+
+    def in_dependency_order(self, folders: Iterable[str]) -> list[str]:
+        """Each module after those that it uses. A cycle is cut where the walk closes it."""
+        wanted = set(folders)
+        order: dict[str, None] = {}
+        entered = set()
+        waiting = sorted(wanted, reverse=True)
+        while waiting:
+            if (folder := waiting[-1]) in entered:
+                order[waiting.pop()] = None
+                continue
+            entered.add(folder)
+            used = {claim.text for claim in self.dependencies(folder)}
+            waiting += sorted(used & wanted - entered, reverse=True)
+        return list(order)
+
+    @cached_property
+    def _packages(self) -> dict[str, list[Package]]:
+        names = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod")
+        self.tree.texts(join(folder, name) for folder in self._known for name in names)
+        return {folder: packages_in(self.tree, folder) for folder in (*self.folders, ROOT)}
+
+    @cached_property
+    def _folder_by_package(self) -> dict[tuple[str, str], str]:
+        pairs = reversed(self._packages.items())
+        return {(p.ecosystem, p.name): folder for folder, found in pairs for p in found if p.name}
+
+    @cached_property
+    def _root_is_package(self) -> bool:
+        return bool(self.module(ROOT).entry_points)
+
+    @cached_property
+    def _dependents(self) -> dict[str, list[Claim]]:
+        users: dict[str, list[Claim]] = {}
+        for folder in (ROOT, *self.folders):
+            for used in self.dependencies(folder):
+                users.setdefault(used.text, []).append(used._replace(text=folder))
+        return users
+
+    def _declared(self, folder: str) -> list[Claim]:
+        return [
+            Claim(used, package.manifest)
+            for package in self._packages[folder]
+            for name in package.requires
+            if (used := self._folder_by_package.get((package.ecosystem, name), folder)) != folder
+        ]
+
+    def _imported(self, folder: str) -> list[Claim]:
+        # The root holds the programs and also shared helpers, so an edge to it would close a
+        # cycle through nearly every module.
+        return [
+            Claim(used, file)
+            for file, imported in self._imports.of(self.files(folder) if self.folders else [])
+            if (used := self.holder(imported)) not in (folder, ROOT)
+        ]
+
+    def _conventional_entries(self, folder: str) -> list[Claim]:
+        names = ("__init__.py", "main.py", "mod.rs", f"{name_of(folder)}.go")
+        files = (path for name in names if (path := join(folder, name)) in self.tree.files)
+        named = [Claim(path, "its name", observed=False) for path in files]
+        return npm.conventional_entries(self.tree, folder) + go.programs(self.tree, folder) + named
+
+    def _commands(self, folder: str) -> list[Claim]:
+        """What the maintainers wrote down, else what is usual for the language."""
+        packaged = [command for package in self._packages[folder] for command in package.commands]
+        written = [*self._tasks(folder), *(command for command in packaged if command.observed)]
+        if any("test" in command.text.split()[-1] for command in written):
+            return written
+        usual = packaged or go.commands(self.tree, folder) + python.pytest_commands(
+            self.tree, folder
+        )
+        return written + usual
+
+    def _tasks(self, folder: str) -> Iterator[Claim]:
+        if file := MAKE.file_in(self.tree, folder):
+            make = f"make -C {quote(folder)}" if folder else "make"
+            targets = MAKE.definitions(self.tree, file).targets
+            yield from (Claim(f"{make} {name}", file) for name in _CHECKS if name in targets)
+        if file := JUST.file_in(self.tree, folder):
+            just = f"just -f {quote(file)}" if folder else "just"
+            recipes = JUST.definitions(self.tree, file).targets
+            yield from (Claim(f"{just} {name}", file) for name in _CHECKS if name in recipes)
+
+
+def _distinct(claims: Iterable[Claim]) -> list[Claim]:
+    """The first claim of each text."""
+    first: dict[str, Claim] = {}
+    for claim in claims:
+        first.setdefault(claim.text, claim)
+    return list(first.values())
