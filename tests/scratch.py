@@ -29,6 +29,8 @@ def clean_environment(home):
         "LANG": "C.UTF-8",
         "TZ": "UTC",
         "GIT_CONFIG_NOSYSTEM": "1",
+        # Kingfisher would compile its rules anew in every home folder.
+        "HANDOVER_KINGFISHER": "off",
     }
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from handover.cli import enforce, importing, knowledge, maps, read, serve, setup, write
+from handover.cli import enforce, importing, knowledge, maps, read, serve, setup, upkeep, write
 from handover.cli.output import show
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for group in (setup, importing, write, read, enforce, knowledge, serve):
+for group in (setup, importing, write, upkeep, read, enforce, knowledge, serve):
     app.add_typer(group.app)
 app.add_typer(maps.app, name="map")
 

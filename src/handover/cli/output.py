@@ -27,7 +27,9 @@ def show_json(result: Mapping[str, object]) -> None:
 def describe(finding: Finding) -> str:
     """A finding as a compiler would print it, with its remedy below."""
     place = f"{finding.place}: " if finding.place else ""
-    remedy = "".join(f"\n  {line}".rstrip(" ") for line in finding.hint.splitlines())
+    # What follows a blank line is meant to be pasted, so it is not indented.
+    advice, gap, paste = finding.hint.partition("\n\n")
+    remedy = "".join(f"\n  {line}" for line in advice.splitlines()) + gap + paste
     return f"{place}{finding.level}: {finding.message} [{finding.rule}]{remedy}"
 
 

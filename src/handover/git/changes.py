@@ -47,9 +47,8 @@ def uncommitted(repo: Repo) -> list[str]:
     return sorted({record[3:] for record in records})
 
 
-def renames(repo: Repo, old: str, new: str) -> dict[str, str]:
-    """Old path to new path, for the files that moved between two commits."""
-    fields = repo.fields(
-        "diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status", old, new
-    )
+def renames(repo: Repo, old: str, new: str | None = None) -> dict[str, str]:
+    """Old path to new path, for the files that moved from a commit to another or to the index."""
+    sides = ["diff-tree", "-r", old, new] if new else ["diff-index", "--cached", old]
+    fields = repo.fields(*sides, "-z", "-M", "--diff-filter=R", "--name-status")
     return dict(zip(fields[1::3], fields[2::3], strict=True))

@@ -29,7 +29,9 @@ class Commit(NamedTuple):
 
 def commits(repo: Repo, *selection: str) -> list[Commit]:
     """The commits that `git log` selects with these arguments, children before parents."""
-    options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--root", "--topo-order"]
+    options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--root"]
+    if "--no-walk" not in selection:
+        options.append("--topo-order")
     # Each of these undoes a setting that a user may have.
     neutral = ["--no-show-signature", "--no-notes", "--no-follow", "--no-color", "--encoding=UTF-8"]
     paths = [] if "--" in selection else ["--"]
@@ -46,6 +48,21 @@ def commits(repo: Repo, *selection: str) -> list[Commit]:
         when = datetime.fromisoformat(time)
         found.append(Commit(field.strip(), parents.split(), author, email, when, message, []))
     return found
+
+
+def reflog_length(repo: Repo) -> int:
+    return int(repo.ask("rev-list", "--walk-reflogs", "--count", "HEAD") or 0)
+
+
+def made_since(repo: Repo, length: int) -> list[Commit]:
+    """What `git commit` made in this working tree since HEAD's reflog had this length.
+
+    Commits that a pull, a rebase or a checkout brought are not among them.
+    """
+    moves = reflog_length(repo) - length
+    log = repo.text("log", "-g", f"-{moves}", "--format=%H %gs", "HEAD", "--") if moves > 0 else ""
+    made = re.findall(r"(?m)^([0-9a-f]+) commit(?: \((?:initial|amend)\))?:", log)
+    return commits(repo, "--no-walk", *made) if made else []
 
 
 def skip_reason(message: str) -> str | None:

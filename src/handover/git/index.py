@@ -33,6 +33,16 @@ def list_files(
     return list(files.values())
 
 
+def unmerged(repo: Repo, pathspecs: Sequence[str]) -> dict[str, dict[int, str]]:
+    """For each conflicted path, its blobs by stage: 1 the base, 2 ours, 3 theirs."""
+    paths: dict[str, dict[int, str]] = {}
+    for record in repo.fields("ls-files", "-z", "--unmerged", "--", *pathspecs):
+        description, _, path = record.partition("\t")
+        _, blob, stage = description.split()
+        paths.setdefault(path, {})[int(stage)] = blob
+    return paths
+
+
 def stage(repo: Repo, written: Sequence[str], removed: Sequence[str] = ()) -> bool:
     """Stage files if git allows it: a sandbox may mount `.git` read-only."""
     # Detached, because a git that is killed along with us leaves `index.lock` behind.

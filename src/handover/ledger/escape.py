@@ -26,9 +26,12 @@ _OPENS_TAG = r"(?<!\\)()(\\*+)(?=<[A-Za-z/!?])"
 _CODE_SPAN = r"(`[^`\n]*`)"
 
 
-def escape(text: str) -> str:
-    """For a field's value. Later lines still need indenting under their list item."""
-    escaped = re.sub(_OPENS_BLOCK, _add_backslash, _escape_tags(_add_entities(text)))
+def escape(text: str, also: str = "") -> str:
+    """For a field's value, whose later lines still need indenting under their list item.
+
+    `also` holds more characters that must not appear as they are.
+    """
+    escaped = re.sub(_OPENS_BLOCK, _add_backslash, _escape_tags(_add_entities(text, also)))
     return entity(escaped[0]) + escaped[1:] if NOTHING.fullmatch(escaped) else escaped
 
 
@@ -39,11 +42,8 @@ def unescape(text: str) -> str:
 
 
 def escape_inline(text: str, also: str = "") -> str:
-    """For text within a line, with more characters that must not appear as they are."""
-    escaped = _add_entities(text)
-    for character in f"\n{also}":
-        escaped = escaped.replace(character, entity(character))
-    return _escape_tags(escaped)
+    """For text that must stay within one line."""
+    return _escape_tags(_add_entities(text, f"\n{also}"))
 
 
 def unescape_inline(text: str) -> str:
@@ -52,7 +52,7 @@ def unescape_inline(text: str) -> str:
 
 def escape_code(text: str) -> str:
     """For the inside of a code span, where backslashes and tags mean nothing."""
-    return re.sub("[`\n]", lambda found: entity(found[0]), _add_entities(text))
+    return _add_entities(text, "`\n")
 
 
 def entity(character: str) -> str:
@@ -65,8 +65,9 @@ def remove_entities(text: str) -> str:
     return re.sub(r"&#([0-9]{1,6});", lambda found: chr(int(found[1])), text)
 
 
-def _add_entities(text: str) -> str:
-    return re.sub(_NEEDS_ENTITY, lambda found: entity(found[0]), text)
+def _add_entities(text: str, also: str) -> str:
+    escaped = re.sub(_NEEDS_ENTITY, lambda found: entity(found[0]), text)
+    return escaped.translate({ord(character): entity(character) for character in also})
 
 
 def _escape_tags(text: str, *, undo: bool = False) -> str:

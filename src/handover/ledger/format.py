@@ -1,7 +1,5 @@
 """Writing one entry as Markdown."""
 
-import re
-
 from handover.ledger.escape import entity, escape, escape_code
 from handover.ledger.heading import COMMENT, format_comment, format_heading
 from handover.model import Entry, Field, Item
@@ -66,14 +64,15 @@ def _hang(prefix: str, text: str, indent: int) -> str:
 
 
 def _item(field: Field, item: Item) -> str:
-    text = escape(item.text)
+    # Next to the tildes that strike an item, one more could open a code fence.
+    also = "~" if item.struck else ""
+    text = escape(item.text, also)
     if item.why:
-        text += f" **Why:** {escape(item.why)}"
+        text += f" **Why:** {escape(item.why, also)}"
     if item.commit:
         text += f" **At:** `{item.commit}`"
     if item.struck:
-        # A third tilde would open a code fence.
-        text = "~~" + re.sub(r"\A~|~\Z", entity("~"), text) + "~~"
+        text = f"~~{text}~~"
     if field != "backlog":
         return text
     if text.startswith("**["):

@@ -113,7 +113,7 @@ def format_comment(entry: Entry) -> str:
         "by": entry.author,
         "session": entry.session,
         "ledger": entry.ledger,
-        "updated": entry.updated.isoformat(timespec="seconds") if entry.updated else "",
+        "updated": entry.updated.isoformat(timespec="milliseconds") if entry.updated else "",
         "sec": f"{seconds:g}" if seconds else "",
     }
     listed = " ".join(f"{name}={_quote(value)}" for name, value in attributes.items() if value)

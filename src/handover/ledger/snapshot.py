@@ -85,6 +85,12 @@ class Snapshot:
         listed = changes.between(project.repo, None, commit, layout.PATHSPECS) if commit else []
         return cls(project, {change.path: change.new for change in listed})
 
+    @classmethod
+    def of_texts(cls, project: Project, texts: dict[str, str]) -> "Snapshot":
+        snapshot = cls(project, dict.fromkeys(texts))
+        snapshot._texts = texts
+        return snapshot
+
     def before(self, made: Iterable[Change]) -> "Snapshot":
         """The state from which these changes led to this one. Cheaper than listing a tree."""
         old = {change.path: change.old for change in made}
@@ -162,7 +168,9 @@ class Snapshot:
     def _ledger_of(self, entry: Entry, path: str) -> str:
         if not layout.is_pending(path) and not layout.is_archive(path):
             return path
-        return entry.ledger or layout.ledger_of(layout.module_for(self.project, entry.scope)[0])
+        if layout.is_ledger(entry.ledger):
+            return entry.ledger
+        return layout.ledger_of(layout.module_for(self.project, entry.scope)[0])
 
 
 def _words(block: Block) -> str:

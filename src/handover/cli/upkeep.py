@@ -1,0 +1,108 @@
+"""Commands that move or clean entries: fold, archive and redact."""
+
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from handover.cli.options import DryRun, Json
+from handover.cli.output import describe, show, show_json, tell
+from handover.cli.write import module_named
+from handover.project import Project
+from handover.render import count
+
+app = typer.Typer()
+
+
+@app.command()
+def fold(
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also fold this branch's own entries.")
+    ] = False,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Move pending entries that reached the trunk into their ledgers.
+
+    Also settles merge conflicts in ledgers, and entries that arrived twice.
+    """
+    from handover.ledger.fold import fold
+
+    folded = fold(Project.open(), everything=everything, dry_run=dry_run)
+    if as_json:
+        records = {name: getattr(folded, name) for name in ("moves", "dropped", "findings")}
+        as_objects = {name: [row._asdict() for row in rows] for name, rows in records.items()}
+        show_json(folded._asdict() | as_objects)
+    else:
+        lines = [f"Settled the conflict in {path}" for path in folded.settled]
+        lines += [f"Folded {move.id} into {move.target}" for move in folded.moves]
+        lines += [f"Dropped a second copy of {m.id} from {m.source}" for m in folded.dropped]
+        show("\n".join(lines) or "Nothing to fold.")
+        if folded.waiting:
+            tell(f"Not on the trunk yet: {count(folded.waiting, 'entry', 'entries')} (see --all).")
+        if lines:
+            tell(_ending(dry_run))
+        for finding in folded.findings:
+            tell(describe(finding))
+    raise typer.Exit(int(bool(folded.findings)))
+
+
+@app.command()
+def archive(
+    before: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Entries before this YYYY-MM-DD."),
+    ] = None,
+    module: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Entries of this module.")
+    ] = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Move entries to .handover/archive/, where every reader still sees them."""
+    from handover.ledger.archive import archive
+
+    project = Project.open()
+    moves = archive(
+        project,
+        before=before.date() if before else None,
+        module=None if module is None else module_named(project, module),
+        dry_run=dry_run,
+    )
+    if as_json:
+        show_json({"moves": [move._asdict() for move in moves]})
+    elif moves:
+        show("\n".join(f"Archived {move.id} in {move.target}" for move in moves))
+        tell(_ending(dry_run))
+    else:
+        show("Nothing to archive.")
+
+
+@app.command()
+def redact(
+    ref: Annotated[
+        str | None, typer.Argument(metavar="[REF]", help="The entry. By default, all of them.")
+    ] = None,
+    text: Annotated[
+        list[str] | None,
+        typer.Option(help="The text to remove. By default, whatever looks like a secret."),
+    ] = None,
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Replace a secret with [REDACTED], even in a frozen entry."""
+    from handover.ledger.redact import redact
+
+    redacted = redact(Project.open(), ref, text or (), dry_run=dry_run)
+    if as_json:
+        show_json({"redacted": [one._asdict() for one in redacted]})
+    else:
+        lines = [f"Redacted {one.id} in {one.path}" for one in redacted]
+        show("\n".join(lines) or "Found nothing to redact. Give the exact text with --text.")
+    if redacted:
+        tell(_ending(dry_run))
+        tell("If it was ever committed, git history still has the secret: revoke it.")
+
+
+def _ending(dry_run: bool) -> str:
+    return "This was a dry run: nothing was written." if dry_run else "Commit the result."

@@ -1,0 +1,177 @@
+"""Writing a new entry."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from handover.errors import HandoverError, RefusedError
+from handover.findings import Finding
+from handover.ledger import layout, quality, scope
+from handover.ledger.blocks import Block
+from handover.ledger.format import format_entry
+from handover.ledger.ids import random_id
+from handover.ledger.snapshot import Record
+from handover.ledger.state import ItemState, State
+from handover.ledger.store import Edit, editing, module_exists
+from handover.model import LINK_FIELDS, LIST_FIELDS, UNDATED, Caller, Entry
+from handover.project import Project
+
+PERSON = "human"
+MAX_CHARACTERS = 100_000
+
+
+class Written(NamedTuple):
+    """What `add`, `amend` or `close` did."""
+
+    entry: Entry
+    path: str
+    ledger: str
+    reason: str
+    """Why it went there."""
+    staged: bool
+    open_items: list[ItemState]
+    """Other entries' open to-dos in the same scope, so that finished ones get closed."""
+    findings: list[Finding]
+    """What the gate will have to say about the entry."""
+
+    def summary(self) -> dict[str, object]:
+        """The outcome as plain data, for `--json` and the MCP server."""
+        return {
+            "id": self.entry.id,
+            "rev": self.entry.rev,
+            "path": self.path,
+            "ledger": self.ledger,
+            "reason": self.reason,
+            "staged": self.staged,
+            "open": [
+                {"ref": todo.ref, "text": todo.item.text, "priority": todo.item.priority}
+                for todo in self.open_items
+            ],
+            "findings": [finding._asdict() for finding in self.findings],
+        }
+
+
+def add(
+    project: Project,
+    draft: Entry,
+    caller: Caller,
+    *,
+    module: str | None = None,
+    dry_run: bool = False,
+) -> Written:
+    """Complete a draft and store it. `module` picks the ledger; "" is the global one."""
+    with editing(project, dry_run=dry_run) as edit:
+        return add_within(edit, State(*edit.snapshot.everything), draft, caller, module, dry_run)
+
+
+def add_within(
+    edit: Edit, state: State, draft: Entry, caller: Caller, module: str | None, dry_run: bool
+) -> Written:
+    """`add`, for a caller that already holds the lock."""
+    project = edit.project
+    if not draft.completed.strip():
+        raise HandoverError("the entry has no Completed", hint='Give it with --completed "…".')
+    draft = vetted(project, state, draft)
+    paths = list(draft.scope) or ([f"{module}/"] if module else scope.unrecorded_paths(project))
+    module, reason = _choose_module(project, paths, module)
+    entry = draft._replace(
+        id=random_id(),
+        rev=1,
+        updated=None,
+        time=now() if draft.time == UNDATED else draft.time,
+        agent=draft.agent.strip() or caller.agent or PERSON,
+        task=draft.task.strip() or default_task(project),
+        scope=draft.scope or scope.summarise(project, paths),
+        author=project.repo.author,
+        session=caller.session,
+        ledger=layout.ledger_of(module),
+    )
+    path = edit.put(entry)
+    if not project.on_trunk:
+        reason += (
+            f"; it waits there until it reaches {project.trunk.name}, so merges cannot conflict"
+        )
+    return finish(edit, state, entry, path, reason, dry_run)
+
+
+def finish(
+    edit: Edit, state: State, entry: Entry, path: str, reason: str, dry_run: bool
+) -> Written:
+    """Save the edit that holds `entry`, and describe the outcome."""
+    staged = False if dry_run else edit.save()
+    record = Record(entry, Block(path, 0, 0, format_entry(entry)), entry.ledger or path)
+    findings = [
+        *quality.check_entry(record),
+        *quality.check_originality(record, edit.snapshot, {entry.id}),
+    ]
+    ended = {link.text for field in LINK_FIELDS for link in entry.items(field)}
+    nearby = (other for other in state.records if other.entry.backlog and _near(record, other))
+    open_items = [todo for todo in state.backlog(nearby) if todo.ref not in ended]
+    graded = edit.project.config.graded(findings)
+    return Written(entry, path, record.ledger, reason, staged, open_items, graded)
+
+
+def vetted(project: Project, state: State, draft: Entry) -> Entry:
+    """The draft with its refs spelt out and its validations dated; raises if it is unfit."""
+    if sum(len(text) for _, text in draft.texts()) > MAX_CHARACTERS:
+        message = f"the entry is longer than {MAX_CHARACTERS:,} characters"
+        raise HandoverError(message, hint="Keep what the next session must know; link to the rest.")
+    for field in LIST_FIELDS:
+        if not all(item.text.strip() for item in draft.items(field)):
+            raise HandoverError(f"an item of {field} is empty", hint="Fill it in or leave it out.")
+    _refuse_unfit(project, draft)
+    for field in LINK_FIELDS:
+        links = (link._replace(text=full_ref(state, link.text)) for link in draft.items(field))
+        draft = draft.with_items(field, tuple(links))
+    head = (project.repo.head or "")[:10]
+    runs = (run._replace(commit=run.commit or head) for run in draft.validation)
+    return draft._replace(validation=tuple(runs))
+
+
+def full_ref(state: State, ref: str) -> str:
+    ref = ref.strip("` ")
+    return state.item(ref).ref if "." in ref else state.record(ref).entry.id
+
+
+def now() -> datetime:
+    """The local time, to the millisecond that an entry stores."""
+    time = datetime.now().astimezone()
+    return time.replace(microsecond=time.microsecond // 1000 * 1000)
+
+
+def default_task(project: Project) -> str:
+    return project.repo.branch or f"detached-{(project.repo.head or '')[:7]}"
+
+
+def _refuse_unfit(project: Project, draft: Entry) -> None:
+    rules = project.config.rules
+    if rules.get("entry-secret") != "off" and (secret := quality.first_secret(draft)):
+        raise RefusedError(
+            f"{secret[0]} holds a secret ({secret[1]}); nothing was written",
+            hint="Say where the secret is kept instead, and run the command again.",
+        )
+    enforced = rules.get("entry-substance", "error") == "error"
+    if enforced and draft.completed and quality.is_placeholder(draft.completed):
+        raise RefusedError(
+            f"completed is a placeholder: {draft.completed[:60]!r}; nothing was written",
+            hint="Tell the next session what is true now that was not before.",
+        )
+
+
+def _choose_module(project: Project, paths: list[str], asked: str | None) -> tuple[str, str]:
+    if asked is None:
+        module, reason = layout.module_for(project, paths)
+        return (module, reason) if module_exists(project, module) else ("", f"{module} is gone")
+    if asked and (layout.is_managed(f"{asked}/") or not module_exists(project, asked)):
+        raise HandoverError(
+            f"{asked} is not a folder with files in it",
+            hint="Give a module's folder, or use --global.",
+        )
+    return asked, "as asked"
+
+
+def _near(record: Record, other: Record) -> bool:
+    if other.entry.id == record.entry.id:
+        return False
+    if record.module and other.module:
+        return record.module == other.module
+    return any(layout.overlaps(a, b) for a in record.entry.scope for b in other.entry.scope)

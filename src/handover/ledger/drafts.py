@@ -1,0 +1,152 @@
+"""Drafts that arrive as a file or as data: YAML, JSON, or an entry in Markdown."""
+
+import json
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
+
+from handover.config.yaml import MAX_BYTES, Listed, parse_yaml, validate_model
+from handover.errors import HandoverError
+from handover.ledger.blocks import outline
+from handover.ledger.heading import MalformedError
+from handover.ledger.parse import PRIORITY_WORDS, parse_entry
+from handover.ledger.todo import read_todo
+from handover.model import Entry, Item, Priority
+
+
+def _either(*names: str) -> object:
+    return Field(validation_alias=AliasChoices(*names))
+
+
+def _text_alone(value: object) -> object:
+    return {"text": value} if isinstance(value, str) else value
+
+
+def _priority_word(value: object) -> object:
+    return PRIORITY_WORDS.get(value.lower(), value) if isinstance(value, str) else value
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+
+class DecisionData(_Strict):
+    text: Annotated[str, _either("text", "decision", "what")]
+    why: Annotated[str | None, _either("why", "rationale", "reason")] = None
+
+
+class TodoData(_Strict):
+    text: str
+    priority: Annotated[Priority | None, BeforeValidator(_priority_word)] = None
+    done: bool = False
+
+
+class TextData(_Strict):
+    text: str
+    why: str | None = None
+
+
+Decisions = Listed[Annotated[DecisionData, BeforeValidator(_text_alone)]]
+Todos = Listed[Annotated[TodoData, BeforeValidator(_text_alone)]]
+Texts = Listed[Annotated[TextData, BeforeValidator(_text_alone)]]
+
+
+class DraftData(_Strict):
+    """An entry's content. Keys are those of `log --json`, or the names of `add`'s flags."""
+
+    completed: Listed[str] = []
+    task: str = ""
+    agent: str = ""
+    scope: Listed[str] = []
+    decisions: Annotated[Decisions, _either("decisions", "decision")] = []
+    rules: Annotated[Texts, _either("rules", "rule")] = []
+    backlog: Annotated[Todos, _either("backlog", "todos", "todo")] = []
+    warnings: Annotated[Texts, _either("warnings", "warning")] = []
+    validation: Annotated[Texts, _either("validation", "validated")] = []
+    unverified: Annotated[Texts, _either("unverified", "not_verified")] = []
+    proposed: Texts = []
+    closes: Texts = []
+    supersedes: Texts = []
+    notes: str = ""
+
+
+def read_draft(source: str | Path) -> Entry:
+    """The draft in a file, or on standard input for `-`."""
+    name = "standard input" if source == "-" else str(source)
+    with open(sys.stdin.fileno() if source == "-" else source, "rb", closefd=source != "-") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise HandoverError(
+            f"{name}: larger than {MAX_BYTES:,} bytes", hint="Is it the right file?"
+        )
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise HandoverError(f"{name}:{line}: not UTF-8 text", hint="Save it as UTF-8.") from error
+    if name.lower().endswith(".md") or outline(name, text).blocks:
+        return _from_markdown(text, name)
+    # JSON is nearly YAML, but for tabs and escaped surrogates. YAML's errors have line numbers.
+    with suppress(ValueError, RecursionError, HandoverError):
+        return draft_from_data(json.loads(text), name)
+    return draft_from_data(_without_final_newlines(parse_yaml(data, name)), name)
+
+
+def draft_from_data(data: object, source: str = "the entry") -> Entry:
+    """Validate parsed YAML or JSON. Scope paths are taken as given."""
+    given = validate_model(DraftData, data, source)
+    return Entry(
+        completed="\n".join(given.completed),
+        task=given.task,
+        agent=given.agent,
+        scope=tuple(given.scope),
+        decisions=_items(given.decisions),
+        rules=_items(given.rules),
+        backlog=tuple(map(_todo, given.backlog)),
+        warnings=_items(given.warnings),
+        validation=_items(given.validation),
+        unverified=_items(given.unverified),
+        proposed=_items(given.proposed),
+        closes=_items(given.closes),
+        supersedes=_items(given.supersedes),
+        notes=given.notes,
+    )
+
+
+def _items(given: list[DecisionData] | list[TextData]) -> tuple[Item, ...]:
+    return tuple(Item(item.text, item.why or "") for item in given)
+
+
+def _todo(given: TodoData) -> Item:
+    item = Item(given.text, priority=given.priority) if given.priority else read_todo(given.text)
+    return item._replace(done=given.done)
+
+
+def _without_final_newlines(node: object, depth: int = 4) -> object:
+    """A block scalar ends in a newline that its writer did not mean. Edits in place."""
+    if isinstance(node, dict | list) and depth:
+        for key in list(node) if isinstance(node, dict) else range(len(node)):
+            node[key] = _without_final_newlines(node[key], depth - 1)
+    return node.rstrip("\n") if isinstance(node, str) else node
+
+
+def _from_markdown(text: str, name: str) -> Entry:
+    blocks = outline(name, text).blocks
+    if len(blocks) != 1:
+        raise HandoverError(
+            f"{name}:{blocks[1].line if blocks else 1}: expected one entry, found {len(blocks)}",
+            hint="HANDOVER_LOG.md shows an entry's shape. For a whole log, use `handover import`.",
+        )
+    block = blocks[0]
+    try:
+        entry, rest = parse_entry(block.text, draft=True)
+    except MalformedError as error:
+        place = f"{name}:{block.line + error.offset}"
+        raise HandoverError(f"{place}: {error.message}", hint=error.hint) from error
+    around = "\n".join([text[: block.start], rest, text[block.end :].replace("\r\n", "\n")])
+    loose = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", around).strip()
+    return entry._replace(notes="\n".join(filter(None, (entry.notes, loose))))

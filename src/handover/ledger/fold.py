@@ -1,0 +1,155 @@
+"""Moving pending entries into their ledgers, and settling copies and conflicts on the way."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from handover.files import decode, newline_of
+from handover.findings import Finding
+from handover.git import changes, history, index
+from handover.git.repo import literal
+from handover.ledger import layout
+from handover.ledger.format import restamp
+from handover.ledger.merge import UnmergeableError, merge, sides_of
+from handover.ledger.session import ids_at
+from handover.ledger.snapshot import Record
+from handover.ledger.state import State
+from handover.ledger.store import Edit, editing, module_exists
+from handover.ledger.validate import conflict_line
+from handover.project import Project
+
+
+class Move(NamedTuple):
+    id: str
+    source: str
+    target: str
+
+
+class Folded(NamedTuple):
+    moves: list[Move]
+    settled: list[str]
+    """Files whose conflict markers were resolved."""
+    dropped: list[Move]
+    """Spare copies, each with the file that has the copy kept."""
+    waiting: int
+    """Pending entries that have not reached the trunk."""
+    findings: list[Finding]
+    """What was left untouched for a person."""
+
+
+def fold(project: Project, *, everything: bool = False, dry_run: bool = False) -> Folded:
+    """Fold the entries that have reached the trunk; with `everything`, the branch's own too."""
+    with editing(project, dry_run=dry_run) as edit:
+        settled, unsettled = _settle_conflicts(edit)
+        stuck = {finding.path for finding in unsettled}
+        reading = edit.snapshot.read(b for b in edit.snapshot.blocks() if b.path not in stuck)
+        state = State(*reading)
+        ready, waiting = _ready(project, state, reading.records, everything)
+        moves: list[Move] = []
+        dropped: list[Move] = []
+        homes: dict[str, str] = {}
+        for id, copies in ready.items():
+            best = state.by_id[id]
+            keeper = min(copies, key=lambda r: (r.pending, not r.archived, r is not best))
+            if keeper.pending and keeper.ledger not in homes:
+                homes[keeper.ledger] = _home(project, keeper)
+            target = homes[keeper.ledger] if keeper.pending else keeper.path
+            if target not in stuck:
+                _gather(edit, best, keeper, copies, target)
+                moves += [Move(id, keeper.path, target)] if keeper.pending else []
+                dropped += [Move(id, r.path, target) for r in copies if r is not keeper]
+        if not dry_run:
+            edit.save()
+    return Folded(moves, settled, dropped, waiting, [*unsettled, *state.problems])
+
+
+def _ready(
+    project: Project, state: State, records: list[Record], everything: bool
+) -> tuple[dict[str, list[Record]], int]:
+    """The copies of each entry that needs folding, oldest entry first; and how many must wait."""
+    copies: dict[str, list[Record]] = {record.entry.id: [] for record in reversed(state.records)}
+    for record in records:
+        copies[record.entry.id].append(record)
+    disputed = {(problem.path, problem.line) for problem in state.problems}
+    due = {
+        id: group
+        for id, group in copies.items()
+        if (len(group) > 1 or group[0].pending)
+        and not any((record.path, record.line) in disputed for record in group)
+    }
+    if everything or project.on_trunk:
+        return due, 0
+    landed = ids_at(project, project.trunk.tips, [group[0] for group in due.values()])
+    return {id: group for id, group in due.items() if id in landed}, len(due) - len(landed)
+
+
+def _gather(edit: Edit, best: Record, keeper: Record, copies: list[Record], target: str) -> None:
+    """Leave one copy, with the best one's text, in `target`."""
+    entry = best.entry._replace(ledger=keeper.ledger if layout.is_archive(target) else "")
+    text = restamp(best.block.text, entry)
+    if keeper.pending:
+        edit.append(target, text)
+    elif keeper is not best:
+        edit.replace(keeper.block, text)
+    for copy in copies:
+        if copy is not keeper or keeper.pending:
+            edit.remove(copy.block)
+
+
+def _home(project: Project, record: Record) -> str:
+    """The file for a pending entry: its ledger, wherever that went, or else the archive."""
+    module: str | None = record.module
+    seen = set()
+    while module is not None and module not in seen and not module_exists(project, module):
+        seen.add(module)
+        module = _moved_to(project, module)
+    if module is None or module in seen:
+        return layout.archive_of(record.ledger)
+    return layout.ledger_of(module)
+
+
+def _moved_to(project: Project, module: str) -> str | None:
+    """Where most of a vanished folder's files went, in the commit that emptied it."""
+    repo = project.repo
+    selection = ["-1", "--full-history", "--diff-filter=D", "HEAD", "--", *literal([f"{module}/"])]
+    uncommitted = changes.staged(repo, repo.head, literal([f"{module}/"]))
+    if uncommitted and repo.head:
+        gone, renamed = uncommitted, changes.renames(repo, repo.head)
+    elif repo.head and (last := history.commits(repo, "--no-merges", *selection)):
+        gone, renamed = last[0].changes, changes.renames(repo, last[0].parents[0], last[0].id)
+    else:
+        return None
+    homes = Counter(
+        renamed[change.path].removesuffix(change.path.removeprefix(module))
+        for change in gone
+        if renamed.get(change.path, "").endswith(change.path.removeprefix(module))
+    )
+    return next((home for home, files in homes.most_common(1) if files * 2 >= len(gone)), None)
+
+
+def _settle_conflicts(edit: Edit) -> tuple[list[str], list[Finding]]:
+    project = edit.project
+    unmerged = index.unmerged(project.repo, layout.PATHSPECS)
+    settled, findings = [], []
+    for path, text in edit.snapshot.texts().items():
+        if not (line := conflict_line(text)):
+            continue
+        try:
+            merged = merge(project, path, *_versions(project, text, unmerged.get(path, {})))
+            if conflict_line(merged):
+                raise UnmergeableError("the conflict markers are incomplete")
+        except UnmergeableError as error:
+            hint = "Resolve this conflict by hand, then run `handover fold` again."
+            findings.append(Finding("entry-conflict", str(error), "error", path, line, hint))
+        else:
+            edit.rewrite(path, merged)
+            settled.append(path)
+    return settled, findings
+
+
+def _versions(project: Project, text: str, stages: dict[int, str]) -> tuple[str, str, str]:
+    """(base, ours, theirs). Git's own copies are whole, where markers can cut through entries."""
+    if 2 not in stages or 3 not in stages:
+        return "", *sides_of(text)
+    blobs = project.repo.blobs(stages.values())
+    base, ours, theirs = (decode(blobs.get(stages.get(stage, ""), b"")) for stage in (1, 2, 3))
+    return base, ours.replace("\r\n", "\n").replace("\n", newline_of(text)), theirs

@@ -1,0 +1,72 @@
+"""Which entries are a session's own, and which have landed on the trunk."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from handover.ledger.snapshot import Record, Snapshot
+from handover.ledger.state import State
+from handover.model import Caller, Entry
+from handover.project import Project
+
+
+class Session(NamedTuple):
+    """One author's stretch of work around a moment."""
+
+    author: str
+    id: str
+    moment: datetime
+    length: timedelta
+
+    @classmethod
+    def current(cls, project: Project, caller: Caller) -> "Session":
+        length = timedelta(hours=project.config.session_hours)
+        return cls(project.repo.author, caller.session, datetime.now().astimezone(), length)
+
+    def owns(self, entry: Entry) -> bool:
+        same_session = entry.session.startswith(self.id) or self.id.startswith(entry.session)
+        return same_session and self.same_author(entry) and self.is_recent(entry)
+
+    def same_author(self, entry: Entry) -> bool:
+        return not entry.author or not self.author or entry.author == self.author
+
+    def is_recent(self, entry: Entry) -> bool:
+        # A heading without a zone was typed on the author's clock, wherever it is read.
+        time = entry.time if entry.zoned else entry.time.replace(tzinfo=self.moment.tzinfo)
+        return self.covers(time) or self.covers(entry.updated or time)
+
+    def covers(self, time: datetime) -> bool:
+        return abs(self.moment - time) <= self.length
+
+    def dates(self) -> list[str]:
+        """Every date that an entry of this session could show, in any zone."""
+        reach = self.length + timedelta(hours=26)
+        first, last = (self.moment - reach).date(), (self.moment + reach).date()
+        return [str(first + timedelta(days=day)) for day in range((last - first).days + 1)]
+
+
+def session_record(project: Project, state: State, caller: Caller) -> Record | None:
+    """The entry that this session wrote last. On a branch, one that the trunk lacks."""
+    session = Session.current(project, caller)
+    own = [record for record in state.records if session.owns(record.entry)]
+    if not project.on_trunk:
+        landed = ids_at(project, project.trunk.tips, own)
+        own = [record for record in own if record.entry.id not in landed]
+    return max(own, key=lambda record: record.entry.written, default=None)
+
+
+def can_amend(project: Project, record: Record, caller: Caller) -> bool:
+    """Whether the entry may be changed in place, which a frozen one may not."""
+    trunk = project.trunk
+    if not project.on_trunk:
+        return not ids_at(project, trunk.tips, [record])
+    if trunk.remote:
+        return not ids_at(project, [trunk.remote], [record])
+    own = Session.current(project, caller).owns(record.entry)
+    return own or not ids_at(project, trunk.tips, [record])
+
+
+def ids_at(project: Project, commits: list[str], records: list[Record]) -> set[str]:
+    """The ids of those records that any of the commits has."""
+    entries = [record.entry for record in records]
+    snapshots = (Snapshot.of_commit(project, commit) for commit in commits if entries)
+    return {id for snapshot in snapshots for id in snapshot.copies_of(entries)}

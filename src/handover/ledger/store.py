@@ -1,0 +1,180 @@
+"""Changing the files that hold entries: one writer at a time, all or nothing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from handover.errors import HandoverError
+from handover.files import newline_of
+from handover.git import index
+from handover.git.repo import literal
+from handover.ledger import layout
+from handover.ledger.blocks import Block
+from handover.ledger.format import format_entry
+from handover.ledger.snapshot import Snapshot
+from handover.model import Entry
+from handover.project import Project
+
+LOCK_SECONDS = 120
+_KEEP_FILE = f"{layout.PENDING}.gitkeep"
+
+
+class Edit:
+    """Changes to ledger files, collected in memory until `save`."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.snapshot = Snapshot.of_worktree(project)
+        self._replacements: dict[str, dict[Block, str]] = {}
+        self._additions: dict[str, list[str]] = {}
+        self._as_found = self.snapshot
+        self._rewrites: dict[str, str] = {}
+
+    def put(self, entry: Entry) -> str:
+        """Store a new entry bound for `entry.ledger`, and give the file that holds it."""
+        if self.project.on_trunk:
+            self.append(entry.ledger, format_entry(entry._replace(ledger="")))
+            return entry.ledger
+        path = pending_path(entry)
+        self.append(path, format_entry(entry))
+        return path
+
+    def append(self, path: str, text: str) -> None:
+        self._additions.setdefault(path, []).append(text)
+
+    def replace(self, block: Block, text: str) -> None:
+        self._replacements.setdefault(block.path, {})[block] = text
+
+    def remove(self, block: Block) -> None:
+        self.replace(block, "")
+
+    def rewrite(self, path: str, text: str) -> None:
+        """Replace a whole file, and show the result in `snapshot`. Do this before other changes."""
+        self._rewrites[path] = text
+        self.snapshot = Snapshot.of_texts(self.project, self._as_found.texts() | self._rewrites)
+
+    def results(self) -> dict[str, str]:
+        """The new text of each file that changes, "" for one that goes.
+
+        Files that gain entries come first, so a crash leaves a second copy and never a loss.
+        """
+        paths = dict.fromkeys([*self._additions, *self._replacements, *self._rewrites])
+        results = {path: self._result(path) for path in paths}
+        return {path: text for path, text in results.items() if text != self._original(path)}
+
+    def save(self) -> bool:
+        """Write every change or none. Returns whether git let us stage them."""
+        results = self.results()
+        done: list[str] = []
+        try:
+            for path, text in results.items():
+                self._write(path, text)
+                done.append(path)
+        except (HandoverError, OSError):
+            for path in reversed(done):
+                self._write(path, self._original(path))
+            raise
+        written = [path for path, text in results.items() if text]
+        # Without a file that stays, git takes a fold for a rename of the pending folder.
+        if any(map(layout.is_pending, results)) and not (self.project.root / _KEEP_FILE).exists():
+            self.project.write(_KEEP_FILE, "")
+            written.append(_KEEP_FILE)
+        removed = [path for path, text in results.items() if not text]
+        return index.stage(self.project.repo, written, removed)
+
+    def _original(self, path: str) -> str:
+        if path in self._as_found.files:
+            return self._as_found.texts([path])[path]
+        # A ledger that git ignores is in no snapshot, and must not be overwritten.
+        ignored = (self.project.root / path).is_file()
+        return Snapshot(self.project, {path: None}).texts()[path] if ignored else ""
+
+    def _result(self, path: str) -> str:
+        text = self._rewrites.get(path, self._original(path))
+        if "\0" in text[:1000]:
+            raise HandoverError(f"{path}:1: not UTF-8 text", hint="Save it as UTF-8.")
+        text = _replaced(text, self._replacements.get(path, {}))
+        if additions := self._additions.get(path):
+            text = appended(text if text.strip() else _header(path), additions)
+        return text if text.strip("\ufeff \t\r\n") else ""
+
+    def _write(self, path: str, text: str) -> None:
+        if text:
+            self.project.write(path, text)
+        else:
+            self.project.inside(path).unlink(missing_ok=True)
+
+
+@contextmanager
+def editing(project: Project, *, dry_run: bool = False) -> Iterator[Edit]:
+    """An edit under the working tree's lock, which the OS frees if the holder dies."""
+    if dry_run:
+        yield Edit(project)
+        return
+    from filelock import FileLock, Timeout
+
+    try:
+        with FileLock(project.local() / "ledger.lock", timeout=LOCK_SECONDS):
+            yield Edit(project)
+    except Timeout as error:
+        raise HandoverError(
+            f"another handover command has been writing for {LOCK_SECONDS} seconds",
+            hint="Wait for it or end it, then run this again. Nothing was written.",
+        ) from error
+
+
+def place(project: Project, entries: Sequence[Entry], *, dry_run: bool = False) -> dict[str, str]:
+    """Store finished entries, but for those already here. Gives each stored id's file."""
+    with editing(project, dry_run=dry_run) as edit:
+        present = edit.snapshot.copies_of(entries)
+        new = {entry.id: entry for entry in entries if entry.id not in present}
+        placed = {id: edit.put(entry) for id, entry in new.items()}
+        if not dry_run:
+            edit.save()
+    return placed
+
+
+def pending_path(entry: Entry) -> str:
+    task = "-".join(re.findall(r"[a-z0-9]+", entry.task.lower()))[:40].strip("-")
+    name = "-".join(part for part in (f"{entry.time:%Y-%m-%d}", task, entry.id) if part)
+    return f"{layout.PENDING}{name}.md"
+
+
+def module_exists(project: Project, module: str) -> bool:
+    """Whether the folder has files that git sees. A deleted module often leaves ignored ones."""
+    if not module:
+        return True
+    if (project.root / layout.ledger_of(module)).is_file():
+        return True
+    listed = index.list_files(project.repo, literal([f"{module}/"]), untracked=True)
+    return any(file.hidden or (project.root / file.path).exists() for file in listed)
+
+
+def appended(text: str, entries: Sequence[str]) -> str:
+    """A file's text with entries after it, in its own line endings."""
+    newline = newline_of(text)
+    added = "\n".join(entries).replace("\n", newline)
+    if not text or text.endswith(newline * 2):
+        return text + added
+    return text + newline * (1 if text.endswith("\n") else 2) + added
+
+
+def _replaced(text: str, replacements: dict[Block, str]) -> str:
+    newline = newline_of(text)
+    pieces: list[str] = []
+    position = 0
+    for block in sorted(replacements, key=lambda block: block.start):
+        pieces.append(text[position : block.start])
+        if new := replacements[block]:
+            spacing = block.text[len(block.text.rstrip()) :]
+            pieces.append(new.replace("\r\n", "\n").rstrip().replace("\n", newline) + spacing)
+        position = block.end
+    result = "".join(pieces) + text[position:]
+    # Removing the last entry leaves the blank line that stood before it.
+    return result.rstrip() + newline if replacements and position == len(text) else result
+
+
+def _header(path: str) -> str:
+    if layout.is_pending(path):
+        return ""
+    return "# Archived entries\n" if layout.is_archive(path) else layout.new_ledger_text(path)

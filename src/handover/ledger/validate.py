@@ -1,0 +1,52 @@
+"""Checking every file that holds entries."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from handover.findings import Finding
+from handover.ledger import layout
+from handover.ledger.heading import EXAMPLE
+from handover.ledger.quality import check_entry, check_links
+from handover.ledger.snapshot import Snapshot
+from handover.ledger.state import State
+
+
+def validate(snapshot: Snapshot) -> list[Finding]:
+    """All findings, in file order."""
+    state = State(*snapshot.everything)
+    findings = [*state.problems, *check_files(snapshot, snapshot.files)]
+    for record in state.records:
+        findings += [*check_entry(record), *check_links(record, state.by_id)]
+    findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
+    return snapshot.project.config.graded(findings)
+
+
+def check_files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
+    """What is wrong with files as wholes. A ledger with no entries is fine: many are free-form."""
+    for path, text in snapshot.texts(paths).items():
+        blocks, unclosed_fence = snapshot.outlines([path])[path]
+        if line := conflict_line(text):
+            hint = "Run: handover fold"
+            yield Finding("entry-conflict", "unresolved merge conflict", "error", path, line, hint)
+        if line := _undecodable_line(text):
+            yield Finding("ledger-text", "not UTF-8 text", "error", path, line, "Save it as UTF-8.")
+        if unclosed_fence:
+            hint = "Close it: the next fence would close it instead and hide the entries between."
+            yield Finding("ledger-text", "unclosed code fence", "error", path, unclosed_fence, hint)
+        if layout.is_pending(path) and not blocks and not path.lower().endswith("/readme.md"):
+            hint = f"Start it, in the first column, with: {EXAMPLE}"
+            yield Finding("entry-malformed", "the file holds no entry", "error", path, 1, hint)
+
+
+def conflict_line(text: str) -> int | None:
+    """The line of the first merge conflict marker."""
+    found = re.search(r"(?m)^<{7}(?: |\r?$)", text) if "<<<<<<<" in text else None
+    return text.count("\n", 0, found.start()) + 1 if found else None
+
+
+def _undecodable_line(text: str) -> int | None:
+    try:
+        text.encode("utf-8")
+    except UnicodeEncodeError as error:
+        return text.count("\n", 0, error.start) + 1
+    return None
