@@ -122,9 +122,9 @@ class Project:
         file = self.root / CONFIG_PATH
         # A sparse checkout may hide the file.
         data = file.read_bytes() if file.is_file() else self.repo.file_at("", CONFIG_PATH)
-        return _parse_config(b"") if data is None else self.cached_config(data)
+        return parse_config(b"") if data is None else self._cached_config(data)
 
-    def cached_config(self, data: bytes) -> Config:
+    def _cached_config(self, data: bytes) -> Config:
         """Validate a config file's content, unless that was the last content validated."""
         # The settings' own file dates the cache, so that an upgrade discards it.
         key = f"{os.stat(settings.__file__).st_mtime_ns} {data.hex()}\n"
@@ -132,13 +132,14 @@ class Project:
             cached = decode((self.root / LOCAL_FOLDER / "config.cache").read_bytes())
             if cached.startswith(key):
                 return Config.from_json(cached.removeprefix(key))
-        config = _parse_config(data)
+        config = parse_config(data)
         with suppress(OSError, HandoverError):
             self.write(f"{LOCAL_FOLDER}/config.cache", key + config.to_json())
         return config
 
 
-def _parse_config(data: bytes) -> Config:
-    from handover.config.schema import parse_config
+def parse_config(data: bytes, source: str = CONFIG_PATH) -> Config:
+    """Validate a config without the cache, and import what that takes only now."""
+    from handover.config import schema
 
-    return parse_config(data)
+    return schema.parse_config(data, source)

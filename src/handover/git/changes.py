@@ -4,6 +4,7 @@ Only plumbing commands are used, because users' settings change what `git diff` 
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from handover.git.repo import Repo
@@ -52,3 +53,10 @@ def renames(repo: Repo, old: str, new: str | None = None) -> dict[str, str]:
     sides = ["diff-tree", "-r", old, new] if new else ["diff-index", "--cached", old]
     fields = repo.fields(*sides, "-z", "-M", "--diff-filter=R", "--name-status")
     return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
+def merge_lines(repo: Repo, base: Path, ours: Path, theirs: Path) -> bool:
+    """Git's own merge of three files, into `ours`. Returns whether it left conflict markers."""
+    labels = ["-L", "ours", "-L", "base", "-L", "theirs"]
+    files = (str(file.resolve()) for file in (ours, base, theirs))
+    return repo.ask("merge-file", *labels, *files) is None

@@ -100,10 +100,18 @@ class Repo:
         ref = self.ask("symbolic-ref", "--quiet", "HEAD")
         return ref.removeprefix("refs/heads/") if ref else None
 
-    @cached_property
+    @property
     def author(self) -> str:
         """The name that a commit made now would carry, or "" if git has none."""
-        return (self.ask("var", "GIT_AUTHOR_IDENT") or "").partition(" <")[0]
+        return self._identity.partition(" <")[0]
+
+    @property
+    def author_email(self) -> str:
+        return self._identity.partition(" <")[2].partition(">")[0]
+
+    @cached_property
+    def _identity(self) -> str:
+        return self.ask("var", "GIT_AUTHOR_IDENT") or ""
 
     @cached_property
     def is_shallow(self) -> bool:

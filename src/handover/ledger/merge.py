@@ -1,13 +1,16 @@
 """Merging two versions of a ledger entry by entry. The merge driver and `fold` share this."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
-from handover.files import newline_of
+from handover.files import decode, encode, newline_of, write_atomically
+from handover.git.changes import merge_lines
+from handover.git.repo import Repo
 from handover.ledger.copies import better_copy, preserves
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.store import appended
-from handover.project import Project
+from handover.project import Project, parse_config
 
 _CONFLICT = re.compile(
     r"(?ms)^<{7}(?: [^\n]*)?\r?\n(.*?)^(?:\|{7}(?: [^\n]*)?\r?\n.*?^)?={7}\r?\n(.*?)^>{7}[^\n]*\n?"
@@ -51,6 +54,18 @@ def merge(project: Project, path: str, base: str, ours: str, theirs: str) -> str
     added = [_text(record) for id, record in kept.items() if record and id not in frame.records]
     text = appended(text, added) if added else text
     return text.rstrip() + newline if text.strip() else ""
+
+
+def merge_files(base: Path, ours: Path, theirs: Path, path: str) -> str | None:
+    """Git's merge driver: leave the result in `ours`, or conflict markers and give the reason."""
+    # The config may itself be in conflict, and says nothing about merging.
+    project = Project(Repo(), parse_config(b""))
+    old, mine, other = (decode(file.read_bytes()) for file in (base, ours, theirs))
+    try:
+        write_atomically(ours, encode(merge(project, path, old, mine, other)))
+    except UnmergeableError as error:
+        return str(error) if merge_lines(project.repo, base, ours, theirs) else None
+    return None
 
 
 def sides_of(conflicted: str) -> tuple[str, str]:

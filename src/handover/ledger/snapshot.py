@@ -87,8 +87,9 @@ class Snapshot:
 
     @classmethod
     def of_texts(cls, project: Project, texts: dict[str, str]) -> "Snapshot":
-        snapshot = cls(project, dict.fromkeys(texts))
-        snapshot._texts = texts
+        """Files that are given whole, under any names."""
+        snapshot = cls(project, {})
+        snapshot.files, snapshot._texts = dict.fromkeys(texts), texts
         return snapshot
 
     def before(self, made: Iterable[Change]) -> "Snapshot":

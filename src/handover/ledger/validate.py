@@ -1,24 +1,31 @@
 """Checking every file that holds entries."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
+from handover.files import decode
 from handover.findings import Finding
 from handover.ledger import layout
 from handover.ledger.heading import EXAMPLE
 from handover.ledger.quality import check_entry, check_links
 from handover.ledger.snapshot import Snapshot
 from handover.ledger.state import State
+from handover.project import Project
 
 
-def validate(snapshot: Snapshot) -> list[Finding]:
-    """All findings, in file order."""
+def validate(project: Project, files: Sequence[Path] = ()) -> list[Finding]:
+    """All findings in file order: for the given files, whatever their names, or for every one."""
+    given = {project.relative(str(file)): decode(file.read_bytes()) for file in files}
+    snapshot = Snapshot.of_worktree(project)
+    if given:
+        snapshot = Snapshot.of_texts(project, snapshot.texts() | given)
     state = State(*snapshot.everything)
     findings = [*state.problems, *check_files(snapshot, snapshot.files)]
     for record in state.records:
         findings += [*check_entry(record), *check_links(record, state.by_id)]
     findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
-    return snapshot.project.config.graded(findings)
+    return project.config.graded(f for f in findings if not given or f.path in given)
 
 
 def check_files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
