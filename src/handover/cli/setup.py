@@ -1,6 +1,6 @@
-"""`init`, `doctor` and `uninstall`."""
+"""`init`, `doctor` and `uninstall`. Each joins git's part with the agents' part."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,27 +12,45 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+Agents = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--agent",
+        metavar="NAME",
+        help="Also set up a coding agent: claude, codex, copilot, cursor, gemini or opencode. "
+        "Repeatable.",
+    ),
+]
+
 
 @app.command()
-def init(dry_run: DryRun = False, as_json: Json = False) -> None:
+def init(agents: Agents = None, dry_run: DryRun = False, as_json: Json = False) -> None:
     """Set up the config, the ledger, the git hooks and the merge driver.
 
     Run it once in every clone. Existing ledgers and hooks are kept, and a second run changes
     nothing.
     """
+    from handover.agents import setup
     from handover.gate.install import whole
     from handover.project import Project
 
-    _show(whole.init(Project.open(), dry_run=dry_run), as_json)
+    project, names = Project.open(), agents or []
+    advice = setup.next_steps(project, names) + [
+        f"Have {name} brief itself and hand over: handover init --agent {name}"
+        for name in ([] if names else setup.detected(project))
+    ]
+    edits = setup.plan_install(project, names)
+    _show(whole.init(project, edits, advice, dry_run=dry_run), as_json)
 
 
 @app.command()
 def doctor(as_json: Json = False) -> None:
     """Prove that the hooks run, and name the remedy for each fault."""
+    from handover.agents import health
     from handover.gate.install.doctor import diagnose
-    from handover.project import Project
+    from handover.git.repo import Repo
 
-    checks = diagnose(Project.open())
+    checks = diagnose(Repo(), health.diagnose)
     if as_json:
         show_json({"checks": [check._asdict() for check in checks]})
     else:
@@ -43,10 +61,12 @@ def doctor(as_json: Json = False) -> None:
 @app.command()
 def uninstall(dry_run: DryRun = False, as_json: Json = False) -> None:
     """Take out what `init` added, and leave the ledgers."""
+    from handover.agents import setup
     from handover.gate.install import whole
     from handover.project import Project
 
-    _show(whole.uninstall(Project.open(), dry_run=dry_run), as_json)
+    project = Project.open()
+    _show(whole.uninstall(project, setup.plan_uninstall(project), dry_run=dry_run), as_json)
 
 
 def _show(outcome: "Outcome", as_json: bool) -> None:

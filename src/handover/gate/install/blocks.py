@@ -70,10 +70,10 @@ def without_block(text: str | None) -> str | None:
     unterminated = _UNTERMINATED in lines[span.end]
     if not after and len(before) > 1 and not before[-1].strip("\r\n"):
         before.pop()
-    rest = bom + "".join(before + after)
+    rest = without_block(bom + "".join(before + after))
     if unterminated and not after:
-        return rest.removesuffix("\n").removesuffix("\r")
-    return without_block(rest) if rest else None
+        return (rest or "").removesuffix("\n").removesuffix("\r")
+    return rest or None
 
 
 def _split(text: str) -> tuple[str, list[str]]:
@@ -88,13 +88,14 @@ def _is_marker(line: str, marker: str) -> bool:
 
 
 def _find(lines: list[str]) -> _Span | None:
+    """The last block, since blocks come out in the reverse of the order they went in."""
     begins = [number for number, line in enumerate(lines) if _is_marker(line, BEGIN)]
     if not begins:
         return None
-    for number in range(begins[0], begins[1] if begins[1:] else len(lines)):
+    for number in range(begins[-1], len(lines)):
         if _is_marker(lines[number], END):
-            return _Span(begins[0], number)
+            return _Span(begins[-1], number)
     raise HandoverError(
-        f":{begins[0] + 1}: `{BEGIN}` has no `{END}` line after it",
+        f":{begins[-1] + 1}: `{BEGIN}` has no `{END}` line after it",
         hint="Put the end marker back, or delete the block by hand.",
     )

@@ -4,10 +4,11 @@ import os
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from handover.config.settings import CONFIG_PATH
+from handover.errors import HandoverError
 from handover.gate.install.blocks import has_block
 from handover.gate.install.checks import RUN_INIT, Check
 from handover.gate.install.hooks import Hooks, find_hooks
@@ -17,6 +18,7 @@ from handover.gate.install.managers import HOOKS, LEFTHOOK, MANAGERS, Manager, i
 from handover.gate.install.plan import name_of, read_text
 from handover.gate.install.tracked import KEEP_PATH, is_present
 from handover.git import settings
+from handover.git.repo import Repo
 from handover.ledger.layout import GLOBAL_LEDGER, PENDING
 from handover.project import MODULE_LEDGER, Project
 from handover.render import listing
@@ -25,8 +27,12 @@ PROBE = "HANDOVER_PROBE"
 """Names a file. Our block writes handover's answer there and stops, before anyone else's lines."""
 
 
-def diagnose(project: Project) -> list[Check]:
-    """Check the files, the trunk, the interpreter, both hooks and the merge driver."""
+def diagnose(repo: Repo, more: Callable[[Project], list[Check]] = lambda _: []) -> list[Check]:
+    """Check the files, trunk, interpreter, hooks and merge driver. `more` checks the agents."""
+    try:
+        project = Project(repo)
+    except HandoverError as error:
+        return [Check("config", "error", error.message, error.hint)]
     hooks = find_hooks(project)
     python = _python(project)
     return [
@@ -35,6 +41,7 @@ def diagnose(project: Project) -> list[Check]:
         python,
         *(_hook(project, hooks, hook, python) for hook in HOOKS),
         _merge_driver(project),
+        *more(project),
     ]
 
 
@@ -97,7 +104,8 @@ def _faults(project: Project, hooks: Hooks, hook: str, python: Check) -> Iterato
     if not first.exists():
         yield f"there is no {name}", RUN_INIT
     if not os.access(first, os.X_OK):
-        yield f"{name} is not executable", f"Run `chmod +x {shlex.quote(name)}`."
+        chmod = f"Run `chmod +x {shlex.quote(name)}`."
+        yield f"{name} is not executable", RUN_INIT if has_block(read_text(first)) else chmod
     if has_block(read_text(script)):
         if not _answers(project, hook, script if script.suffix == ".legacy" else None):
             yield (

@@ -2,8 +2,11 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
 from handover.config.schema import FORMAT_VERSION, translate
+from handover.gate.install.blocks import without_block
+from handover.gate.install.plan import read_text
 from handover.git.changes import between
 from handover.maps.modules import propose_module_globs
 from handover.project import Project
@@ -31,12 +34,17 @@ def propose_config(project: Project) -> str:
         version=FORMAT_VERSION,
         trunk=project.trunk.name,
         modules=propose_module_globs(project),
-        # Only what is committed already, or the first commit after `init` would lack it.
-        required_files=[path for path in MAPS if path in committed],
+        # What is not both committed and still there, the first commit after `init` could lack.
+        required_files=[p for p in MAPS if p in committed and _is_theirs(project.root / p)],
         contracts=_contract_globs(committed) if docs else [],
         docs=docs,
         quoted=lambda value: json.dumps(value, ensure_ascii=False),
     )
+
+
+def _is_theirs(file: Path) -> bool:
+    """Whether the file exists, and was not made only to hold our block."""
+    return file.is_file() and without_block(read_text(file)) is not None
 
 
 def _contract_globs(paths: Sequence[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import textwrap
 import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,6 +23,8 @@ _LEFTHOOK_FILES = [
     for suffix in ("yml", "yaml", "toml", "json", "jsonc")
     for stem in ("lefthook", ".lefthook", ".config/lefthook")
 ]
+# Nothing can be listed below an empty list in brackets, so they step aside while we are there.
+_EMPTY, _EMPTIED = "repos: []", "repos:  # [] without handover"
 
 
 class Manager(NamedTuple):
@@ -59,12 +62,11 @@ def unregistered(text: str | None, suffix: str) -> str | None:
     """The config's text without our blocks, provided that the rest keeps its meaning."""
     if text is None or not has_block(text):
         return text
-    rest = without_block(text)
-    try:
-        if _differ_only_in_ours(text, rest or "", suffix):
-            return rest
-    except (YAMLError, tomllib.TOMLDecodeError):
-        pass
+    rest = without_block(text) or ""
+    for candidate in (rest.replace(_EMPTIED, _EMPTY), rest):
+        with suppress(YAMLError, tomllib.TOMLDecodeError):
+            if _differ_only_in_ours(text, candidate, suffix):
+                return candidate
     line = text.count("\n", 0, text.index(BEGIN)) + 1
     raise HandoverError(
         f":{line}: other settings depend on the lines between handover's markers",
@@ -108,7 +110,7 @@ def _register_pre_commit(text: str, suffix: str, hook: str) -> str:
       pass_filenames: {str(hook == "commit-msg").lower()}
       verbose: true
       entry: {entry}"""
-    return _insert_yaml(text, ["repos"], repository)
+    return _insert_yaml(text.replace(_EMPTY, _EMPTIED), ["repos"], repository)
 
 
 def _folded(command: str, indent: int) -> str:

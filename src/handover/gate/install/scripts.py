@@ -4,8 +4,10 @@ import os
 import re
 import shlex
 from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 
+from handover.errors import HandoverError
 from handover.files import shipped
 from handover.gate.install.blocks import has_block, with_block, without_block
 from handover.gate.install.launch import PYTHON_KEY
@@ -35,9 +37,10 @@ def plan_script(path: Path, hook: str, reach: Reach, *, sourced: bool = False) -
     text = None if path.is_symlink() else read_text(path)
     if text is not None and has_block(text):
         body = _body(hook, reach, _earlier_of(path, hook))
+        change = partial(with_block, body=body)
         if sourced or os.access(path, os.X_OK):
-            return [*edit(path, lambda old: with_block(old, body), purpose)]
-        return [Edit(path, text, with_block(text, body), purpose, executable=True)]
+            return [*edit(path, change, purpose)]
+        return [Edit(path, text, change(text), purpose, executable=True)]
     if text is not None and (sourced or (_is_shell(text) and os.access(path, os.X_OK))):
         # Staying in place keeps the script's name and folder, which it may depend on.
         return [Edit(path, text, with_block(text, _body(hook, reach), at=_top(text)), purpose)]
@@ -45,6 +48,11 @@ def plan_script(path: Path, hook: str, reach: Reach, *, sourced: bool = False) -
         return [_new_script(path, _body(hook, reach), purpose)]
     # Links often lead to one dispatcher that goes by the name it was called by, so they keep it.
     earlier = _places_aside(path, hook)[path.is_symlink()]
+    if taken := _earlier_of(path, hook):
+        raise HandoverError(
+            f"{path} has replaced handover's hook, and {taken} holds the hook from before that",
+            hint="Delete the one that you no longer need, then run this again.",
+        )
     return [
         Move(path, earlier, f"your {hook} hook, which still runs"),
         _new_script(path, _body(hook, reach, earlier.relative_to(path.parent)), purpose),

@@ -39,6 +39,9 @@ def init(
     hooks = plan_hooks(project)
     steps = [*plan_files(project), *hooks.steps, *plan_settings(project.repo), *more]
     notes = [*hooks.notes, *_notes_on_files(project)]
+    if hidden := _hidden(project, steps):
+        steps = [step for step in steps if step.target(project.root) not in hidden]
+        notes.append(f"Left as committed, since the sparse checkout hides it: {listing(hidden)}.")
     if dry_run or not steps:
         return Outcome(project.root, steps, notes, [], dry_run)
     apply_all(steps)
@@ -75,6 +78,13 @@ def _notes_on_files(project: Project) -> list[str]:
         if settings.is_ignored(project.repo, path)
     ]
     return notes
+
+
+def _hidden(project: Project, steps: Sequence[Step]) -> list[str]:
+    """The files that look missing to the steps, although they are tracked."""
+    created = {step.target(project.root) for step in steps if step.action == "create"}
+    files = list_files(project.repo) if created else []
+    return [file.path for file in files if file.hidden and file.path in created]
 
 
 def _ledgers(project: Project) -> list[str]:

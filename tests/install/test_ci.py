@@ -1,0 +1,137 @@
+"""The action's and the examples' shell steps, run as a runner would run them."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+SKIP = "Handover-Skip: only a comment changed"
+HOSTILE = "$(touch pwned) `touch pwned` '; touch pwned #\r\nPYTHON\r\n"
+FAKE_GH = """\
+#!/bin/sh
+echo "$2" >>../gh.log
+case $2 in
+list) cat ../open 2>/dev/null || : ;;
+create) echo 7 >../open ;;
+close) rm ../open ;;
+esac
+"""
+HANDOVER = str(Path(sys.executable).with_name("handover"))
+
+
+def load(path):
+    return YAML(typ="safe").load(path)
+
+
+def run_step(runner, steps, name, code=0, **variables):
+    [script] = [step["run"] for step in steps if step.get("id") == name]
+    variables = {"HANDOVER": HANDOVER, "PYTHON": sys.executable, "BASE": ""} | variables
+    return runner.run("bash", "-eo", "pipefail", "-c", script, code=code, env=variables)
+
+
+@pytest.fixture
+def action(checkout):
+    return load(checkout / "action.yml")["runs"]["steps"]
+
+
+@pytest.fixture
+def proposed(repo):
+    """A branch of unrecorded work in a repository that uses handover."""
+    repo.init()
+    repo.commit("Set up handover")
+    repo.git("switch", "-qc", "rounding")
+    repo.work("--no-verify")
+    return repo
+
+
+def pull_request(repo, body):
+    """A runner's checkout of the merge commit, and the variables that it sets."""
+    runner = repo.clone("runner", "--branch", "main")
+    runner.git("switch", "-q", "--detach")
+    runner.git("merge", "--no-ff", "--no-edit", "origin/rounding")
+    runner.git("branch", "-D", "main")
+    event = runner.write("../event.json", json.dumps({"pull_request": {"body": body}}))
+    return runner, {
+        "GITHUB_BASE_REF": "main",
+        "GITHUB_EVENT_PATH": str(event),
+        "GITHUB_STEP_SUMMARY": str(event.with_name("summary.md")),
+        "RUNNER_TEMP": str(event.parent),
+    }
+
+
+@pytest.mark.parametrize(("body", "code"), [(None, 1), (HOSTILE, 1), (HOSTILE + SKIP, 0)])
+def test_the_action_reads_the_description_as_text(proposed, action, body, code):
+    runner, variables = pull_request(proposed, body)
+    result = run_step(runner, action, "check", code, **variables)
+    assert ("::error " in result.stdout) == bool(code)
+    assert not (runner.root / "pwned").exists()
+
+
+def test_the_action_writes_the_report_to_the_summary(proposed, action):
+    proposed.add_entry("Totals are rounded half up.")
+    proposed.commit()
+    runner, variables = pull_request(proposed, "")
+    run_step(runner, action, "check", **variables)
+    run_step(runner, action, "summary", **variables)
+    assert "Totals are rounded half up." in runner.read("../summary.md")
+
+
+def test_the_action_asks_for_a_base_outside_a_pull_request(repo, action):
+    assert "'base'" in run_step(repo, action, "check", 2, GITHUB_BASE_REF="").stdout
+
+
+def test_no_expression_is_pasted_into_a_script(checkout, action):
+    workflows = map(load, checkout.glob("docs/examples/github-*.yml"))
+    jobs = [job for workflow in workflows for job in workflow["jobs"].values()]
+    steps = action + [step for job in jobs for step in job["steps"]]
+    assert [step for step in steps if "${{" in step.get("run", "")] == []
+
+
+def test_the_fold_workflow_keeps_one_pull_request(proposed, checkout, home):
+    job = load(checkout / "docs/examples/github-fold.yml")["jobs"]["fold"]
+    proposed.script(home / "bin/gh", FAKE_GH)
+    variables = job["env"] | {"PATH": f"{home / 'bin'}:{Path(shutil.which('git')).parent}:/bin"}
+    proposed.add_entry()
+    proposed.commit()
+    proposed.git("switch", "-q", "main")
+    proposed.git("merge", "-q", "rounding")
+
+    for runner in ("first", "second"):
+        run_step(proposed.clone(runner), job["steps"], "fold", **variables)
+    proposed.git("merge", "-q", "handover/fold")
+    run_step(proposed.clone("third"), job["steps"], "fold", **variables)
+
+    assert proposed.read("../gh.log").split() == ["list", "create", "list", "list", "close"]
+    assert "whole cents" in proposed.read("packages/billing/HANDOVER.md")
+    proposed.handover("check", "--base", "rounding")
+
+
+@pytest.mark.parametrize(("description", "code"), [(HOSTILE, 1), (HOSTILE + SKIP, 0)])
+def test_the_gitlab_job(proposed, checkout, description, code):
+    script = load(checkout / "docs/examples/gitlab-ci.yml")["handover"]["script"]
+    runner = proposed.clone("runner", "--single-branch")
+    variables = {
+        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+        "CI_MERGE_REQUEST_DESCRIPTION": description,
+        "TMPDIR": str(runner.root.parent),
+    }
+    runner.run("sh", "-ec", "\n".join(script), code=code, env=variables)
+    assert not (runner.root / "pwned").exists()
+
+
+@pytest.mark.managers
+def test_actionlint_accepts_the_action_and_the_workflows(repo, checkout, tools):
+    repo.write("action/action.yml", (checkout / "action.yml").read_text())
+    for example in checkout.glob("docs/examples/github-*.yml"):
+        text = example.read_text().replace("OWNER/handover@VERSION", "./action")
+        repo.write(f".github/workflows/{example.name}", text)
+    # actionlint reads an action's inputs and outputs, and lints steps only in a workflow.
+    action = load(checkout / "action.yml")
+    inputs = {name: {"type": "string"} for name in action["inputs"]}
+    job = {"runs-on": "ubuntu-latest", "steps": action["runs"]["steps"]}
+    workflow = {"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"action": job}}
+    YAML().dump(workflow, repo.root / ".github/workflows/steps.yml")
+    repo.run("actionlint")
