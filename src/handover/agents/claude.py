@@ -30,6 +30,7 @@ DIALECT: Dialect | None = Dialect(
     sent=_sent,
     context=common.nested_context,
     block=common.block_decision,
+    home_variable="CLAUDE_PROJECT_DIR",
 )
 
 

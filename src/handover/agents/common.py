@@ -10,6 +10,8 @@ from handover.agents.protocol import Json, Payload, Subagent
 from handover.model import Caller
 
 TIMEOUT_SECONDS = 30
+# Codex may show a model nothing of a skill but its name.
+SKILL = "handover-wrap-up"
 
 # Slugs longer than this are cut and given a hash.
 _LONGEST_SLUG = 200

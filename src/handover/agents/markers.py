@@ -3,10 +3,11 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple
 
 from handover.model import Caller
 from handover.project import LOCAL_FOLDER, Project
@@ -14,6 +15,7 @@ from handover.project import LOCAL_FOLDER, Project
 SESSIONS = f"{LOCAL_FOLDER}/sessions"
 _FILE = "marker.json"
 _VERSION = 1
+_KEPT = 100
 
 
 class Marker(NamedTuple):
@@ -24,6 +26,16 @@ class Marker(NamedTuple):
     seen: float
     """When a hook last fired, in seconds since the epoch."""
     transcript: str = ""
+    changes: Mapping[str, str] = MappingProxyType({})
+    """The work that differed from the baseline when a hook last fired, with its fingerprints."""
+    phase: Literal["unknown", "working", "waiting"] = "unknown"
+    """Whether a turn is under way. Only an agent that runs the prompt hook tells us."""
+    unrecorded: Sequence[str] = ()
+    """What its turns have changed since it last passed the check."""
+    worked: float = 0
+    """When the last turn that changed something began."""
+    inherited: Any = None
+    """The work that an earlier session had left without an entry when this one began."""
 
     @property
     def caller(self) -> Caller:
@@ -35,7 +47,7 @@ def folder_of(caller: Caller) -> str:
 
 
 def save(project: Project, marker: Marker) -> None:
-    text = json.dumps({"version": _VERSION, "marker": marker._asdict()})
+    text = json.dumps({"version": _VERSION, "marker": marker._asdict()}, default=dict)
     project.write(f"{folder_of(marker.caller)}/{_FILE}", text)
 
 
@@ -45,8 +57,18 @@ def load(project: Project, caller: Caller) -> Marker | None:
 
 def newest_first(project: Project, agent: str = "") -> Iterator[Marker]:
     """The markers of one agent or of all, read only as far as they are asked for."""
-    files = (project.root / SESSIONS).glob(f"{agent}*/{_FILE}")
-    return filter(None, map(_read, sorted(files, key=_modified, reverse=True)))
+    return filter(None, map(_read, _files(project, agent)))
+
+
+def forget_old(project: Project) -> None:
+    for file in _files(project)[_KEPT:]:
+        import shutil
+
+        shutil.rmtree(project.inside(f"{SESSIONS}/{file.parent.name}"), ignore_errors=True)
+
+
+def _files(project: Project, agent: str = "") -> list[Path]:
+    return sorted((project.root / SESSIONS).glob(f"{agent}*/{_FILE}"), key=_modified, reverse=True)
 
 
 def _modified(file: Path) -> int:

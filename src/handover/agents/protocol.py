@@ -32,6 +32,8 @@ class Dialect(NamedTuple):
     """Top-level keys that the file must have."""
     go_on: Payload = MappingProxyType({})
     """The reply that lets a prompt through."""
+    home_variable: str = ""
+    """Holds the folder where the session began, if the payload's `cwd` follows the agent's `cd`."""
 
 
 class McpConfig(NamedTuple):

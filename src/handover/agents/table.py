@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from handover.agents import claude, codex, copilot, cursor, gemini, opencode
+from handover.agents.common import SKILL
 from handover.agents.protocol import Agent
 from handover.errors import HandoverError
 
@@ -26,4 +27,10 @@ def agent_named(name: str) -> Agent:
 def agents_in(root: Path) -> list[Agent]:
     """The agents whose folders or files a repository has, by name."""
     agents = (AGENTS[name] for name in sorted(AGENTS))
-    return [agent for agent in agents if any((root / sign).exists() for sign in agent.SIGNS)]
+    return [agent for agent in agents if any(_is_users(root / sign) for sign in agent.SIGNS)]
+
+
+def _is_users(path: Path) -> bool:
+    """Our skill goes into `.claude/` whichever agent is set up, so it alone is no sign."""
+    held = [inner.name for pattern in ("*", "skills/*") for inner in path.glob(pattern)]
+    return path.exists() and held != ["skills", SKILL]

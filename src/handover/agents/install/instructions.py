@@ -3,12 +3,11 @@
 import re
 from pathlib import Path
 
+from handover.agents.common import SKILL
 from handover.gate.install import blocks
 from handover.render import render
 
 CONSTITUTION = "AGENTS.md"
-# Codex may show a model nothing of a skill but its name.
-SKILL = "handover-wrap-up"
 # Claude Code reads only the first folder, and Codex and Gemini CLI only the second.
 SKILL_FILES = (f".claude/skills/{SKILL}/SKILL.md", f".agents/skills/{SKILL}/SKILL.md")
 

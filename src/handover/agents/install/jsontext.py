@@ -66,17 +66,21 @@ def append(text: str, place: Place, value: object, key: str | None = None) -> st
 def remove(text: str, place: Place) -> str:
     """Take out the value at `place`, with its key, its comma and the space before it."""
     bare = _bare(text)
-    members, _ = _members(bare, _locate(bare, place[:-1]))
+    opening = _locate(bare, place[:-1])
+    members, closing = _members(bare, opening)
     member = _member(members, place[-1])
-    start = len(text[: member.start].rstrip())
-    rest = text[:start] + text[member.end :]
-    if len(members) == 1:
-        return text[:start] + text[member.end :].lstrip() if text[start - 1] in "{[" else rest
-    if member == members[0]:
-        comma = bare.index(",", member.end) - (member.end - start)
-    else:
+    before, after = text[: member.start], text[member.end :]
+    if member != members[-1]:
+        comma = bare.index(",", member.end)
+        after = text[member.end : comma] + text[comma + 1 :]
+    elif member != members[0]:
         comma = bare.rindex(",", 0, member.start)
-    return rest[:comma] + rest[comma + 1 :]
+        before = text[:comma] + text[comma + 1 : member.start]
+    elif text[opening + 1 : member.start].strip() == "" == text[member.end : closing].strip():
+        return text[: opening + 1] + text[closing:]
+    # The line break before the value may be what ends a comment.
+    ends_its_line = after.lstrip(" \t").startswith(("\r", "\n"))
+    return (before.rstrip() if ends_its_line else before.rstrip(" \t")) + after
 
 
 def _bare(text: str) -> str:

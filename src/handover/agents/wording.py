@@ -1,0 +1,24 @@
+"""Pieces of what the hooks tell an agent."""
+
+import shlex
+import sys
+from collections.abc import Sequence
+
+from handover.render import listing, one_line, printable
+
+_LONGEST_PATH = 160
+
+
+def code(text: str) -> str:
+    """Text as one Markdown code span, which a file's name cannot break out of."""
+    return f"`{printable(one_line(text)).replace('`', chr(39))}`"
+
+
+def some_paths(paths: Sequence[str]) -> str:
+    return listing([code(path[-_LONGEST_PATH:]) for path in paths], most=5)
+
+
+def if_not_on_path() -> str:
+    """Codex runs commands in a login shell, which can lose the PATH that its hooks have."""
+    command = shlex.join([sys.executable, "-P", "-m", "handover"])
+    return f"Where `handover` is not on PATH, {code(command)} is the same command."
