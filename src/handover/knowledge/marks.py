@@ -1,6 +1,7 @@
 """What `apply` leaves in a repository, and how to read it back from git alone."""
 
 import re
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from handover.errors import HandoverError
@@ -77,6 +78,15 @@ def section_facts(text: str) -> list[str]:
     lines = text.split("\n")
     start, end = _marker(lines, SECTION_START), _marker(lines, SECTION_END)
     return [] if start is None or end is None else list(_bullets(lines, start, end).values())
+
+
+def statements_in(text: str) -> list[str]:
+    """A map's paragraphs and list items, each as one line."""
+    from markdown_it import MarkdownIt
+
+    tokens = MarkdownIt("commonmark").disable("inline").parse(text.removeprefix("\ufeff"))
+    paragraphs = (inner for outer, inner in pairwise(tokens) if outer.type == "paragraph_open")
+    return [unescape(one_line(paragraph.content)) for paragraph in paragraphs]
 
 
 def with_fact(text: str, path: str, fact: str, replaces: str = "") -> str:

@@ -1,0 +1,136 @@
+"""The dialogue of `review`. Questions go to stderr, and what was written to stdout."""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from handover.agents.caller import detect_caller
+from handover.cli.applying import show_applied
+from handover.cli.output import show, tell
+from handover.errors import HandoverError
+from handover.knowledge.apply import UNSAID, carry_out
+from handover.knowledge.proposal import ENTRY, Choice, Closing, ProposedFact, Status
+from handover.knowledge.review import Review
+from handover.knowledge.selection import Verdicts, is_ref
+from handover.project import Project
+from handover.render import one_line
+
+_STATUSES: dict[str, Status] = {
+    "accept": "accepted",
+    "reject": "rejected",
+    "propose": "proposed",
+    "skip": "undecided",
+}
+_KEYS = {"redirect": "d"}
+
+
+def run_review(project: Project, file: Path | None, completed: str) -> None:
+    """Ask about each undecided fact, and then apply the verdicts."""
+    review = Review(project, file)
+    try:
+        for number, choice in enumerate(review.undecided, 1):
+            tell(f"\n[{number}/{len(review.undecided)}] {_describe(choice)}")
+            if not _settle(review, choice):
+                break
+        verdicts = review.verdicts()
+        if any(verdicts[1:]):
+            _conclude(project, verdicts, completed)
+        else:
+            show("Nothing to apply." if review.undecided else "Nothing to review.")
+    except EOFError as error:
+        raise HandoverError(
+            "the input ended before the review did; verdicts on the proposal are saved",
+            hint="Run `handover review` in a terminal, or use `handover apply --accept ID…`.",
+        ) from error
+
+
+def _settle(review: Review, original: Choice) -> bool:
+    """Ask until there is a verdict. False if the user has had enough."""
+    choice = original
+    while (action := _ask_action(choice)) not in (*_STATUSES, "quit"):
+        assert isinstance(choice, ProposedFact)
+        try:
+            choice = _edited(choice) if action == "edit" else _redirected(review, choice)
+            tell(_describe(choice))
+        except HandoverError as error:
+            tell(str(error))
+    review.record(original, choice, _STATUSES.get(action, "undecided"))
+    return action != "quit"
+
+
+def _ask_action(choice: Choice) -> str:
+    actions = ["accept", "reject"]
+    if isinstance(choice, ProposedFact):
+        actions += ["edit", "redirect"]
+        actions += ["propose"] if choice.promotion and not is_ref(choice.id) else []
+    keys = {_KEYS.get(action, action[0]): action for action in [*actions, "skip", "quit"]}
+    menu = ", ".join(action.replace(key, f"[{key}]", 1) for key, action in keys.items())
+    while True:
+        answer = _ask(f"{menu}? ").lower()
+        if answer in keys or answer in keys.values():
+            return keys.get(answer, answer)
+
+
+def _edited(fact: ProposedFact) -> ProposedFact:
+    text = _ask("Text (empty keeps it): ", fact.text) or fact.text
+    why = _ask("Why (optional): ", fact.why) if fact.kind == "decision" and _is_terminal() else ""
+    return fact.but(text=text, why=why or fact.why)
+
+
+def _redirected(review: Review, fact: ProposedFact) -> ProposedFact:
+    typed = _ask("To `entry`, `adr`, a folder's nearest map, or an AGENTS.md (empty keeps it): ")
+    return review.redirect(fact, typed) if typed else fact
+
+
+def _conclude(project: Project, verdicts: Verdicts, completed: str) -> None:
+    caller = detect_caller(project)
+    preview = carry_out(project, caller, verdicts, completed=completed, dry_run=True)
+    while preview.written and preview.written.entry.completed == UNSAID:
+        completed = _ask("\nThis session has no entry yet. What was completed? ")
+        preview = carry_out(project, caller, verdicts, completed=completed, dry_run=True)
+    tell(f"\n{preview.diff}")
+    if preview.diff and _ask("Write this? [Y/n] ").lower() not in ("", "y", "yes"):
+        tell("Nothing was written. The verdicts on the proposal wait for `handover apply`.")
+    else:
+        show_applied(carry_out(project, caller, verdicts, completed=completed))
+
+
+def _describe(choice: Choice) -> str:
+    if isinstance(choice, Closing):
+        evidence = f'  evidence: "{one_line(choice.quote)}" ({choice.place})'
+        return f"close {choice.ref}\n  {one_line(choice.text)}\n{evidence}"
+    if not isinstance(choice, ProposedFact):
+        return f"validation -> entry\n  {one_line(choice.text)}"
+    both = choice.in_entry and choice.destination != ENTRY and not is_ref(choice.id)
+    details = {
+        "evidence": choice.quote and f'"{choice.quote}" ({choice.said_by}, {choice.place})',
+        "proposed by": is_ref(choice.id) and choice.place,
+        "change": choice.change,
+        "replaces": choice.replaces,
+        "reviewer": ", ".join(choice.reviewers),
+        "also": choice.guard and "a to-do to guard the rule with a test",
+    }
+    return "\n  ".join(
+        [
+            f"{choice.kind} -> {'entry and ' * both}{choice.destination}",
+            one_line(choice.statement),
+            *(f"{name}: {one_line(str(value))}" for name, value in details.items() if value),
+        ]
+    )
+
+
+def _is_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _ask(question: str, typed: str = "") -> str:
+    """A line of input. In a terminal it starts as `typed`, ready to be edited."""
+    if _is_terminal():
+        # Windows has no readline.
+        with suppress(ImportError):
+            import readline
+
+            readline.set_startup_hook(lambda: readline.insert_text(one_line(typed)))
+        return input(question).strip()
+    print(question, end="", file=sys.stderr, flush=True)
+    return input().strip()

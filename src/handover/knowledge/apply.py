@@ -1,0 +1,159 @@
+"""Writing what was accepted: to the entry, to maps and to ADRs, all of it or none."""
+
+import difflib
+from contextlib import ExitStack
+from typing import NamedTuple
+
+from handover.errors import HandoverError
+from handover.files import write_atomically
+from handover.git import changes, index
+from handover.knowledge import store
+from handover.knowledge.additions import additions
+from handover.knowledge.promote import FileChange, outdated_lines, plan_promotions
+from handover.knowledge.selection import Selection, Verdicts, decide, is_ref
+from handover.ledger import layout, scope
+from handover.ledger.add import Written, add
+from handover.ledger.amend import amend
+from handover.ledger.format import format_entry
+from handover.ledger.session import session_record
+from handover.ledger.state import State
+from handover.model import Caller, Entry
+from handover.project import Project
+from handover.render import count
+
+UNSAID = "(what you give with --completed)"
+"""The Completed of a dry run's entry, when the real run will need one."""
+
+_NO_ENTRY = "this session has no entry to put the facts in"
+_GIVE_COMPLETED = 'Start one by adding --completed "…" to this command.'
+
+
+class Applied(NamedTuple):
+    """What `apply` did, or in a dry run would do."""
+
+    verdicts: Verdicts
+    written: Written | None
+    """None if the entry did not change."""
+    files: list[FileChange]
+    """The maps and ADRs that changed."""
+    diff: str
+    notes: list[str]
+    """What is left for the user to do."""
+
+    def summary(self) -> dict[str, object]:
+        """The outcome as plain data, for `--json` and the MCP server."""
+        accepted = [choice.id for choice in (*self.verdicts.accepted, *self.verdicts.promoted)]
+        return {
+            "accepted": list(dict.fromkeys(accepted)),
+            "proposed": [fact.id for fact in self.verdicts.deferred],
+            "rejected": self.verdicts.rejected,
+            "entry": self.written.summary() if self.written else None,
+            "files": [change.path for change in self.files],
+            "diff": self.diff,
+            "notes": self.notes,
+        }
+
+
+def apply(
+    project: Project,
+    caller: Caller,
+    selection: Selection,
+    *,
+    completed: str = "",
+    dry_run: bool = False,
+) -> Applied:
+    """Write the selected facts. `completed` starts the session's entry if it has none."""
+    verdicts = decide(project, State.of(project), selection)
+    return carry_out(project, caller, verdicts, completed=completed, dry_run=dry_run)
+
+
+def carry_out(
+    project: Project,
+    caller: Caller,
+    verdicts: Verdicts,
+    *,
+    completed: str = "",
+    dry_run: bool = False,
+) -> Applied:
+    """`apply`, for verdicts that have been reached some other way."""
+    state = State.of(project)
+    files = plan_promotions(project, verdicts.promoted)
+    notes = outdated_lines(verdicts.promoted, files)
+    draft = additions(state, verdicts)._replace(completed=completed.strip())
+    has_entry = session_record(project, state, caller) is not None
+    if draft != Entry() and not has_entry:
+        draft = _as_first_entry(project, state, draft, verdicts)
+        if not draft.completed and not dry_run:
+            raise HandoverError(f"{_NO_ENTRY}; nothing was written", hint=_GIVE_COMPLETED)
+        notes += [] if draft.completed else [f"{_NO_ENTRY.capitalize()}. {_GIVE_COMPLETED}"]
+        draft = draft._replace(completed=draft.completed or UNSAID)
+
+    def write_entry(dry_run: bool) -> Written | None:
+        write = amend if has_entry else add
+        return write(project, draft, caller, dry_run=dry_run) if draft != Entry() else None
+
+    # Rehearsed first, so that a refusal comes before any file has changed.
+    written = write_entry(dry_run=True)
+    if not dry_run:
+        busy = set(changes.uncommitted(project.repo)) if files else set()
+        with ExitStack() as undo:
+            _write_files(project, files, undo)
+            _record_verdicts(verdicts, undo)
+            written = write_entry(dry_run=False)
+            undo.pop_all()
+        notes += _stage(project, [change.path for change in files], busy)
+    entry_change = _entry_change(state, written) if written else None
+    diff = "".join(_diff(change) for change in filter(None, [entry_change, *files]))
+    return Applied(verdicts, written if entry_change else None, files, diff, notes)
+
+
+def _as_first_entry(project: Project, state: State, draft: Entry, verdicts: Verdicts) -> Entry:
+    settled = [link.text for link in draft.closes if state.item(link.text).field == "proposed"]
+    if settled and draft == Entry(closes=draft.closes):
+        paths = (path for ref in settled for path in state.record(ref).entry.scope)
+        summary = f"Reviewed {count(len(settled), 'proposed change')}: {', '.join(settled)}."
+        return draft._replace(completed=summary, scope=tuple(dict.fromkeys(paths)))
+    if verdicts.stored and not layout.work_in(project, scope.unrecorded_paths(project)):
+        return draft._replace(scope=tuple(verdicts.stored.proposal.scope))
+    return draft
+
+
+def _write_files(project: Project, files: list[FileChange], undo: ExitStack) -> None:
+    for path, old, new in files:
+        project.write(path, new)
+        if old is None:
+            undo.callback(project.inside(path).unlink)
+        else:
+            undo.callback(project.write, path, old)
+
+
+def _record_verdicts(verdicts: Verdicts, undo: ExitStack) -> None:
+    statuses = {id: "rejected" for id in verdicts.rejected if not is_ref(id)}
+    statuses |= {choice.id: "applied" for choice in verdicts.accepted if choice.status != "applied"}
+    if verdicts.stored and statuses:
+        before = verdicts.stored.file.read_bytes()
+        store.update(verdicts.stored, {id: {"status": new} for id, new in statuses.items()})
+        undo.callback(write_atomically, verdicts.stored.file, before)
+
+
+def _stage(project: Project, paths: list[str], busy: set[str]) -> list[str]:
+    """Stage the files, but not one that also holds changes of the user's own."""
+    ours = [path for path in paths if path not in busy]
+    left = [path for path in paths if path in busy] if index.stage(project.repo, ours) else paths
+    return [f"Not staged. Before you commit, run: git add {' '.join(left)}"] if left else []
+
+
+def _entry_change(state: State, written: Written) -> FileChange | None:
+    record = state.by_id.get(written.entry.id)
+    if record and record.entry == written.entry:
+        return None
+    return FileChange(
+        written.path, format_entry(record.entry) if record else "", format_entry(written.entry)
+    )
+
+
+def _diff(change: FileChange) -> str:
+    old, new = ((text or "").splitlines() for text in (change.old, change.new))
+    before = "/dev/null" if change.old is None else f"a/{change.path}"
+    lines = difflib.unified_diff(old, new, before, f"b/{change.path}", lineterm="")
+    return "".join(f"{line}\n" for line in lines)

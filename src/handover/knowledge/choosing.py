@@ -1,0 +1,94 @@
+"""The ways to choose a pass's facts: our extractor, the running agent, or an agent program."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from itertools import zip_longest
+from pathlib import PurePath
+from typing import NamedTuple
+
+from handover.errors import HandoverError
+from handover.knowledge.extract.pipeline import extract
+from handover.knowledge.extract.sameness import KnownFacts
+from handover.knowledge.facts import Discard, Fact
+from handover.knowledge.proposal import OFFLINE, ProposedFact
+from handover.knowledge.sources import joined
+from handover.render import count
+from handover.transcripts.events import Transcript
+
+
+class Model(NamedTuple):
+    """A model that chooses the facts."""
+
+    name: str
+    source: str
+    """What to call its reply in a message."""
+    reply: Callable[[], bytes]
+
+
+class Chosen(NamedTuple):
+    facts: list[ProposedFact]
+    """Most important first, without ids and destinations so far."""
+    discarded: list[Discard]
+    by: str = OFFLINE
+    goal: str = ""
+    unquoted: int = 0
+    notice: str = ""
+
+
+def running_agent(reply: bytes, source: str = "the reply") -> Model:
+    """The agent that read the digest and has answered."""
+    return Model("agent", source, lambda: reply)
+
+
+def agent_program(program: str, prompt: str, timeout: float) -> Model:
+    """An agent program that is yet to be asked."""
+    from handover.knowledge.refine import ask
+
+    name = PurePath([*program.split(), ""][0].strip("'\"")).name
+    return Model(name, f"{name}'s reply", lambda: ask(program, prompt, timeout))
+
+
+def choose(transcripts: Sequence[Transcript], model: Model | None) -> Chosen:
+    """The model's facts. With no model or no usable reply, the extractor's."""
+    if model is None:
+        return _offline(transcripts)
+    from handover.knowledge.reply import verify_reply
+
+    try:
+        goal, facts, thrown_out = verify_reply(model.reply(), model.source, joined(transcripts))
+    except HandoverError as error:
+        return _offline(transcripts)._replace(notice=f"{error.message}. {error.hint}".strip())
+    if facts or not thrown_out:
+        return Chosen(facts, thrown_out, model.name, goal, len(thrown_out))
+    offline = _offline(transcripts)
+    return offline._replace(
+        discarded=[*thrown_out, *offline.discarded],
+        unquoted=len(thrown_out),
+        notice=f"{model.source}: of {count(len(thrown_out), 'fact')}, none has a true quote.",
+    )
+
+
+def _offline(transcripts: Sequence[Transcript]) -> Chosen:
+    """Each session's best facts in turn, the newest session's first."""
+    extractions = [extract(transcript) for transcript in reversed(transcripts)]
+    discarded = [discard for extraction in extractions for discard in extraction.discarded]
+    ranks = zip_longest(*(extraction.facts for extraction in extractions))
+    facts = [fact for rank in ranks for fact in rank if fact]
+    if len(transcripts) > 1:
+        overtaken = _overtaken(facts, joined(transcripts))
+        facts = [fact for fact in facts if fact not in overtaken]
+        discarded = [*overtaken.values(), *discarded]
+    return Chosen([ProposedFact(id="?", **asdict(fact)) for fact in facts], discarded)
+
+
+def _overtaken(facts: list[Fact], whole: Transcript) -> dict[Fact, Discard]:
+    """The facts that stand at the end of their own session, and not at the end of them all."""
+    by_place: dict[str, list[Discard]] = {}
+    for discard in extract(whole).discarded:
+        by_place.setdefault(discard.place, []).append(discard)
+    return {
+        fact: discard
+        for fact in facts
+        for discard in by_place.get(fact.place, ())
+        if discard.text in KnownFacts([fact.text, fact.quote])
+    }

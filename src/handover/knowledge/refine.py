@@ -1,0 +1,138 @@
+"""Asking the user's own agent program to choose the facts, with no tools and no hooks."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from handover.errors import HandoverError
+from handover.knowledge.reply import REPLY_SCHEMA
+from handover.render import one_line
+from handover.secrets.scrub import scrub
+
+MAX_PROMPT_CHARACTERS = 600_000
+"""About 150,000 tokens, which the three agents' models all take."""
+
+_SYSTEM_PROMPT = "You read a coding session and answer with JSON that fits the schema."
+_CODEX_FEATURES = ("hooks", "shell_tool", "multi_agent", "goals", "view_image")
+_GEMINI_SETTINGS = {"tools": {"core": []}, "hooksConfig": {"enabled": False}}
+
+
+class _Call(NamedTuple):
+    prompt: bytes
+    folder: Path
+    """Empty, so that the agent finds no project's instructions, hooks or servers."""
+    timeout: float
+
+
+def ask(program: str, prompt: str, timeout: float) -> bytes:
+    """The reply of `claude`, `codex`, `gemini`, or any command that reads a prompt on stdin."""
+    if len(prompt) > MAX_PROMPT_CHARACTERS:
+        raise HandoverError(f"the digest is longer than {MAX_PROMPT_CHARACTERS:,} characters")
+    with tempfile.TemporaryDirectory(prefix="handover-", ignore_cleanup_errors=True) as folder:
+        call = _Call(prompt.encode("utf-8", "replace"), Path(folder), timeout)
+        if program in _AGENTS:
+            return _AGENTS[program](call)
+        return _run(_split(program), call._replace(folder=Path.cwd()))
+
+
+def _claude(call: _Call) -> bytes:
+    answer = ["--output-format", "json", "--json-schema", json.dumps(REPLY_SCHEMA)]
+    # `--bare` would also turn hooks off, but it ignores a subscription's login.
+    alone = ["--tools", "", "--strict-mcp-config", "--safe-mode", "--no-session-persistence"]
+    output = _run(["claude", "-p", *answer, *alone, "--system-prompt", _SYSTEM_PROMPT], call)
+    # The structured output can be missing from a run that reports success.
+    return _unwrapped(output, "structured_output", "result")
+
+
+def _codex(call: _Call) -> bytes:
+    schema = call.folder / "schema.json"
+    schema.write_text(json.dumps(REPLY_SCHEMA), encoding="utf-8")
+    # Codex refuses to disable a feature that this version does not have.
+    known = _run(["codex", "features", "list"], call._replace(prompt=b""), must_pass=False).split()
+    features = [name for name in _CODEX_FEATURES if name.encode() in known]
+    alone = ["--ephemeral", "--skip-git-repo-check", "-s", "read-only", "-C", str(call.folder)]
+    alone += [part for name in features for part in ("--disable", name)]
+    return _run(["codex", "exec", *alone, "--output-schema", str(schema), "-"], call)
+
+
+def _gemini(call: _Call) -> bytes:
+    settings = call.folder / ".gemini" / "settings.json"
+    settings.parent.mkdir()
+    settings.write_text(json.dumps(_GEMINI_SETTINGS), encoding="utf-8")
+    command = ["gemini", "-e", "none", "-o", "json", "-p", _SYSTEM_PROMPT]
+    # With `--skip-trust` instead, Gemini ignores those settings and runs the user's hooks.
+    return _unwrapped(_run(command, call, {"GEMINI_CLI_TRUST_WORKSPACE": "true"}), "response")
+
+
+_AGENTS: dict[str, Callable[[_Call], bytes]] = {
+    "claude": _claude,
+    "codex": _codex,
+    "gemini": _gemini,
+}
+
+
+def _unwrapped(output: bytes, *keys: str) -> bytes:
+    """The reply inside an agent's JSON envelope. Anything else is left for validation to judge."""
+    try:
+        envelope = json.loads(output)
+    except (ValueError, RecursionError):
+        return output
+    for key in keys if isinstance(envelope, dict) else ():
+        if reply := envelope.get(key):
+            text = reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
+            return text.encode("utf-8", "replace")
+    return output
+
+
+def _split(command: str) -> list[str]:
+    try:
+        return shlex.split(command) or [command]
+    except ValueError as error:
+        raise HandoverError(f"cannot read the command: {str(error).lower()}") from error
+
+
+def _run(
+    command: list[str], call: _Call, extra: dict[str, str] | None = None, *, must_pass: bool = True
+) -> bytes:
+    name = command[0]
+    try:
+        child = subprocess.Popen(
+            # On Windows only `which` finds the `.cmd` files that npm installs.
+            [shutil.which(name) or name, *command[1:]],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd=call.folder,
+            env=os.environ | {"HANDOVER_HOOKS": "off"} | (extra or {}),
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise HandoverError(f"cannot run {name}: {error.strerror}") from error
+    with child:
+        try:
+            output, errors = child.communicate(call.prompt, call.timeout)
+        except subprocess.TimeoutExpired as error:
+            _end(child)
+            message = f"{name} gave no reply within {call.timeout:g} seconds"
+            raise HandoverError(message, hint="Allow it more with --timeout.") from error
+        except KeyboardInterrupt:
+            _end(child)
+            raise
+    if child.returncode and must_pass:
+        complaint = one_line(scrub((errors or output).decode("utf-8", "replace")))[-300:]
+        raise HandoverError(f"{name} exited with {child.returncode}: {complaint}".rstrip(": "))
+    return output
+
+
+def _end(child: subprocess.Popen[bytes]) -> None:
+    """End the child with its own children: the agents' commands are wrappers."""
+    if hasattr(os, "killpg"):
+        os.killpg(child.pid, signal.SIGKILL)
+    child.kill()

@@ -1,0 +1,113 @@
+"""Where each fact belongs, and who should look at it."""
+
+import os
+import re
+from functools import cache
+from posixpath import commonpath
+
+from handover.files import decode
+from handover.knowledge import adr
+from handover.knowledge.extract.terms import terms_of
+from handover.knowledge.marks import statements_in
+from handover.knowledge.proposal import ENTRY, ProposedFact, is_map
+from handover.knowledge.subjects import Subjects
+from handover.maps.chain import ROOT_MAP, map_chain, nearest_map
+from handover.maps.owners import owners_of
+from handover.project import Project
+
+_CODE = re.compile(r"`([^`\n]+)`|\b(\w+(?:[_./]\w+)+)")
+_ORDER = re.compile(r"(?i)\b(?:never|always|must|only|do not|don.?t|no)\b")
+_CHECKABLE = re.compile(
+    r"(?i)\b(?:import|call|depend|edit|nam(?:e|ing)|log|return|rais|throw|go(?:es)? through"
+    r"|us(?:e|ing)|stor|prefix|hard.?cod|includ|pass)"
+)
+_LOCATION = re.compile(
+    r"(?i)\b(?:lives?|moved|renamed|located|(?:is|are)(?: now| defined| kept)? (?:in|under|at)"
+    r"|entry point|run (?:with|by))\b"
+)
+_JUDGEMENT = re.compile(r"(?i)\b(?:because|should|must|never|owns?|responsible|so that)\b")
+
+
+class Router:
+    """Routes the facts of one pass."""
+
+    def __init__(self, project: Project, subjects: Subjects) -> None:
+        self._project = project
+        self._subjects = subjects
+        self._adr_folder = cache(lambda: adr.find_folder(project))
+        self._statements = cache(self._read_statements)
+
+    def route(self, fact: ProposedFact) -> ProposedFact:
+        """The fact with the destination that its kind and subject call for."""
+        if fact.kind in ("rule", "map"):
+            destination = nearest_map(self._project, self._home_of(fact))
+        elif fact.kind == "decision" and self._is_architectural(fact):
+            destination = self._adr_folder()
+        else:
+            destination = ENTRY
+        return self.send(fact, destination).but(guard=_can_be_tested(fact))
+
+    def send(self, fact: ProposedFact, destination: str) -> ProposedFact:
+        """The fact bound for a destination, with all that follows from it."""
+        return fact.but(
+            destination=destination,
+            reviewers=[] if destination == ENTRY else owners_of(self._project, destination),
+            change=self._change(fact) if is_map(destination) else "",
+            replaces=_replaced(fact.text, self._statements(destination)),
+        )
+
+    def mapped(self) -> list[str]:
+        """What the maps over the session's work say already."""
+        folders = {os.path.dirname(path) for path in self._subjects.edited} | {""}
+        maps = {path for folder in folders for path in map_chain(self._project, folder)}
+        return [statement for path in sorted(maps) for statement in self._statements(path)]
+
+    def _home_of(self, fact: ProposedFact) -> str:
+        paths = self._subjects.touched(fact.statement) or self._subjects.edited
+        return commonpath(paths) if paths else ""
+
+    def _is_architectural(self, fact: ProposedFact) -> bool:
+        paths = self._subjects.touched(fact.statement)
+        contracts = self._project.config.contracts
+        modules = {self._project.module_of(path) for path in paths} - {""}
+        return len(modules) > 1 or any(c.when.match(path) for c in contracts for path in paths)
+
+    def _change(self, fact: ProposedFact) -> str:
+        """A change is mechanical when a look at the repository can confirm it."""
+        locates = _LOCATION.search(fact.text) and self._subjects.named(fact.text)
+        plain = fact.kind == "map" and not _JUDGEMENT.search(fact.statement)
+        return "mechanical" if locates and plain else "semantic"
+
+    def _read_statements(self, path: str) -> list[str]:
+        file = self._project.root / path
+        within = os.path.isfile(file) and file.resolve().is_relative_to(self._project.root)
+        return statements_in(decode(file.read_bytes())) if within and is_map(path) else []
+
+
+def route_without_repository(fact: ProposedFact) -> ProposedFact:
+    """All that can be said of a destination from the kind alone."""
+    if fact.kind not in ("rule", "map"):
+        return fact
+    return fact.but(destination=ROOT_MAP, change="semantic", guard=_can_be_tested(fact))
+
+
+def _can_be_tested(fact: ProposedFact) -> bool:
+    """A rule is mechanical when it orders or forbids something that shows in the code."""
+    signs = (_CODE, _ORDER, _CHECKABLE)
+    return fact.kind == "rule" and all(sign.search(fact.text) for sign in signs)
+
+
+def _replaced(text: str, statements: list[str]) -> str:
+    """The statement of a map that is about the same thing as a new fact, if there is one."""
+    terms, code = terms_of(text), set(_CODE.findall(text))
+    # The folders of a path say little about the subject, and every line of a map repeats them.
+    plain_terms = terms_of(_CODE.sub("", text))
+
+    def likeness(statement: str) -> float:
+        own = terms_of(_CODE.sub("", statement))
+        shared = len(own & plain_terms) + len(code.intersection(_CODE.findall(statement)))
+        size = len(own) + len(_CODE.findall(statement))
+        return shared / size if shared >= 2 and terms_of(statement) != terms else 0
+
+    best = max(statements, key=likeness, default="")
+    return best if best and likeness(best) >= 0.5 else ""

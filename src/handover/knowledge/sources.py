@@ -1,0 +1,81 @@
+"""Loading transcripts so that nothing later in the pass can see a secret."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from handover.errors import HandoverError
+from handover.secrets.scrub import scrub_all, shorten_homes
+from handover.transcripts.events import Command, Edit, Event, Message, Todo, Transcript
+from handover.transcripts.read import read_transcript
+
+# What a fact can quote. Output and edited text are only weighed as evidence, and never shown.
+_QUOTABLE: dict[type, tuple[str, ...]] = {
+    Message: ("text", "question"),
+    Command: ("command",),
+    Todo: ("text",),
+    Edit: (),
+}
+
+
+def load(source: Path | str) -> Transcript:
+    """Read a transcript, `-` being standard input, and scrub it before any text is cut."""
+    transcript = read_transcript(source)
+    events = transcript.events
+    clean = scrub_all(getattr(event, name) for event in events for name in _QUOTABLE[type(event)])
+    return replace(
+        transcript,
+        events=tuple(_scrubbed(event, clean) for event in events),
+        cwd=shorten_homes(transcript.cwd),
+    )
+
+
+def load_readable(paths: Sequence[Path], progress: Callable[[str], None]) -> list[Transcript]:
+    """Load transcripts that were found rather than named, so an empty one is no error."""
+    transcripts = []
+    for number, path in enumerate(paths, 1):
+        progress(f"[{number}/{len(paths)}] {shorten_homes(str(path))}")
+        try:
+            transcripts.append(load(path))
+        except HandoverError as error:
+            progress(f"  skipped: {error.message}")
+    if not transcripts:
+        hint = "`handover compact --list` shows this repository's transcripts."
+        raise HandoverError("no transcript with messages in that time", hint=hint)
+    return transcripts
+
+
+def with_distinct_places(transcripts: Sequence[Transcript]) -> list[Transcript]:
+    """Among several transcripts, `line 12` becomes `session 2, line 12`."""
+    if len(transcripts) == 1:
+        return list(transcripts)
+    return [
+        replace(transcript, events=_placed(transcript.events, f"session {number}"))
+        for number, transcript in enumerate(transcripts, 1)
+    ]
+
+
+def joined(transcripts: Sequence[Transcript]) -> Transcript:
+    """Several sessions, oldest first, as one conversation."""
+    events = tuple(event for transcript in transcripts for event in transcript.events)
+    characters = sum(transcript.characters for transcript in transcripts)
+    return replace(transcripts[-1], events=events, characters=characters)
+
+
+def relative_path(path: str, cwd: str) -> str:
+    """A path that the agent edited, from the folder that it worked in."""
+    return path.replace("\\", "/").removeprefix(
+        cwd.replace("\\", "/").rstrip("/") + "/" * bool(cwd)
+    )
+
+
+def _placed(events: Iterable[Event], session: str) -> tuple[Event, ...]:
+    return tuple(replace(event, place=f"{session}, {event.place}") for event in events)
+
+
+def _scrubbed(event: Event, clean: dict[str, str]) -> Event:
+    if isinstance(event, Edit):
+        return Edit(event.place, shorten_homes(event.path), event.text)
+    said = {name: getattr(event, name) for name in _QUOTABLE[type(event)]}
+    changes = {name: clean[text] for name, text in said.items() if clean[text] != text}
+    return replace(event, **changes) if changes else event  # type: ignore[arg-type]

@@ -1,0 +1,126 @@
+"""Proposals on this machine, and which transcripts have had a pass."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from handover.errors import HandoverError
+from handover.files import encode, write_atomically
+from handover.knowledge.present import as_markdown
+from handover.knowledge.proposal import Proposal, dump_proposal, load_proposal, with_changes
+from handover.ledger.ids import derived_id
+from handover.project import LOCAL_FOLDER, Project
+
+_PROPOSALS = "proposals"
+_PASSES = f"{LOCAL_FOLDER}/passes.json"
+
+PassState = Literal["none", "done", "outgrown"]
+
+
+class Stored(NamedTuple):
+    """A proposal, and the YAML file that holds it."""
+
+    proposal: Proposal
+    file: Path
+
+    @property
+    def markdown(self) -> Path:
+        return self.file.with_suffix(".md")
+
+
+def save(project: Project, proposal: Proposal) -> Stored:
+    """Keep a proposal. Another pass over the same sessions replaces it, but keeps the edits."""
+    sessions = [source.session or source.path for source in proposal.transcripts]
+    file = project.local(_PROPOSALS) / f"{derived_id(*sessions)}.yaml"
+    if file.exists():
+        try:
+            proposal = _with_earlier_edits(proposal, read(file).proposal)
+        except HandoverError as error:
+            error.hint += " Or delete that earlier proposal, to start afresh."
+            raise
+    stored = Stored(proposal, file)
+    write_atomically(stored.markdown, encode(as_markdown(proposal, project.root)))
+    write_atomically(file, encode(dump_proposal(proposal)))
+    _record_passes(project, [Path(source.path).expanduser() for source in proposal.transcripts])
+    return stored
+
+
+def read(file: Path) -> Stored:
+    """Load a proposal's file."""
+    try:
+        return Stored(load_proposal(file.read_bytes(), shown_path(file)), file)
+    except OSError as error:
+        hint = "`handover compact` writes a proposal and says where."
+        raise HandoverError(f"{file}: {error.strerror}", hint=hint) from error
+
+
+def find(project: Project, file: Path | None = None, ids: Sequence[str] = ()) -> Stored | None:
+    """The proposal in `file`, else the newest that has any of the ids, else the newest."""
+    if file:
+        return read(file)
+    files = (project.root / LOCAL_FOLDER / _PROPOSALS).glob("*.yaml")
+    # By the Markdown, which only `compact` writes: editing an old proposal must not promote it.
+    files_by_age = sorted(files, key=_made_at, reverse=True)
+    holding = (f for f in files_by_age if any(encode(id) in f.read_bytes() for id in ids))
+    found = next(holding, files_by_age[0] if files_by_age else None)
+    return read(found) if found else None
+
+
+def update(stored: Stored, changes: Mapping[str, Mapping[str, object]]) -> Stored:
+    """Set keys of some ids in a proposal's file, keeping whatever else was typed there."""
+    if not changes:
+        return stored
+    write_atomically(stored.file, encode(with_changes(stored.file.read_bytes(), changes)))
+    return read(stored.file)
+
+
+def pass_states(project: Project, transcripts: Sequence[Path]) -> list[PassState]:
+    """Whether each transcript has had a pass, and whether it has grown since."""
+    passes = _passes(project)
+    sizes = ((passes.get(str(path.resolve())), path.stat().st_size) for path in transcripts)
+    return [
+        "none" if then is None else "done" if then == now else "outgrown" for then, now in sizes
+    ]
+
+
+def shown_path(file: Path) -> str:
+    """A path as the user can type it where they stand."""
+    here = Path.cwd()
+    return str(file.relative_to(here) if file.is_relative_to(here) else file)
+
+
+def _made_at(file: Path) -> int:
+    markdown = file.with_suffix(".md")
+    return (markdown if markdown.exists() else file).stat().st_mtime_ns
+
+
+def _with_earlier_edits(proposal: Proposal, earlier: Proposal) -> Proposal:
+    """What was decided or reworded stays so; what was applied is not offered again."""
+    decided = {choice.id: choice for choice in earlier.choices if choice.status != "undecided"}
+    reworded = {fact.id: fact for fact in earlier.facts if fact.is_reworded}
+    edited = {id: c for id, c in (reworded | decided).items() if c.status != "applied"}
+    facts = [edited.pop(fact.id, fact) for fact in proposal.facts]
+    facts += [fact for fact in earlier.facts if fact.id in edited and fact.status != "rejected"]
+    runs = [
+        edited[run.id] if run.id in edited and edited[run.id].text == run.text else run
+        for run in proposal.validation
+    ]
+    closes = [edited.get(closing.id, closing) for closing in proposal.closes]
+    return proposal.but(facts=facts, closes=closes, validation=runs)
+
+
+def _passes(project: Project) -> dict[str, int]:
+    """Each transcript's size at its last pass. Like any cache, it may be lost."""
+    with suppress(OSError, ValueError, TypeError, KeyError):
+        return dict(json.loads((project.root / _PASSES).read_bytes())["sizes"])
+    return {}
+
+
+def _record_passes(project: Project, transcripts: Sequence[Path]) -> None:
+    sizes = {
+        str(path.resolve()): path.stat().st_size for path in transcripts if os.path.isfile(path)
+    }
+    project.write(_PASSES, json.dumps({"version": 1, "sizes": _passes(project) | sizes}))
