@@ -70,3 +70,15 @@ class Transcript:
     session: str = ""
     cwd: str = ""
     branch: str = ""
+    subagent: bool = False
+    """The file is a sub-agent's own, so its "user" is the agent that started it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Header:
+    """What the first lines of a transcript say about it; empty where the format does not say."""
+
+    format: str
+    session: str = ""
+    cwd: str = ""
+    subagent: bool = False

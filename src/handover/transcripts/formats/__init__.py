@@ -1,0 +1,1 @@
+"""One module per transcript format; `read.READERS` lists them."""
