@@ -7,10 +7,8 @@ from handover.transcripts.fences import Fences
 from handover.transcripts.recorder import Recorder
 from handover.transcripts.source import Source
 
-_USERS = "user|human|you|me|prompt"
-_AGENTS = "assistant|ai|agent|claude|chatgpt|gpt|gemini|(?:github )?copilot|codex|cursor|response"
-    "assistant|ai|agent|claude|chatgpt|gpt|gemini|copilot|github copilot|codex|cursor|response"
-)
+_USERS = "user|human|you|me"
+_AGENTS = "assistant|ai|agent|claude|chatgpt|gpt|gemini|(?:github )?copilot|codex|cursor"
 _SPEAKER = re.compile(
     r"(?P<heading>#{1,6} +)?(?:[^\w\s*>#`|-]{1,4} )?(?P<bold>[*_]{2,3})?"
     rf"(?:(?P<user>{_USERS})|(?P<agent>{_AGENTS})|system|developer|tool)"
