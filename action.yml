@@ -48,24 +48,15 @@ runs:
       if: inputs.check == 'true'
       shell: bash
       env:
-        PYTHON: ${{ steps.python.outputs.python-path }}
         HANDOVER: ${{ steps.install.outputs.handover }}
         BASE: ${{ inputs.base }}
-      # Anyone can write the description, so it goes from file to file and never through the shell.
+      # Anyone can write the description, so no shell sees it: `check` reads the event's file.
       run: |
         if [ -z "$BASE$GITHUB_BASE_REF" ]; then
           echo "::error title=handover::This is not a pull request, so set the input 'base'."
           exit 2
         fi
-        description="$RUNNER_TEMP/handover-description.md"
-        "$PYTHON" -I - "$GITHUB_EVENT_PATH" > "$description" <<'PYTHON'
-        import json, pathlib, sys
-        event = json.loads(pathlib.Path(sys.argv[1]).read_bytes())
-        body = event.get("pull_request", {}).get("body") or ""
-        sys.stdout.buffer.write(body.encode(errors="replace"))
-        PYTHON
-        "$HANDOVER" check --base="${BASE:-origin/$GITHUB_BASE_REF}" \
-          --description "$description" --format github
+        "$HANDOVER" check --base="${BASE:-origin/$GITHUB_BASE_REF}" --format github
 
     - id: summary
       name: Write the knowledge report

@@ -11,6 +11,4 @@ handover:
   script:
     - base="$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
     - git fetch --quiet origin "+refs/heads/$base:refs/remotes/origin/$base"
-    - description=$(mktemp)
-    - printf '%s\n' "$CI_MERGE_REQUEST_DESCRIPTION" > "$description"
-    - handover check --base "origin/$base" --description "$description"
+    - handover check --base "origin/$base"

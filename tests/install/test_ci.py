@@ -9,7 +9,7 @@ import pytest
 from ruamel.yaml import YAML
 
 SKIP = "Handover-Skip: only a comment changed"
-HOSTILE = "$(touch pwned) `touch pwned` '; touch pwned #\r\nPYTHON\r\n"
+HOSTILE = "$(touch pwned) `touch pwned` '; touch pwned #\r\n"
 FAKE_GH = """\
 #!/bin/sh
 echo "$2" >>../gh.log
@@ -28,7 +28,7 @@ def load(path):
 
 def run_step(runner, steps, name, code=0, **variables):
     [script] = [step["run"] for step in steps if step.get("id") == name]
-    variables = {"HANDOVER": HANDOVER, "PYTHON": sys.executable, "BASE": ""} | variables
+    variables = {"HANDOVER": HANDOVER, "BASE": ""} | variables
     return runner.run("bash", "-eo", "pipefail", "-c", script, code=code, env=variables)
 
 
@@ -58,7 +58,6 @@ def pull_request(repo, body):
         "GITHUB_BASE_REF": "main",
         "GITHUB_EVENT_PATH": str(event),
         "GITHUB_STEP_SUMMARY": str(event.with_name("summary.md")),
-        "RUNNER_TEMP": str(event.parent),
     }
 
 
@@ -116,7 +115,6 @@ def test_the_gitlab_job(proposed, checkout, description, code):
     variables = {
         "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
         "CI_MERGE_REQUEST_DESCRIPTION": description,
-        "TMPDIR": str(runner.root.parent),
     }
     runner.run("sh", "-ec", "\n".join(script), code=code, env=variables)
     assert not (runner.root / "pwned").exists()

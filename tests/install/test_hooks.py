@@ -1,16 +1,20 @@
 import sys
-from pathlib import Path
 
 import pytest
 
+PYTHON = """\
+import os, sys
+name = os.path.basename(sys.argv[0]).removesuffix(".before-handover")
+open(".git/ran", "a").write(f"{name} {sys.argv[1]}\\n{sys.stdin.read()}")
+sys.exit(os.path.exists(".git/fail"))
+"""
 RECORDERS = {
     "sh": '#!/bin/sh -eu\n{ echo "${0##*/} $1"; cat; } >>.git/ran\ntest ! -e .git/fail\n',
     "bash": '#!/usr/bin/env bash\nset -euo pipefail\necho "${0##*/} $1" >>.git/ran\n'
     "cat >>.git/ran\nexec test ! -e .git/fail",
-    "python": f"#!{sys.executable}\nimport os, sys\n"
-    "name = os.path.basename(sys.argv[0]).removesuffix('.before-handover')\n"
-    "open('.git/ran', 'a').write(f'{name} {sys.argv[1]}\\n{sys.stdin.read()}')\n"
-    "sys.exit(os.path.exists('.git/fail'))\n",
+    "no interpreter": '{ echo "${0##*/} $1"; cat; } >>.git/ran\ntest ! -e .git/fail\n',
+    "python": f"#!{sys.executable}\n{PYTHON}",
+    "python by way of sh": f"#!/bin/sh\n'''exec' {sys.executable} \"$0\" \"$@\"\n' '''\n{PYTHON}",
 }
 
 
@@ -158,7 +162,7 @@ def test_doctor_names_the_remedy(repo, damage, check, remedy):
     repo.init()
     repo.run("sh", "-c", damage)
     assert remedy in repo.faults()[check].remedy
-    assert not Path(repo.root, "ran").exists()
+    assert not (repo.root / "ran").exists()
     if remedy == "handover init":
         repo.init()
         assert repo.faults() == {}

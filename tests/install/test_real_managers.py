@@ -59,6 +59,7 @@ def test_both_hooks_run_beside_the_managers_own(repo, install, order):
     repo.work(code=0)
     assert repo.refuses_push("a-recorded", "unrecorded")
     repo.git("push", "-qu", "origin", "a-recorded")
+    # The current branch now has nothing to push, which makes lefthook skip ordinary commands.
     assert repo.refuses_push("unrecorded")
 
     repo.uninstall()

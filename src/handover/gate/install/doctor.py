@@ -140,7 +140,7 @@ def _answers(project: Project, hook: str, script: Path | None) -> bool:
 
 def _lefthook_starts(project: Project, hook: str) -> bool:
     # Asking for help goes all the way to lefthook, and runs none of the repository's jobs.
-    return "--help" in settings.run_hook(project.repo, hook, ["--help"], {})
+    return "help" in settings.run_hook(project.repo, hook, ["--help"], {})
 
 
 def _merge_driver(project: Project) -> Check:

@@ -62,14 +62,14 @@ def plan_hooks(project: Project) -> Plan:
     hooks = find_hooks(project)
     plan = _plan_registration(project)
     if hooks.husky:
+        sourced = hooks.husky != hooks.folder
         for hook in HOOKS:
-            plan.steps.extend(plan_script(hooks.husky / hook, hook, Reach.TEAM, sourced=True))
+            plan.steps.extend(plan_script(hooks.husky / hook, hook, Reach.TEAM, sourced=sourced))
     if hooks.are_disabled:
         plan.notes.append(f"Git runs no hooks here, because core.hooksPath is {hooks.folder}.")
     elif not hooks.husky_is_active:
-        in_lefthook = (config := LEFTHOOK.config_in(project.root)) and (
-            managers.registered(LEFTHOOK, config) is not None
-        )
+        config = LEFTHOOK.config_in(project.root)
+        in_lefthook = config is not None and managers.registered(LEFTHOOK, config) is not None
         for hook in HOOKS:
             if not (in_lefthook and LEFTHOOK.generated(hooks.folder / hook)):
                 plan.steps.extend(plan_script(hooks.script_of(hook), hook, hooks.reach))

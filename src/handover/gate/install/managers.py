@@ -15,6 +15,7 @@ from handover.errors import HandoverError
 from handover.gate.install.blocks import BEGIN, has_block, insert_block, without_block
 from handover.gate.install.launch import shell_command
 from handover.gate.install.plan import read_text
+from handover.render import one_line
 
 HOOKS = ("commit-msg", "pre-push")
 
@@ -76,18 +77,23 @@ def unregistered(text: str | None, suffix: str) -> str | None:
 
 def _mentions(text: str, hook: str) -> bool:
     """Whether the config runs the hook: as we write it, as typed, or by its published id."""
-    lines = (line for line in text.split("\n") if not line.lstrip().startswith("#"))
-    return any(f"handover hook {hook}" in line or f"handover-{hook}" in line for line in lines)
+    settings = one_line(" ".join(line.partition("#")[0] for line in text.split("\n")))
+    return f"handover hook {hook}" in settings or f"handover-{hook}" in settings
 
 
 def _register_lefthook(text: str, suffix: str, hook: str) -> str:
-    pushing = hook == "pre-push"
-    command = shell_command(f'hook {hook} "{{1}}"' + ' "{2}"' * pushing)
+    if hook == "commit-msg":
+        options, command = {}, shell_command(f'hook {hook} "{{1}}"')
+    else:
+        # Lefthook skips a command when the current branch has no files to push, although other
+        # branches may be pushed. One that uses a list of files of its own always runs.
+        options = {"files": '"echo .gitattributes"', "use_stdin": "true"}
+        command = ": {files}; " + shell_command(f"hook {hook}")
     if suffix == ".toml":
-        table = f"[{hook}.commands.handover]\nrun = '{command}'" + "\nuse_stdin = true" * pushing
-        return insert_block(text, table)
-    entry = f"handover:\n  run: {_folded(command, 4)}" + "\n  use_stdin: true" * pushing
-    return _insert_yaml(text, [hook, "commands"], entry)
+        pairs = (f"{key} = {value}" for key, value in {"run": f"'{command}'", **options}.items())
+        return insert_block(text, "\n".join([f"[{hook}.commands.handover]", *pairs]))
+    pairs = (f"  {key}: {value}" for key, value in {"run": _folded(command, 4), **options}.items())
+    return _insert_yaml(text, [hook, "commands"], "\n".join(["handover:", *pairs]))
 
 
 def _register_pre_commit(text: str, suffix: str, hook: str) -> str:

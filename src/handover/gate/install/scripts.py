@@ -17,7 +17,7 @@ from handover.gate.install.plan import Edit, Move, Step, edit, read_text
 EARLIER = "before-handover"
 
 _HEADER = "#!/bin/sh\n# Created by `handover init`.\n"
-_SHELL = re.compile(r"#!.{0,200}\b(?:a|ba|da|k|z)?sh\b")
+_SHELL = re.compile(r"#! *(?:\S*/)?(?:env +(?:-\S+ +)*)?(?:a|ba|da|k|z)?sh\s")
 
 
 class Reach(Enum):
@@ -36,12 +36,12 @@ def plan_script(path: Path, hook: str, reach: Reach, *, sourced: bool = False) -
     purpose = f"the {hook} hook"
     text = None if path.is_symlink() else read_text(path)
     if text is not None and has_block(text):
-        body = _body(hook, reach, _earlier_of(path, hook))
+        body = _body(hook, reach, _called_by(path, hook))
         change = partial(with_block, body=body)
         if sourced or os.access(path, os.X_OK):
             return [*edit(path, change, purpose)]
         return [Edit(path, text, change(text), purpose, executable=True)]
-    if text is not None and (sourced or (_is_shell(text) and os.access(path, os.X_OK))):
+    if text is not None and _is_shell(text) and (sourced or os.access(path, os.X_OK)):
         # Staying in place keeps the script's name and folder, which it may depend on.
         return [Edit(path, text, with_block(text, _body(hook, reach), at=_top(text)), purpose)]
     if not os.path.lexists(path):
@@ -65,7 +65,7 @@ def plan_script_removal(path: Path, hook: str) -> list[Step]:
     if path.is_symlink() or not has_block(read_text(path)):
         return []
     [change] = edit(path, without_block, purpose)
-    earlier = _earlier_of(path, hook)
+    earlier = _called_by(path, hook)
     if change.new is not None and change.new.splitlines() != _HEADER.splitlines():
         # Someone has added lines to our script, so it stays and must still call the earlier one.
         return [change._replace(new=f"{change.new}{_call(earlier)}") if earlier else change]
@@ -107,8 +107,21 @@ def _earlier_of(path: Path, hook: str) -> Path | None:
     return next((place.relative_to(path.parent) for place in found), None)
 
 
+def _called_by(path: Path, hook: str) -> Path | None:
+    """The earlier hook, if this script is the one that took its place."""
+    earlier = _earlier_of(path, hook)
+    return earlier if earlier and earlier.as_posix() in (read_text(path) or "") else None
+
+
 def _is_shell(text: str) -> bool:
-    return _SHELL.match(text) is not None
+    # Some scripts in other languages start as `sh`, only to hand themselves to their interpreter.
+    hands_on = any("exec" in line and "$0" in line for line in text.split("\n")[:5])
+    return not hands_on and (_is_plain(text) or _SHELL.match(text) is not None)
+
+
+def _is_plain(text: str) -> bool:
+    """Text that names no interpreter, which git and husky give to `sh`."""
+    return not text.startswith("#!") and "\0" not in text
 
 
 def _top(text: str) -> int:

@@ -5,6 +5,7 @@ import shlex
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from handover.config.settings import CONFIG_PATH
 from handover.gate.install.hooks import plan_hooks, plan_hooks_removal
@@ -96,7 +97,8 @@ def _how_to_commit(project: Project, steps: Sequence[Step], subject: str) -> lis
     """The command that commits the steps' changes, from the current folder, if git sees any."""
     touched = dict.fromkeys(name_of(path, project.root) for step in steps for path in step.paths)
     changed = set(uncommitted(project.repo))
-    paths = [os.path.relpath(project.root / path) for path in touched if path in changed]
+    short = (OUR_FOLDER if p.startswith(f"{OUR_FOLDER}/") else p for p in touched if p in changed)
+    paths = [Path(os.path.relpath(project.root / p)).as_posix() for p in dict.fromkeys(short)]
     command = f'git add {shlex.join(paths)} && git commit -m "{subject}"'
     return [f"Commit this: {command}"] if paths else []
 
