@@ -32,3 +32,17 @@ def repo(empty_repo):
     empty_repo.write("packages/auth/login.py", "USER = None\n")
     empty_repo.commit("Start")
     return empty_repo
+
+
+@pytest.fixture
+def shop(repo):
+    """`repo` with handover set up and committed, and its hooks installed."""
+    repo.set_up()
+    return repo
+
+
+@pytest.fixture
+def pushed(shop):
+    """`shop`, with its trunk pushed to a bare `origin`."""
+    shop.publish()
+    return shop

@@ -5,7 +5,18 @@ import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from datetime import timedelta
+from itertools import count
 from pathlib import Path
+
+from handover.gate.install.whole import init
+from handover.ledger.add import add, now
+from handover.ledger.state import State
+from handover.model import Caller, Entry
+from handover.project import Project
+
+PERSON = Caller()
+_COUNTER = count(1)
 
 GIT_CONFIG = """\
 [user]
@@ -86,3 +97,44 @@ class Scratch:
         """Stage everything and commit it."""
         self.git("add", "-A")
         return self.run("git", "commit", "-q", "-m", message, *arguments, **options)
+
+    def set_up(self):
+        init(self.project())
+        self.commit("Set up handover")
+
+    def publish(self):
+        """Push the current branch to a new bare `origin` beside this repository."""
+        origin = Scratch.create(self.root.parent / "origin.git", "--bare")
+        origin.git("config", "uploadpack.allowFilter", "true")
+        self.git("remote", "add", "origin", origin.root.as_uri())
+        self.git("push", "-q", "-u", "origin", "HEAD")
+        origin.git("symbolic-ref", "HEAD", self.git("symbolic-ref", "HEAD"))
+
+    @property
+    def origin(self):
+        return Scratch(self.root.parent / "origin.git")
+
+    def project(self):
+        return Project.open(self.root)
+
+    def state(self):
+        return State.of(self.project())
+
+    def work(self, path="packages/billing/invoice.py"):
+        """Change a file, differently each time."""
+        return self.write(path, f"VALUE = {next(_COUNTER)}\n")
+
+    def add(self, completed=None, *, hours_ago=0, caller=PERSON, module=None, **fields):
+        """Write an entry without starting a process."""
+        completed = completed or f"Invoices follow rule {next(_COUNTER)}."
+        if hours_ago:
+            fields["time"] = now() - timedelta(hours=hours_ago)
+        return add(self.project(), Entry(completed, **fields), caller, module=module)
+
+    def edit(self, path, old, new):
+        text = self.read(path)
+        assert old in text
+        self.write(path, text.replace(old, new))
+
+    def configure(self, text):
+        self.write(".handover/config.yaml", f"trunk: main\nmodules: [packages/*]\n{text}")

@@ -17,6 +17,7 @@ def show(text: str) -> None:
 
 def tell(text: str) -> None:
     """Print a note, a warning or progress."""
+    sys.stdout.flush()
     print(printable(text).removesuffix("\n"), file=sys.stderr)
 
 

@@ -96,9 +96,7 @@ class _Reader:
             return False
         bullet, bold, title, plain, value = found.groups()
         name = _field_name(bold or title or plain)
-        # Under labels that have no bullet, `- **Auth**: expired tokens` is an item.
-        could_be_item = bullet and not self._bulleted_labels and self._items is not None
-        if (could_be_item and (plain or not name)) or (plain and not name):
+        if (plain and not name) or (bullet and (plain or not name) and self._expects_flush_items):
             return False
         if name == "why" and self._item is not None:
             self._item.append(f"**Why:** {value}")
@@ -112,6 +110,12 @@ class _Reader:
             self._open_item(offset, value)
         self.length = offset + 1
         return True
+
+    @property
+    def _expects_flush_items(self) -> bool:
+        """Whether `- **Auth**: expired tokens` in the labels' column is an item, not a field."""
+        flush_list = self._list_indent is not None and self._list_indent == self._label_indent
+        return self._items is not None and (flush_list or not self._bulleted_labels)
 
     def _open_field(self, name: str | None, line: str) -> None:
         if self._held and (loose := "\n".join(self._held).strip("\n")).strip():

@@ -65,6 +65,7 @@ class Edit:
     def save(self) -> bool:
         """Write every change or none. Returns whether git let us stage them."""
         results = self.results()
+        originals = {path: self._original(path) for path in results}
         done: list[str] = []
         try:
             for path, text in results.items():
@@ -72,7 +73,7 @@ class Edit:
                 done.append(path)
         except (HandoverError, OSError):
             for path in reversed(done):
-                self._write(path, self._original(path))
+                self._write(path, originals[path])
             raise
         written = [path for path, text in results.items() if text]
         # Without a file that stays, git takes a fold for a rename of the pending folder.

@@ -1,0 +1,72 @@
+"""The session rule, which the stop hook and plain `check` apply."""
+
+import os
+import time
+
+from handover.gate.session import changed_since, check_session, take_baseline
+from handover.ledger.amend import amend
+from handover.model import Caller, Entry
+
+AGENT = Caller("claude", "session-one")
+
+
+def owed(repo, baseline):
+    return [f.message for f in check_session(repo.project(), AGENT, baseline)]
+
+
+def test_changes_from_before_the_session_are_not_its_work_even_once_committed(shop):
+    shop.work()
+    baseline = take_baseline(shop.project())
+    assert owed(shop, baseline) == []
+    shop.commit("Work", "--no-verify")
+    assert owed(shop, baseline) == []
+
+
+def test_work_is_owed_whether_committed_or_not_with_the_same_fingerprint(shop):
+    baseline = take_baseline(shop.project())
+    shop.work("new.py")
+    uncommitted = changed_since(shop.project(), baseline)
+    shop.commit("Work", "--no-verify")
+    assert changed_since(shop.project(), baseline) == uncommitted
+    assert owed(shop, baseline) == ["new.py changed, and this session has no entry"]
+    shop.add(caller=AGENT)
+    assert owed(shop, baseline) == []
+
+
+def test_switching_branches_and_merging_are_not_work(shop):
+    shop.git("switch", "-qc", "other")
+    shop.work()
+    shop.commit("Work", "--no-verify")
+    shop.git("switch", "-q", "main")
+    baseline = take_baseline(shop.project())
+    for command in (["switch", "other"], ["switch", "main"], ["merge", "--no-ff", "other"]):
+        shop.git(*command)
+        assert changed_since(shop.project(), baseline) == {}
+
+
+def test_work_after_the_entry_needs_an_amendment(shop):
+    baseline = take_baseline(shop.project())
+    file = shop.work()
+    entry = shop.add(caller=AGENT).entry
+    os.utime(file, (time.time() + 5,) * 2)
+    assert owed(shop, baseline) == [
+        f"packages/billing/invoice.py changed after entry {entry.id} was last written"
+    ]
+    os.utime(file)
+    amend(shop.project(), Entry("Credit notes are rounded too."), AGENT)
+    assert owed(shop, baseline) == []
+
+
+def test_another_sessions_uncommitted_entry_does_not_count(shop):
+    shop.add(caller=Caller("codex", "earlier"), hours_ago=1)
+    baseline = take_baseline(shop.project())
+    shop.work()
+    assert owed(shop, baseline)
+
+
+def test_plain_check_covers_what_is_uncommitted(shop):
+    shop.handover("check")
+    shop.work("new.py")
+    assert shop.json("check", code=1)["findings"][0]["rule"] == "entry-required"
+    shop.add()
+    shop.handover("check")
