@@ -13,6 +13,7 @@ from handover.knowledge.facts import Discard, Fact
 from handover.knowledge.proposal import OFFLINE, ProposedFact
 from handover.knowledge.sources import joined
 from handover.render import count
+from handover.secrets.scrub import scrub
 from handover.transcripts.events import Transcript
 
 
@@ -57,7 +58,8 @@ def choose(transcripts: Sequence[Transcript], model: Model | None) -> Chosen:
     try:
         goal, facts, thrown_out = verify_reply(model.reply(), model.source, joined(transcripts))
     except HandoverError as error:
-        return _offline(transcripts)._replace(notice=f"{error.message}. {error.hint}".strip())
+        notice = scrub(f"{error.message.rstrip('.')}. {error.hint}".strip())
+        return _offline(transcripts)._replace(notice=notice)
     if facts or not thrown_out:
         return Chosen(facts, thrown_out, model.name, goal, len(thrown_out))
     offline = _offline(transcripts)

@@ -1,5 +1,6 @@
 """From transcripts to a proposal. Whoever chose the facts, this is the way they go."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from textwrap import shorten
@@ -35,6 +36,7 @@ from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, one_line, pri
 from handover.secrets.scrub import shorten_homes
 from handover.transcripts.events import Message, Transcript
 
+_CODE_SPAN = re.compile(r"`[^`\n]+`")
 _MOST_RUNS = 8
 _MOST_DISCARDS = 40
 _MOST_PATHS = 20
@@ -108,7 +110,10 @@ def _new(
 ) -> list[ProposedFact]:
     exact = set(texts)
     known = KnownFacts(sorted(exact))
-    old = [fact for fact in facts if fact.text in exact or fact.text in known]
+    # "It lives in `a.py`" reads much like "it lives in `b.py`", and is news all the same.
+    code = {span for text in exact for span in _CODE_SPAN.findall(text)}
+    alike = (fact for fact in facts if fact.text in exact or fact.text in known)
+    old = [fact for fact in alike if code.issuperset(_CODE_SPAN.findall(fact.text))]
     discarded[:0] = [Discard(fact.text, reason, fact.place) for fact in old]
     return [fact for fact in facts if fact not in old]
 

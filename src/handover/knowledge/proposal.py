@@ -108,10 +108,6 @@ class ProposedFact(_Choice):
         return f"{self.text} Why: {self.why}" if self.why else self.text
 
     @property
-    def is_reworded(self) -> bool:
-        return self.id != short_id(self.text)
-
-    @property
     def in_entry(self) -> bool:
         """The entry gets every fact but those that only describe the code for a map."""
         return self.kind != "map" or self.destination == ENTRY

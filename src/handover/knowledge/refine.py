@@ -6,10 +6,12 @@ import shlex
 import shutil
 import signal
 import subprocess
-import tempfile
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, NamedTuple
 
 from handover.errors import HandoverError
 from handover.knowledge.reply import REPLY_SCHEMA
@@ -19,6 +21,7 @@ from handover.secrets.scrub import scrub
 MAX_PROMPT_CHARACTERS = 600_000
 """About 150,000 tokens, which the three agents' models all take."""
 
+_MAX_OUTPUT_BYTES = 10_000_000
 _SYSTEM_PROMPT = "You read a coding session and answer with JSON that fits the schema."
 _CODEX_FEATURES = ("hooks", "shell_tool", "multi_agent", "goals", "view_image")
 _GEMINI_SETTINGS = {"tools": {"core": []}, "hooksConfig": {"enabled": False}}
@@ -35,7 +38,7 @@ def ask(program: str, prompt: str, timeout: float) -> bytes:
     """The reply of `claude`, `codex`, `gemini`, or any command that reads a prompt on stdin."""
     if len(prompt) > MAX_PROMPT_CHARACTERS:
         raise HandoverError(f"the digest is longer than {MAX_PROMPT_CHARACTERS:,} characters")
-    with tempfile.TemporaryDirectory(prefix="handover-", ignore_cleanup_errors=True) as folder:
+    with TemporaryDirectory(prefix="handover-", ignore_cleanup_errors=True) as folder:
         call = _Call(prompt.encode("utf-8", "replace"), Path(folder), timeout)
         if program in _AGENTS:
             return _AGENTS[program](call)
@@ -102,37 +105,50 @@ def _run(
     command: list[str], call: _Call, extra: dict[str, str] | None = None, *, must_pass: bool = True
 ) -> bytes:
     name = command[0]
-    try:
-        child = subprocess.Popen(
-            # On Windows only `which` finds the `.cmd` files that npm installs.
-            [shutil.which(name) or name, *command[1:]],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            cwd=call.folder,
-            env=os.environ | {"HANDOVER_HOOKS": "off"} | (extra or {}),
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise HandoverError(f"cannot run {name}: {error.strerror}") from error
-    with child:
+    # Files rather than pipes, which a helper that the agent leaves running would hold open.
+    with TemporaryFile() as prompt, TemporaryFile() as output, TemporaryFile() as errors:
+        prompt.write(call.prompt)
+        prompt.seek(0)
         try:
-            output, errors = child.communicate(call.prompt, call.timeout)
-        except subprocess.TimeoutExpired as error:
-            _end(child)
-            message = f"{name} gave no reply within {call.timeout:g} seconds"
-            raise HandoverError(message, hint="Allow it more with --timeout.") from error
-        except KeyboardInterrupt:
-            _end(child)
-            raise
-    if child.returncode and must_pass:
-        complaint = one_line(scrub((errors or output).decode("utf-8", "replace")))[-300:]
-        raise HandoverError(f"{name} exited with {child.returncode}: {complaint}".rstrip(": "))
-    return output
+            child = subprocess.Popen(
+                # On Windows only `which` finds the `.cmd` files that npm installs.
+                [shutil.which(name) or name, *command[1:]],
+                stdin=prompt,
+                stdout=output,
+                stderr=errors,
+                cwd=call.folder,
+                env=os.environ | {"HANDOVER_HOOKS": "off"} | (extra or {}),
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise HandoverError(f"cannot run {name}: {error.strerror}") from error
+        code = _wait(child, name, call.timeout, [output, errors])
+        if code and must_pass:
+            said = (_content(errors) or _content(output)).decode("utf-8", "replace")
+            complaint = one_line(scrub(said))[-300:]
+            raise HandoverError(f"{name} exited with {code}: {complaint}".rstrip(": "))
+        return _content(output)
 
 
-def _end(child: subprocess.Popen[bytes]) -> None:
-    """End the child with its own children: the agents' commands are wrappers."""
-    if hasattr(os, "killpg"):
-        os.killpg(child.pid, signal.SIGKILL)
-    child.kill()
+def _wait(child: subprocess.Popen[bytes], name: str, timeout: float, files: list[IO[bytes]]) -> int:
+    deadline = time.monotonic() + timeout
+    try:
+        while time.monotonic() < deadline:
+            if sum(os.fstat(file.fileno()).st_size for file in files) > _MAX_OUTPUT_BYTES:
+                raise HandoverError(f"{name}'s output is larger than {_MAX_OUTPUT_BYTES:,} bytes")
+            with suppress(subprocess.TimeoutExpired):
+                return child.wait(0.05)
+        message = f"{name} gave no reply within {timeout:g} seconds"
+        raise HandoverError(message, hint="Allow it more with --timeout.")
+    finally:
+        if child.poll() is None:
+            # With its own children, as the agents' commands are wrappers.
+            if hasattr(os, "killpg"):
+                os.killpg(child.pid, signal.SIGKILL)
+            child.kill()
+            child.wait()
+
+
+def _content(file: IO[bytes]) -> bytes:
+    file.seek(0)
+    return file.read(_MAX_OUTPUT_BYTES)

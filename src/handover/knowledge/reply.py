@@ -1,11 +1,12 @@
 """A model's choice of facts: validated, and believed only as far as it quotes the conversation."""
 
+import json
 import re
 from typing import Annotated, NamedTuple, get_args
 
 from pydantic import BaseModel, BeforeValidator
 
-from handover.config.yaml import parse_yaml, validate_model
+from handover.config.yaml import MAX_BYTES, validate_model
 from handover.errors import HandoverError
 from handover.knowledge.extract.runs import validation_runs
 from handover.knowledge.facts import Discard, FactKind, SaidBy
@@ -88,10 +89,7 @@ def verify_reply(data: bytes, source: str, transcript: Transcript) -> Verified:
 
 
 def _parse(data: bytes, source: str) -> _Reply:
-    # Models wrap JSON in a fence and in pleasantries, whatever they are told.
-    if fenced := re.search(rb"(?m)^```\w*\s*?\n((?:(?!```).*+\n)++)```", data[:1_000_000]):
-        data = fenced[1]
-    document = parse_yaml(data, source)
+    document = _document(data, source)
     document = {"facts": document} if isinstance(document, list) else document
     if not isinstance(document, dict):
         raise HandoverError(f"{source}: not a JSON object with `facts`")
@@ -99,6 +97,20 @@ def _parse(data: bytes, source: str) -> _Reply:
     if len(reply.facts) > MOST_FACTS:
         raise HandoverError(f"{source}: more than {MOST_FACTS} facts")
     return reply
+
+
+def _document(data: bytes, source: str) -> object:
+    """Models wrap JSON in a fence and in pleasantries, whatever they are told."""
+    if len(data) > MAX_BYTES:
+        raise HandoverError(f"{source}: larger than {MAX_BYTES:,} bytes")
+    text = data.decode("utf-8-sig", "replace")
+    start = re.search(r'\{\s*"|\[\s*[{\]]', text)
+    try:
+        return json.JSONDecoder(strict=False).raw_decode(text, start.start() if start else 0)[0]
+    except json.JSONDecodeError as error:
+        raise HandoverError(f"{source}:{error.lineno}: not JSON: {error.msg.lower()}") from error
+    except (RecursionError, ValueError) as error:
+        raise HandoverError(f"{source}: nested too deeply, or holds a huge number") from error
 
 
 def _passages(transcript: Transcript) -> list[_Passage]:

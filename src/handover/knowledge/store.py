@@ -10,11 +10,20 @@ from typing import Literal, NamedTuple
 from handover.errors import HandoverError
 from handover.files import encode, write_atomically
 from handover.knowledge.present import as_markdown
-from handover.knowledge.proposal import Proposal, dump_proposal, load_proposal, with_changes
+from handover.knowledge.proposal import (
+    Choice,
+    Proposal,
+    ProposedFact,
+    dump_proposal,
+    load_proposal,
+    with_changes,
+)
 from handover.ledger.ids import derived_id
 from handover.project import LOCAL_FOLDER, Project
 
 _PROPOSALS = "proposals"
+_UNEDITED = ".unedited"
+"""The suffix of a proposal's copy as it was made, which shows what has been edited since."""
 _PASSES = f"{LOCAL_FOLDER}/passes.json"
 
 PassState = Literal["none", "done", "outgrown"]
@@ -35,15 +44,10 @@ def save(project: Project, proposal: Proposal) -> Stored:
     """Keep a proposal. Another pass over the same sessions replaces it, but keeps the edits."""
     sessions = [source.session or source.path for source in proposal.transcripts]
     file = project.local(_PROPOSALS) / f"{derived_id(*sessions)}.yaml"
-    if file.exists():
-        try:
-            proposal = _with_earlier_edits(proposal, read(file).proposal)
-        except HandoverError as error:
-            error.hint += " Or delete that earlier proposal, to start afresh."
-            raise
-    stored = Stored(proposal, file)
-    write_atomically(stored.markdown, encode(as_markdown(proposal, project.root)))
-    write_atomically(file, encode(dump_proposal(proposal)))
+    stored = Stored(_with_edits(proposal, _edited_choices(file)), file)
+    write_atomically(stored.markdown, encode(as_markdown(stored.proposal, project.root)))
+    write_atomically(file, encode(dump_proposal(stored.proposal)))
+    write_atomically(file.with_suffix(_UNEDITED), encode(dump_proposal(proposal)))
     _record_passes(project, [Path(source.path).expanduser() for source in proposal.transcripts])
     return stored
 
@@ -62,7 +66,6 @@ def find(project: Project, file: Path | None = None, ids: Sequence[str] = ()) ->
     if file:
         return read(file)
     files = (project.root / LOCAL_FOLDER / _PROPOSALS).glob("*.yaml")
-    # By the Markdown, which only `compact` writes: editing an old proposal must not promote it.
     files_by_age = sorted(files, key=_made_at, reverse=True)
     holding = (f for f in files_by_age if any(encode(id) in f.read_bytes() for id in ids))
     found = next(holding, files_by_age[0] if files_by_age else None)
@@ -93,23 +96,33 @@ def shown_path(file: Path) -> str:
 
 
 def _made_at(file: Path) -> int:
-    markdown = file.with_suffix(".md")
-    return (markdown if markdown.exists() else file).stat().st_mtime_ns
+    """Editing an old proposal must not make it the newest."""
+    unedited = file.with_suffix(_UNEDITED)
+    return (unedited if unedited.exists() else file).stat().st_mtime_ns
 
 
-def _with_earlier_edits(proposal: Proposal, earlier: Proposal) -> Proposal:
-    """What was decided or reworded stays so; what was applied is not offered again."""
-    decided = {choice.id: choice for choice in earlier.choices if choice.status != "undecided"}
-    reworded = {fact.id: fact for fact in earlier.facts if fact.is_reworded}
-    edited = {id: c for id, c in (reworded | decided).items() if c.status != "applied"}
-    facts = [edited.pop(fact.id, fact) for fact in proposal.facts]
-    facts += [fact for fact in earlier.facts if fact.id in edited and fact.status != "rejected"]
-    runs = [
-        edited[run.id] if run.id in edited and edited[run.id].text == run.text else run
-        for run in proposal.validation
-    ]
-    closes = [edited.get(closing.id, closing) for closing in proposal.closes]
-    return proposal.but(facts=facts, closes=closes, validation=runs)
+def _edited_choices(file: Path) -> list[Choice]:
+    """What was decided or changed in an earlier proposal, and has not been applied."""
+    unedited = file.with_suffix(_UNEDITED)
+    try:
+        choices = read(file).proposal.choices if file.exists() else []
+    except HandoverError as error:
+        error.hint += " Or delete that earlier proposal, to start afresh."
+        raise
+    as_made = read(unedited).proposal.choices if choices and unedited.exists() else []
+    return [choice for choice in choices if choice not in as_made and choice.status != "applied"]
+
+
+def _with_edits(proposal: Proposal, edited: list[Choice]) -> Proposal:
+    """An edited fact stays even if this pass did not choose it. A run may have a new result."""
+    facts = {choice.id: choice for choice in edited if isinstance(choice, ProposedFact)}
+    statuses = {(choice.id, choice.text): choice.status for choice in edited}
+    chosen = [facts.pop(fact.id, fact) for fact in proposal.facts]
+    closes, runs = (
+        [choice.but(status=statuses.get((choice.id, choice.text), "undecided")) for choice in part]
+        for part in (proposal.closes, proposal.validation)
+    )
+    return proposal.but(facts=[*chosen, *facts.values()], closes=closes, validation=runs)
 
 
 def _passes(project: Project) -> dict[str, int]:
