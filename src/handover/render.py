@@ -1,6 +1,7 @@
 """Templates, token estimates and text that is safe to print."""
 
 import re
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +10,7 @@ from handover.errors import HandoverError
 from handover.files import shipped
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
+    from jinja2 import BytecodeCache, Environment
 
 OVERRIDES = ".handover/templates"
 CHARACTERS_PER_TOKEN = 4
@@ -70,10 +71,11 @@ def _environment(root: Path | None) -> "Environment":
     from jinja2 import FileSystemLoader, StrictUndefined, select_autoescape
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-    folders = [root / OVERRIDES] if root else []
+    folders = [root / OVERRIDES] if root and (root / OVERRIDES).is_dir() else []
     environment = ImmutableSandboxedEnvironment(
         loader=FileSystemLoader([*folders, shipped("templates")], encoding="utf-8-sig"),
         autoescape=select_autoescape(["html.j2"]),
+        bytecode_cache=None if folders else _compiled_templates(),
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -81,3 +83,19 @@ def _environment(root: Path | None) -> "Environment":
     )
     environment.filters.update(one_line=one_line, counted=count)
     return environment
+
+
+def _compiled_templates() -> "BytecodeCache":
+    """Kept beside Python's own bytecode, which a user's repository cannot write to."""
+    from jinja2.bccache import Bucket, FileSystemBytecodeCache
+
+    class Optional(FileSystemBytecodeCache):
+        def dump_bytecode(self, bucket: Bucket) -> None:
+            with suppress(OSError):
+                super().dump_bytecode(bucket)
+
+        def get_source_checksum(self, source: str) -> str:
+            # The options above change what a template compiles to.
+            return super().get_source_checksum(f"{Path(__file__).stat().st_mtime_ns} {source}")
+
+    return Optional(str(Path(__file__).with_name("__pycache__")))

@@ -1,42 +1,170 @@
-"""Commands that look things up."""
+"""Commands that read the ledger: the brief, and looking things up."""
 
-from typing import Annotated
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from handover.cli.output import show_json
+from handover.cli import output
+from handover.cli.options import Json
+
+if TYPE_CHECKING:
+    from handover.ledger.state import State
+    from handover.project import Project
 
 app = typer.Typer()
 
+Paths = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[PATH]...", help="Only what is about these files or folders."),
+]
+PathOptions = Annotated[
+    list[str] | None,
+    typer.Option("--path", metavar="PATH", help="Only what is about this file or folder."),
+]
+Limit = Annotated[
+    int | None, typer.Option("--limit", "-n", min=1, metavar="N", help="Show at most this many.")
+]
+_WIDEST = 100
+_MOST_PROBLEMS = 5
+
 
 @app.command()
-def log(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
+def brief(
+    paths: Paths = None,
+    task: Annotated[
+        str, typer.Option(metavar="WORDS", help="What you are about to do, in your own words.")
+    ] = "",
+    budget: Annotated[
+        int, typer.Option(min=1, metavar="TOKENS", help="The most estimated tokens to print.")
+    ] = 2000,
+    everything: Annotated[bool, typer.Option("--all", help="Leave nothing out.")] = False,
+    at: Annotated[
+        str | None, typer.Option(metavar="REV", help="The brief as of this commit.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Tell the next session what is true now.
+
+    Warnings, the ranked backlog, standing decisions and the latest entry, for some paths, for a
+    task, or by default for what this branch has changed.
+    """
+    from handover.project import Project
+    from handover.views.brief import brief
+
+    project = Project.open()
+    commit = None if at is None else project.repo.commit(at)
+    made = brief(
+        project,
+        read(project, commit),
+        _relative(project, paths),
+        task=task,
+        budget=None if everything else budget,
+        commit=commit,
+    )
+    if as_json:
+        output.show_json(made.data)
+    else:
+        output.show(made.text)
+
+
+@app.command()
+def log(
+    paths: Paths = None,
+    more_paths: PathOptions = None,
+    agent: Annotated[str, typer.Option(metavar="NAME", help="Only this agent's entries.")] = "",
+    task: Annotated[str, typer.Option(metavar="TEXT", help="Only tasks named like this.")] = "",
+    since: Annotated[
+        str, typer.Option(metavar="DATE", help="From this date, or a span back such as 7d.")
+    ] = "",
+    until: Annotated[str, typer.Option(metavar="DATE", help="Up to and with this date.")] = "",
+    limit: Limit = None,
+    as_json: Json = False,
+) -> None:
     """List entries, newest first."""
-    from handover.ledger.state import State
     from handover.project import Project
     from handover.views.data import entry_data
+    from handover.views.dates import moment
+    from handover.views.lookup import Filter, select
 
-    state = State.of(Project.open())
-    show_json({"entries": [entry_data(state, record) for record in state.records]})
-
-
-@app.command()
-def backlog(as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
-    """List the open to-dos, most urgent first."""
-    from handover.ledger.state import State
-    from handover.project import Project
-    from handover.views.data import placed_item_data
-
-    show_json({"items": list(map(placed_item_data, State.of(Project.open()).backlog()))})
+    project = Project.open()
+    first = moment(since, "--since") if since else None
+    last = moment(until, "--until", end_of_day=True) if until else None
+    wanted = Filter(_relative(project, paths, more_paths), agent, task, first, last)
+    state = read(project)
+    entries = [entry_data(state, record) for record in select(project, state, wanted)[:limit]]
+    _print(project, "log", {"entries": entries}, as_json)
 
 
 @app.command()
-def show(ref: str, as_json: Annotated[bool, typer.Option("--json")] = False) -> None:
-    """Show an entry or one of its items."""
-    from handover.ledger.state import State
+def show(
+    ref: Annotated[str, typer.Argument(help="An entry's id, or an item's ref: k3x9q2mf.d1.")],
+    as_json: Json = False,
+) -> None:
+    """Show an entry or an item, what replaced it, and its commits."""
     from handover.project import Project
-    from handover.views.data import entry_data, placed_item_data
+    from handover.views.lookup import show
 
-    state = State.of(Project.open())
-    item = placed_item_data(state.item(ref)) if "." in ref else None
-    show_json({"item": item, "entry": entry_data(state, state.record(ref))})
+    project = Project.open()
+    _print(project, "show", show(project, read(project), ref), as_json)
+
+
+@app.command()
+def backlog(
+    paths: Paths = None, more_paths: PathOptions = None, limit: Limit = None, as_json: Json = False
+) -> None:
+    """List the open to-dos, most urgent first, with their age."""
+    from handover.project import Project
+    from handover.views.lookup import backlog
+
+    project = Project.open()
+    items = backlog(project, read(project), _relative(project, paths, more_paths))
+    _print(project, "backlog", {"items": items[:limit]}, as_json)
+
+
+# A word such as `--force` is something to look for, not a mistaken option.
+@app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+def search(
+    words: Annotated[list[str], typer.Argument(help="Words, identifiers or paths.")],
+    paths: PathOptions = None,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="Show at most this many.")] = 20,
+    as_json: Json = False,
+) -> None:
+    """Find items and entries, best first, and say whether each still stands."""
+    from handover.project import Project
+    from handover.views.search import search
+
+    project = Project.open()
+    items = search(project, read(project), " ".join(words), _relative(project, paths), limit)
+    _print(project, "search", {"items": items}, as_json)
+
+
+def read(project: "Project", commit: str | None = None) -> "State":
+    """The entries that can be read, after a warning of those that cannot."""
+    from handover.views.reading import read_state
+
+    state = read_state(project, commit)
+    for problem in state.problems[:_MOST_PROBLEMS]:
+        output.tell(output.describe(problem._replace(level="warning")))
+    if rest := state.problems[_MOST_PROBLEMS:]:
+        output.tell(f"warning: and {len(rest)} more, which `handover validate` lists")
+    return state
+
+
+def _relative(project: "Project", *typed: list[str] | None) -> list[str]:
+    return [project.relative(path) for paths in typed for path in paths or ()]
+
+
+def _print(project: "Project", name: str, data: dict[str, Any], as_json: bool) -> None:
+    from shutil import get_terminal_size
+
+    from handover.views.terminal import page
+
+    if as_json:
+        output.show_json(data)
+        return
+    terminal = sys.stdout.isatty()
+    colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    width = min(get_terminal_size().columns, _WIDEST) if terminal else None
+    sys.stdout.write(page(project, name, data, colour=colour, width=width))

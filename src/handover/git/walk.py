@@ -1,0 +1,99 @@
+"""Bounded walks of history, for questions about a few paths."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from handover.files import decode, encode
+from handover.git.repo import Repo, literal
+
+# Git tries every pathspec on every tree entry, and a command line has a length limit.
+_MOST_PATHSPECS = 200
+
+
+class Step(NamedTuple):
+    id: str
+    time: int
+    """The author date, which survives a rebase, in seconds."""
+    parents: list[str]
+
+
+class Touch(NamedTuple):
+    path: str
+    moved_to: str = ""
+
+
+def recent(repo: Repo, tip: str, most: int) -> list[Step]:
+    """The newest commits that a commit reaches, newest first."""
+    listed = repo.text("rev-list", f"-{most}", "--no-commit-header", "--format=%H %at %P", tip)
+    rows = (line.split() for line in listed.splitlines())
+    return [Step(id, int(time), parents) for id, time, *parents in rows]
+
+
+def touched(
+    repo: Repo, commits: Iterable[str], paths: Collection[str] = (), *options: str
+) -> dict[str, list[Touch]]:
+    """By commit, the files that it changed under these paths, and perhaps others.
+
+    Merges and the first commit change nothing.
+    """
+    found: dict[str, list[Touch]] = {}
+    fields = iter(_diffs(repo, commits, paths, "--name-status", *options))
+    files: list[Touch] = []
+    for field in fields:
+        if field[0].isupper():
+            files.append(Touch(next(fields), next(fields) if field[0] == "R" else ""))
+        else:
+            files = found[field] = []
+    return found
+
+
+def lines_changed(
+    repo: Repo, commits: Iterable[str], paths: Collection[str]
+) -> dict[str, dict[str, int]]:
+    """By commit and file, the lines added and removed. Moving a file changes none."""
+    found: dict[str, dict[str, int]] = {}
+    fields = iter(_diffs(repo, commits, paths, "--numstat", "-M"))
+    files: dict[str, int] = {}
+    for field in fields:
+        if "\t" not in field:
+            files = found[field] = {}
+            continue
+        *counts, path = field.split("\t", 2)
+        if not path:
+            _, path = next(fields), next(fields)
+        files[path] = sum(int(count) for count in counts if count.isdigit())
+    return found
+
+
+def sizes(repo: Repo, commit: str, paths: Collection[str]) -> dict[str, int]:
+    """The bytes in each file of a commit under these paths, and perhaps others."""
+    listed = repo.fields("ls-tree", "-r", "-z", "--long", commit, "--", *_pathspecs(paths))
+    rows = (row.partition("\t") for row in listed)
+    return {path: int(about.split()[3].replace("-", "0")) for about, _, path in rows}
+
+
+def existing(repo: Repo, commit: str, paths: Iterable[str]) -> set[str]:
+    """Those of the files and folders that a commit has."""
+    paths = [path for path in paths if "\n" not in path]
+    asked = encode("".join(f"{commit}:{path.rstrip('/')}\n" for path in paths))
+    answers = repo.text("cat-file", "--batch-check=%(objecttype)", stdin=asked).split("\n")
+    kinds = zip(paths, answers, strict=False)
+    return {path for path, kind in kinds if kind in ("blob", "tree", "commit")}
+
+
+def removed_since(repo: Repo, commit: str) -> list[Touch]:
+    """The commit's files that the working tree has deleted, or moved with `git mv`."""
+    fields = iter(
+        repo.fields("diff-index", "-z", "--name-status", "-M", "--diff-filter=DR", commit)
+    )
+    return [Touch(next(fields), next(fields) if status[0] == "R" else "") for status in fields]
+
+
+def _diffs(repo: Repo, commits: Iterable[str], paths: Collection[str], *options: str) -> list[str]:
+    listed = encode("".join(f"{commit}\n" for commit in commits))
+    arguments = ["diff-tree", "--stdin", "-r", "-z", *options, "--", *_pathspecs(paths)]
+    return decode(repo.output(*arguments, stdin=listed)).split("\0")[:-1] if listed else []
+
+
+def _pathspecs(paths: Collection[str]) -> list[str]:
+    return [] if len(paths) > _MOST_PATHSPECS or "." in paths else literal(paths)

@@ -1,0 +1,72 @@
+"""Which item replaced which."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from handover.ledger.ids import refs_in
+from handover.ledger.snapshot import Record
+from handover.ledger.state import ItemState, State
+
+
+class Rivals(NamedTuple):
+    """Live decisions that replaced the same one, and do not know of each other."""
+
+    replaced: ItemState
+    decisions: list[ItemState]
+
+
+def successors(state: State, old: ItemState) -> list[ItemState]:
+    """The items that took a superseded one's place: at most one for each entry that said so."""
+    if old.status != "superseded":
+        return []
+    found = (_successor(state, old, record) for record in old.ended_by)
+    return list({item.ref: item for item in found if item}.values())
+
+
+def descendants(state: State, old: ItemState) -> list[ItemState]:
+    """All that replaced an item, directly or not, oldest first."""
+    found = {old.ref: old}
+    waiting = [old]
+    while waiting:
+        new = [item for item in successors(state, waiting.pop()) if item.ref not in found]
+        found |= {item.ref: item for item in new}
+        waiting += new
+    del found[old.ref]
+    return sorted(found.values(), key=lambda item: item.record.entry.time)
+
+
+def predecessors(state: State, new: ItemState) -> list[ItemState]:
+    """The items whose place an item took."""
+    refs = {ref for link in new.record.entry.supersedes for ref in refs_in(link)}
+    ids = sorted({ref.partition(".")[0] for ref in refs} & state.by_id.keys())
+    olds = state.items(new.field, [state.by_id[id] for id in ids])
+    return [old for old in olds if any(item.ref == new.ref for item in successors(state, old))]
+
+
+def rivals(state: State) -> list[Rivals]:
+    """The disputes over a decision that nobody has settled."""
+    links = (link for record in state.records for link in record.entry.supersedes)
+    named = Counter(ref.partition(".")[0] for link in links for ref in refs_in(link))
+    contested = [state.by_id[id] for id in named if named[id] > 1 and id in state.by_id]
+    found: dict[frozenset[str], Rivals] = {}
+    for old in state.items("decisions", contested):
+        if len(old.ended_by) > 1:
+            live = [item for item in descendants(state, old) if item.status == "live"]
+            if len({tuple(_words(item)) for item in live}) > 1:
+                found.setdefault(frozenset(item.ref for item in live), Rivals(old, live))
+    return list(found.values())
+
+
+def _successor(state: State, old: ItemState, record: Record) -> ItemState | None:
+    """An entry names what it supersedes, not with what, so among several the likest is taken."""
+    items = state.items(old.field, [record])
+    candidates = [item for item in items if item.status != "struck" and item.ref != old.ref]
+    if len(candidates) < 2:
+        return next(iter(candidates), None)
+    words = set(_words(old))
+    return max(candidates, key=lambda item: len(words.intersection(_words(item))))
+
+
+def _words(found: ItemState) -> list[str]:
+    return re.findall(r"\w+", found.item.text.casefold())

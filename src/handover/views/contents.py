@@ -1,0 +1,190 @@
+"""All that a brief could say, section by section, and what matters most."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+from handover.ledger.snapshot import Record
+from handover.ledger.state import ItemState, State
+from handover.maps.chain import MAP_NAMES, chain_among, upwards
+from handover.model import PRIORITIES, Field
+from handover.views import chains
+from handover.views.data import Data, timestamp
+from handover.views.focus import Focus
+from handover.views.places import Distance, Places
+from handover.views.unmerged import Unmerged
+
+SECTIONS = {
+    "warnings": ("warning", "warnings"),
+    "unverified": ("unverified item", "unverified items"),
+    "backlog": ("to-do", "to-dos"),
+    "closed_unmerged": ("unmerged closing", "unmerged closings"),
+    "decisions": ("decision", "decisions"),
+    "rules": ("rule", "rules"),
+    "in_flight": ("entry in flight", "entries in flight"),
+    "latest": ("latest entry", "latest entries"),
+    "validation": ("validation", "validations"),
+    "modules": ("module", "modules"),
+    "maps": ("map", "maps"),
+}
+"""Each section, and what one and several of its lines are called."""
+
+TOP_TODOS = 10
+"""How many of the modules' to-dos an overview lists."""
+_VALIDATIONS = 3
+_SHARED: tuple[Field, ...] = ("warnings", "decisions")
+
+
+class Line(NamedTuple):
+    section: str
+    subject: ItemState | Record | Data
+    pressing: bool = False
+    """Comes before every line that is not."""
+
+
+class Contents:
+    def __init__(self, places: Places, state: State, unmerged: Unmerged, focus: Focus) -> None:
+        self.places, self.state, self.unmerged, self.focus = places, state, unmerged, focus
+        self.overview = focus.source == "overview"
+        self._ranks = {ref: rank for rank, ref in enumerate(focus.matches)}
+        wanted = {*focus.distances, *(ref.partition(".")[0] for ref in focus.matches)}
+        self.records = [record for record in state.records if record.entry.id in wanted]
+        self._foreign = [
+            record
+            for record in (unmerged.state.records if unmerged.branches else ())
+            if record.entry.id in unmerged.branches and record.entry.id in wanted
+        ]
+        self.rivals = {
+            decision.ref: dispute
+            for dispute in chains.rivals(unmerged.state)
+            if self.overview or any(d.record.entry.id in wanted for d in dispute.decisions)
+            for decision in dispute.decisions
+        }
+        """By the ref of each decision in it."""
+
+    def sections(self, own: Sequence[Record]) -> dict[str, list[Line]]:
+        """Each section's lines, best first."""
+        in_flight = [record for record in own if record.entry.id in self.focus.distances]
+        todos = self._live("backlog") + (self._other_todos() if self.overview else [])
+        todos.sort(key=lambda todo: PRIORITIES.index(todo.item.priority))
+        subjects: dict[str, Sequence[ItemState | Record | Data]] = {
+            "warnings": self._live("warnings"),
+            "unverified": self._live("unverified"),
+            "backlog": [todo for todo in todos if not self.ended_elsewhere(todo)],
+            "closed_unmerged": [todo for todo in todos if self.ended_elsewhere(todo)],
+            "decisions": self._decisions(),
+            "rules": self._live("rules"),
+            "in_flight": in_flight,
+            "latest": [record for record in self._latest() if record not in in_flight],
+            "validation": self._validation(),
+            "modules": self._modules() if self.overview else [],
+            "maps": [{"path": path} for path in self._maps()],
+        }
+        return {
+            name: [Line(name, subject, self._pressing(subject)) for subject in subjects[name]]
+            for name in SECTIONS
+        }
+
+    def waits_on(self, found: ItemState) -> str | None:
+        """The branch or worktree that has an item which this tree lacks."""
+        id = found.record.entry.id
+        if id not in self.unmerged.branches:
+            return None
+        ours = self.state.by_id.get(id)
+        known = ours and found.ref in dict(ours.entry.numbered(found.field))
+        return None if known else self.unmerged.branches[id]
+
+    def ended_elsewhere(self, found: ItemState) -> Data | None:
+        """How unmerged work has ended an item that still stands here."""
+        merged, branches = self.unmerged
+        if not branches:
+            return None
+        record = merged.by_id[found.record.entry.id]
+        for there in merged.items(found.field, [record]):
+            if there.ref == found.ref and there.status != "live":
+                id = [record, *there.ended_by][-1].entry.id
+                return {"status": there.status, "by": id, "branch": branches.get(id, "")}
+        return None
+
+    def _live(self, field: Field) -> list[ItemState]:
+        found = self.state.live(field, self.records)
+        if field in _SHARED:
+            found = [*filter(self.waits_on, self.unmerged.state.live(field, self._foreign)), *found]
+        near = self.focus.distances
+        found = [item for item in found if item.record.entry.id in near or item.ref in self._ranks]
+        return sorted(found, key=lambda i: (self._ranks.get(i.ref, len(self._ranks)), self._far(i)))
+
+    def _far(self, found: ItemState) -> Distance:
+        return self.focus.distances.get(found.record.entry.id, Distance.MODULE)
+
+    def _pressing(self, subject: ItemState | Record | Data) -> bool:
+        if not isinstance(subject, ItemState):
+            return False
+        if subject.ref in self.rivals or subject.ref in self.focus.matches[:3]:
+            return True
+        urgent = subject.field == "warnings" or subject.item.priority == "high"
+        return urgent and self._far(subject) < Distance.EVERYWHERE
+
+    def _other_todos(self) -> list[ItemState]:
+        others = (r for r in self.state.records if r.entry.id not in self.focus.distances)
+        return self.state.live("backlog", others)
+
+    def _decisions(self) -> list[ItemState]:
+        disputed = {d.ref: d for dispute in self.rivals.values() for d in dispute.decisions}
+        return [*disputed.values(), *(d for d in self._live("decisions") if d.ref not in disputed)]
+
+    def _latest(self) -> list[Record]:
+        if self.overview:
+            return self.state.records[:1]
+        distances = self.focus.distances
+        return sorted(self.records, key=lambda r: distances.get(r.entry.id, Distance.MODULE))[:1]
+
+    def _validation(self) -> list[ItemState]:
+        """The last runs; older ones are history."""
+        newest: dict[str, ItemState] = {}
+        records = (record for record in self.records if record.entry.id in self.focus.distances)
+        for run in self.state.items("validation", records):
+            if len(newest) < _VALIDATIONS and run.status == "live":
+                newest.setdefault(run.item.text, run)
+        return list(newest.values())
+
+    def _modules(self) -> list[Data]:
+        """The most recently worked in first."""
+        self.places.follow(self.state.records)
+        by_ledger: dict[str, list[Record]] = {}
+        for record in self.state.records:
+            by_ledger.setdefault(record.ledger, []).append(record)
+        grouped: dict[str, list[Record]] = {}
+        for records in by_ledger.values():
+            grouped.setdefault(self.places.module(records[0]), []).extend(records)
+        return [
+            {
+                "module": module,
+                "time": timestamp(records[0].entry.time),
+                "task": records[0].entry.task,
+                **{f: len(self.state.live(f, records)) for f in ("backlog", *_SHARED)},
+            }
+            for module, records in grouped.items()
+            if module and self.places.now([module])
+        ]
+
+    def _maps(self) -> list[str]:
+        paths = [".", *self.places.now(self.focus.paths), *self.focus.paths]
+        folders = {folder for path in paths for folder in upwards(path)}
+        names = (f"{folder}/{name}".lstrip("/") for folder in folders for name in MAP_NAMES)
+        exists = self.places.existing(names).__contains__
+        chained = dict.fromkeys(file for path in paths for file in chain_among(exists, path))
+        return sorted(chained, key=lambda file: file.count("/"))
+
+
+def by_importance(sections: dict[str, list[Line]]) -> list[Line]:
+    """The pressing lines, with warnings ahead; then a line of each section in turn."""
+    pressing = {name: [line for line in lines if line.pressing] for name, lines in sections.items()}
+    rest = {name: [line for line in lines if not line.pressing] for name, lines in sections.items()}
+    warnings, todos = pressing.pop("warnings"), pressing.pop("backlog")
+    others = [line for lines in pressing.values() for line in lines]
+    # However many warnings there are, the top to-dos and the way to the rest get their place.
+    first = [*warnings[:10], *todos[:3], *others[:6], *rest["maps"][:3], *rest["modules"][:30]]
+    del rest["maps"][:3], rest["modules"][:30]
+    turns = [line for turn in zip_longest(*rest.values()) for line in turn if line]
+    return [*first, *warnings[10:], *todos[3:], *others[6:], *turns]

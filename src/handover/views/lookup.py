@@ -1,0 +1,92 @@
+"""Looking things up: the log, the backlog, and one entry or item."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from handover.git.pickaxe import commits_writing
+from handover.git.repo import literal
+from handover.ledger import layout
+from handover.ledger.snapshot import Record
+from handover.ledger.state import State
+from handover.maps.chain import upwards
+from handover.project import Project
+from handover.views import ageing, chains
+from handover.views.data import Data, entry_data, placed_item_data, timestamp
+from handover.views.dates import age_in_days
+from handover.views.places import Places, plain
+
+
+class Filter(NamedTuple):
+    """Which entries to take. What is left empty takes all."""
+
+    paths: Sequence[str] = ()
+    agent: str = ""
+    task: str = ""
+    since: datetime | None = None
+    until: datetime | None = None
+
+
+def select(project: Project, state: State, wanted: Filter) -> list[Record]:
+    """The entries that pass a filter, newest first."""
+    records = [
+        record
+        for record in state.records
+        if _mentions(record.entry.agent, wanted.agent)
+        and _mentions(record.entry.task, wanted.task)
+        and (not wanted.since or record.entry.time >= wanted.since)
+        and (not wanted.until or record.entry.time <= wanted.until)
+    ]
+    return Places(project).within(records, wanted.paths) if wanted.paths else records
+
+
+def backlog(project: Project, state: State, paths: Sequence[str] = ()) -> list[Data]:
+    """The open to-dos, ranked, each with its age."""
+    places = Places(project)
+    todos = state.backlog(places.within(state.records, paths) if paths else None)
+    return [
+        placed_item_data(todo)
+        | {"module": places.module(todo.record), "age_days": age_in_days(todo.record.entry.time)}
+        for todo in todos
+    ]
+
+
+def show(project: Project, state: State, ref: str) -> Data:
+    """An entry, or an item with what it replaced and what replaced it; and their commits."""
+    record = state.record(ref)
+    shown: Data = {"item": None, "entry": entry_data(state, record)}
+    if "." in ref:
+        item = state.item(ref)
+        marks = ageing.marks(Places(project), [item]) if item.status == "live" else {}
+        shown["item"] = placed_item_data(item) | {
+            "marks": marks.get(item.ref, []),
+            "replaces": list(map(placed_item_data, chains.predecessors(state, item))),
+            "replaced_by": list(map(placed_item_data, chains.descendants(state, item))),
+            "endings": [entry_data(state, ending) for ending in item.ended_by],
+        }
+    return shown | {"commits": _commits(project, record)}
+
+
+def _mentions(text: str, part: str) -> bool:
+    """Whatever the case. Task 11 is not task 118."""
+    pattern = re.escape(part := part.strip().casefold())
+    before, after = r"(?<!\d)" * part[:1].isdigit(), r"(?!\d)" * part[-1:].isdigit()
+    return not part or bool(re.search(before + pattern + after, text.casefold()))
+
+
+def _commits(project: Project, record: Record) -> list[Data]:
+    """The commits that brought an entry or amended it."""
+    entry = record.entry
+    heading = record.block.text.partition("\n")[0].strip("\ufeff\r ")[:200]
+    pattern = re.sub(r"[][\\.*+?(){}|^$]", r"\\\g<0>", heading).replace("\0", ".")
+    if f"id={entry.id}" in record.block.text:
+        pattern = f"handover v[0-9]+ id={entry.id} "
+    # The entry may have come in a pending file, or in the ledger of a module since renamed.
+    folders = {folder for path in entry.scope for folder in upwards(plain(path))}
+    files = literal({record.path, record.ledger, *map(layout.ledger_of, folders)})
+    pending = [f"{layout.PENDING}*{part}*" for part in (entry.id, f"{entry.time:%Y-%m-%d}")]
+    return [
+        {"id": c.id, "time": timestamp(c.time), "author": c.author, "subject": c.subject}
+        for c in commits_writing(project.repo, pattern, files + pending)
+    ]

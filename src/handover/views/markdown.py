@@ -1,0 +1,31 @@
+"""Putting an entry's text into a brief or a report, where it must stay one line of text.
+
+Unlike `ledger.escape` this need not be undone, so it favours whoever reads the source.
+"""
+
+import re
+
+from handover.render import one_line, printable
+
+_CODE_SPAN = r"((?<![`\\])`[^`]+`(?!`))"
+# What could open a span, a tag or an image, or let a link's target swallow the next span.
+_ACTIVE = r"\\(?![\w ])|\\(?=_)|`|<(?=[^\s=0-9])|(?<=!)\[|\](?=\((?![^\s`()]*+\)))"
+_OPENS_BLOCK = r"\A([0-9]{1,9}(?=[.)](?: |$))|(?=#+(?: |$)|[-*+_=][-*_= ]*$|[-*+] |>|~~~|\[))"
+
+
+def inline(text: str) -> str:
+    """One line that opens no block, tag or image. Code spans, emphasis and links survive."""
+    parts = re.split(_CODE_SPAN, printable(one_line(text)))
+    parts[::2] = [re.sub(_ACTIVE, r"\\\g<0>", part) for part in parts[::2]]
+    return re.sub(_OPENS_BLOCK, r"\1\\", "".join(parts))
+
+
+def code(text: str) -> str:
+    """A code span, whatever backticks the text holds."""
+    line = printable(one_line(text))
+    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    return f"{fence} {line} {fence}" if len(fence) > 1 or not line else f"`{line}`"
+
+
+HELPERS = {"inline": inline, "code": code}
+"""What Markdown templates are given beside their data."""

@@ -1,0 +1,136 @@
+"""Ranked search of items and entries. The index is a cache that is rebuilt when in doubt."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from hashlib import blake2b
+from typing import NamedTuple
+
+from handover.errors import HandoverError
+from handover.files import encode
+from handover.ledger.snapshot import Record
+from handover.ledger.state import ItemState, State
+from handover.model import REF_LETTERS
+from handover.project import Project
+from handover.views.cache import Cache
+from handover.views.data import Data, origin_data, placed_item_data
+from handover.views.places import Places
+from handover.views.terms import identifiers, terms, words
+
+_SCHEMA = """
+    PRAGMA secure_delete = ON;
+    PRAGMA synchronous = OFF;
+    CREATE TABLE IF NOT EXISTS refs (ref TEXT, digest TEXT);
+    CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(
+        text, why, context, names, content='', tokenize='porter unicode61 remove_diacritics 2'
+    );
+"""
+_QUERY = """
+    SELECT ref, -bm25(texts, 10, 4, 1, 4) FROM texts JOIN refs ON refs.rowid = texts.rowid
+    WHERE texts MATCH ?
+"""
+_WEIGHT_WHEN_ENDED = 0.7
+
+
+class Hit(NamedTuple):
+    ref: str
+    record: Record
+    item: ItemState | None
+    """None where the entry's own account matched."""
+    score: float
+
+
+def search(
+    project: Project, state: State, typed: str, paths: Sequence[str] = (), limit: int | None = 20
+) -> list[Data]:
+    """What has all the words, or failing that any, best first, and whether it still stands."""
+    if not typed.strip():
+        raise HandoverError("nothing to search for", hint="Give some words, a name or a path.")
+    records = Places(project).within(state.records, paths) if paths else state.records
+    wanted = {record.entry.id for record in records}
+    for joint in ("AND", "OR")[: len(terms(typed))]:
+        found = hits(Cache(project), state, typed, joint)
+        if found := [hit for hit in found if hit.record.entry.id in wanted]:
+            return [_hit_data(hit) | {"all_words": joint == "AND"} for hit in found[:limit]]
+    return []
+
+
+def hits(cache: Cache | None, state: State, typed: str, joint: str) -> list[Hit]:
+    """All that match the words joined by AND or OR. Of equal ones, the newest comes first."""
+    query = f" {joint} ".join(terms(typed))
+    scores = dict(_scores(cache, state, query)) if query else {}
+    ids = {ref.partition(".")[0] for ref in scores}
+    found = []
+    for record in (record for record in state.records if record.entry.id in ids):
+        items = {i.ref: i for field in REF_LETTERS for i in state.items(field, [record])}
+        for ref, item in (*items.items(), (record.entry.id, None)):
+            if ref in scores:
+                weight = _WEIGHT_WHEN_ENDED if item and item.status != "live" else 1
+                found.append(Hit(ref, record, item, scores[ref] * weight))
+    return sorted(found, key=lambda hit: -hit.score)
+
+
+def _hit_data(hit: Hit) -> Data:
+    if hit.item:
+        return placed_item_data(hit.item)
+    account = {"ref": hit.ref, "kind": "entry", "text": hit.record.entry.completed, "why": ""}
+    rest = {"status": "history", "ended_by": [], "entry": hit.ref}
+    return account | rest | origin_data(hit.record)
+
+
+def _scores(cache: Cache | None, state: State, query: str) -> list[tuple[str, float]]:
+    # With the seal in its name, no database that a repository ships is ever opened.
+    if cache and (file := cache.file(f"search-{_digest(cache.seal)}.db")):
+        with suppress(OSError):
+            for old in set(file.parent.glob("search-*.db")) - {file}:
+                old.unlink()
+        try:
+            return _ask(str(file), state, query)
+        except sqlite3.Error:
+            with suppress(OSError):
+                file.unlink()
+    try:
+        return _ask(":memory:", state, query)
+    except sqlite3.Error as error:
+        raise HandoverError(
+            f"cannot search: {error}", hint="Use a Python whose SQLite was built with FTS5."
+        ) from error
+
+
+def _ask(database: str, state: State, query: str) -> list[tuple[str, float]]:
+    with closing(sqlite3.connect(database, isolation_level=None)) as connection, connection:
+        connection.executescript(_SCHEMA)
+        connection.execute("BEGIN IMMEDIATE")
+        _update(connection, state)
+        return connection.execute(_QUERY, [query]).fetchall()
+
+
+def _update(connection: sqlite3.Connection, state: State) -> None:
+    records = {_digest(record.block.text.rstrip()): record for record in state.records}
+    indexed = {digest for (digest,) in connection.execute("SELECT digest FROM refs")}
+    # Starting again is rare, and leaves no word of a redacted entry behind.
+    if not indexed <= records.keys():
+        connection.execute("DELETE FROM refs")
+        connection.execute("INSERT INTO texts (texts) VALUES ('delete-all')")
+        indexed = set()
+    for digest in records.keys() - indexed:
+        for ref, *texts in _documents(records[digest]):
+            row = connection.execute("INSERT INTO refs VALUES (?, ?)", [ref, digest]).lastrowid
+            connection.execute(
+                "INSERT INTO texts (rowid, text, why, context, names) VALUES (?, ?, ?, ?, ?)",
+                [row, *map(words, texts), identifiers(" ".join(texts))],
+            )
+
+
+def _documents(record: Record) -> Iterator[tuple[str, str, str, str]]:
+    """(ref, text, why, context) for an entry and for each of its items."""
+    entry = record.entry
+    context = " ".join([entry.task, *entry.scope])
+    yield entry.id, entry.completed, f"{entry.notes} {entry.unknown}", f"{context} {entry.id}"
+    for field in REF_LETTERS:
+        for ref, item in entry.numbered(field):
+            yield ref, item.text, item.why, context
+
+
+def _digest(text: str) -> str:
+    return blake2b(encode(text), digest_size=12).hexdigest()
