@@ -1,5 +1,24 @@
-"""Commands."""
+"""The command that serves the ledger to agents: mcp."""
 
 import typer
 
+from handover.errors import HandoverError
+
 app = typer.Typer()
+
+
+@app.command()
+def mcp() -> None:
+    """Serve the ledger to an agent over MCP, on stdin and stdout.
+
+    The tools are brief, search, backlog, add, amend, compact and check. `init --agent` registers
+    this server with the agent.
+    """
+    try:
+        from handover.mcp.server import build_server
+    except ImportError as error:
+        raise HandoverError(
+            f"the MCP server needs version 2 of the MCP SDK ({error})",
+            hint="Install the extra: pip install 'handover-ledger[mcp]'",
+        ) from error
+    build_server().run("stdio")
