@@ -1,10 +1,13 @@
 """The modules of a repository: entry points, dependencies, validation commands and owners."""
 
+import re
 from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
 from functools import cached_property
 from shlex import quote
 from typing import NamedTuple
 
+from handover.errors import HandoverError
 from handover.maps.chain import upwards
 from handover.maps.imports import Imports
 from handover.maps.manifests import go, npm, packages_in, python
@@ -12,7 +15,8 @@ from handover.maps.manifests.package import Claim, Package
 from handover.maps.modules import module_folders
 from handover.maps.owners import Owners
 from handover.maps.runners import JUST, MAKE
-from handover.maps.tree import Tree, join, name_of
+from handover.maps.tree import Tree, join, name_of, parent
+from handover.render import listing, one_line
 
 ROOT = ""
 """What is in no module belongs to the root, which is described like one."""
@@ -50,18 +54,37 @@ class Inventory:
         """The innermost module that holds a path."""
         return next(folder for folder in upwards(path) if folder in self._known)
 
+    def named(self, typed: str) -> str:
+        """The module that a user means by a folder, a package's name or a folder's last part."""
+        if (folder := join("", typed.replace("\\", "/"))) in self._known:
+            return folder
+        matches = [f for f in self.folders if typed == self.module(f).name]
+        matches = matches or [f for f in self.folders if folder == name_of(f)]
+        if len(matches) == 1:
+            return matches[0]
+        close = matches or get_close_matches(folder, self.folders, 5, 0.5) or self.folders
+        raise HandoverError(
+            f"{'ambiguous' if matches else 'unknown'} module {typed!r}",
+            hint=f"Use {listing([*close, '. for the root'], 8)}.",
+        )
+
     def files(self, folder: str) -> list[str]:
         """A module's files, without those of the modules inside it."""
         return [path for path in self.tree.under(folder) if self.holder(path) == folder]
 
+    def nested(self, folder: str) -> list[str]:
+        """The modules directly inside a module."""
+        return [inner for inner in self.folders if self.holder(parent(inner)) == folder]
+
     def module(self, folder: str) -> Module:
         packages = self._packages[folder]
         entries = [entry for package in packages for entry in package.entry_points]
+        described = (Claim(p.description, p.manifest) for p in packages if p.description)
         ownership = self._owners.of(folder)
         return Module(
             folder,
             next((package.name for package in packages if package.name), name_of(folder)),
-            next((Claim(p.description, p.manifest) for p in packages if p.description), None),
+            next(described, None) or self._readme_opening(folder),
             _distinct(entries or self._conventional_entries(folder)),
             _distinct(self._commands(folder)),
             [Claim(owner, ownership.evidence) for owner in ownership.owners],
@@ -134,6 +157,14 @@ class Inventory:
             for file, imported in self._imports.of(self.files(folder) if self.folders else [])
             if (used := self.holder(imported)) not in (folder, ROOT)
         ]
+
+    def _readme_opening(self, folder: str) -> Claim | None:
+        readme = join(folder, "README.md")
+        opening = self.tree.text(readme).partition("\n## ")[0].partition("```")[0]
+        blocks = (re.sub(r"(?m)^# .*", "", block).strip() for block in opening.split("\n\n"))
+        prose = (one_line(block) for block in blocks if block[:1].isalpha() or block[:2] == "**")
+        sentences = (re.split(r"(?<=\w\w[.!?]) (?=[A-Z])", text)[0] for text in prose)
+        return next((Claim(text, readme) for text in sentences if text.endswith(".")), None)
 
     def _conventional_entries(self, folder: str) -> list[Claim]:
         names = ("__init__.py", "main.py", "mod.rs", f"{name_of(folder)}.go")

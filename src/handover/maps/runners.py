@@ -18,6 +18,8 @@ class Definitions(NamedTuple):
     includes: list[str]
     computed: bool = False
     """Whether it also has targets whose names only the runner can work out."""
+    package: str = ""
+    """The name by which commands select it."""
 
     def has(self, target: str) -> bool:
         return any(name == target or fnmatchcase(target, name) for name in self.targets)
@@ -31,6 +33,9 @@ class Runner(NamedTuple):
 
     def file_in(self, tree: Tree, folder: str) -> str | None:
         return next((p for name in self.files if (p := join(folder, name)) in tree.files), None)
+
+    def all_in(self, tree: Tree) -> list[str]:
+        return [path for name in self.files for path in tree.ending_with(name)]
 
     def sources(self, tree: Tree, file: str) -> list[str]:
         """A file and all that it includes, whether or not those exist."""
@@ -52,9 +57,10 @@ class Runner(NamedTuple):
 
 def _scripts(text: str) -> Definitions:
     try:
-        return Definitions(list(dig(dict, json.loads(text), "scripts")), [])
+        manifest = json.loads(text)
     except (ValueError, RecursionError):
         return Definitions([], [], computed=True)
+    return Definitions(list(dig(dict, manifest, "scripts")), [], package=dig(str, manifest, "name"))
 
 
 def _make_targets(text: str) -> Definitions:
@@ -82,7 +88,7 @@ MAKE = Runner("target", ("GNUmakefile", "makefile", "Makefile"), _make_targets)
 JUST = Runner("recipe", ("justfile", "Justfile", ".justfile"), _just_recipes)
 
 
-def defines_targets(path: str) -> bool:
-    """Whether a change to this file can take a target away."""
-    named = any(name_of(path) in runner.files for runner in (NPM, MAKE, JUST))
-    return named or path.endswith((".mk", ".just"))
+def runner_of(path: str) -> Runner | None:
+    """The runner whose targets this file may define."""
+    named = (runner for runner in (NPM, MAKE, JUST) if name_of(path) in runner.files)
+    return next(named, None) or {"mk": MAKE, "just": JUST}.get(path.rpartition(".")[2])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from handover.errors import CannotTellError
 from handover.git import changes
 from handover.maps.chain import ROOT_MAP, chain_among
 from handover.maps.inventory import ROOT, Inventory, label
@@ -37,6 +38,16 @@ class StructuralChange(NamedTuple):
 def structural_changes(project: Project, base: str) -> list[StructuralChange]:
     """What differs between the commit `base` and the working tree."""
     return list(changes_since(Inventory(Tree.of_worktree(project)), base))
+
+
+def fork_point(project: Project, base: str) -> str:
+    """The commit at which HEAD left a branch that the user named."""
+    if found := project.repo.merge_base(project.repo.commit(base), "HEAD"):
+        return found
+    raise CannotTellError(
+        f"HEAD and {base} have no commit in common in this clone",
+        hint="Run `git fetch --unshallow`, or check out with `fetch-depth: 0`.",
+    )
 
 
 def changed_paths(project: Project, base: str) -> list[str]:

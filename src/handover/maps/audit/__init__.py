@@ -1,0 +1,1 @@
+"""Checking the mechanical claims of maps against the repository."""

@@ -1,0 +1,167 @@
+"""What the repository used to hold. That a path once existed is what makes its absence an error."""
+
+from collections import Counter
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+from typing import NamedTuple
+
+from handover.files import decode
+from handover.git import changes, grep, history, removals
+from handover.git.changes import Change
+from handover.git.repo import GitError, literal
+from handover.maps.chain import MAP_NAMES
+from handover.maps.tree import Paths, Tree, name_of
+
+UNCOMMITTED = ""
+_MOST_MOVES = 10
+
+
+class Removal(NamedTuple):
+    path: str
+    commit: str
+    moved_to: tuple[str, ...] = ()
+    """Where it is now. More than one place means that git cannot tell which."""
+
+    @property
+    def when(self) -> str:
+        return f"in {self.commit[:9]}" if self.commit else "by this change"
+
+
+class Past:
+    """The time before one change: what the gate knows, without reading any history."""
+
+    def __init__(self, tree: Tree, made: list[Change]) -> None:
+        self.tree = tree
+        self.repo = tree.project.repo
+        self._made = made
+        self._lines_with = cache(partial(grep.lines_with, self.repo))
+        self._moves: dict[str, dict[str, list[str]]] = {}
+
+    @cached_property
+    def removed(self) -> Paths:
+        """The files that are gone, with their folders, which may not be."""
+        return Paths(path for path in self._deletions if path not in self.tree)
+
+    def commit_of(self, path: str) -> str:
+        """The commit that removed a file, or the last of a folder's."""
+        files = self.removed.under(path) or [path]
+        return self._deletions[min(files, key=self._ages.__getitem__)]
+
+    def newest(self, paths: list[str]) -> str:
+        """The path that was removed last."""
+        return min(
+            paths, key=lambda p: min(map(self._ages.__getitem__, self.removed.under(p) or [p]))
+        )
+
+    def removal(self, path: str) -> Removal:
+        """When a removed file or folder went, and where to."""
+        places = [path]
+        for _ in range(_MOST_MOVES):
+            if len(places) != 1 or places[0] in self.tree or places[0] not in self.removed:
+                break
+            places = self._next_places(places[0])
+        present = tuple(place for place in places if place in self.tree)
+        return Removal(path, self.commit_of(path), present if len(present) == len(places) else ())
+
+    def was_named(self, document: str, text: str, path: str) -> bool:
+        """Whether the document had this text while the path still existed."""
+        return self.named_before(self.commit_of(path), document, text)
+
+    def named_before(self, commit: str, document: str, text: str) -> bool:
+        return commit == UNCOMMITTED or bool(self._lines(f"{commit}^", document, text))
+
+    def was_reworded(self, document: str, text: str, path: str) -> bool:
+        """Whether the commit that removed a path rewrote each mention of it, and left one."""
+        if (commit := self.commit_of(path)) == UNCOMMITTED:
+            return False
+        before = self._lines(f"{commit}^", document, text)
+        after = self._lines(commit, document, text) if before else set()
+        return bool(after) and before.isdisjoint(after)
+
+    def loss(self, word: str, files: list[str], had: Callable[[str], bool]) -> Removal | None:
+        """The last change after which `had` no longer held of one of these files' text."""
+        for change in self._made:
+            if change.path in files and change.old and had(self._text(change.old)):
+                return Removal(change.path, UNCOMMITTED)
+        return None
+
+    @cached_property
+    def _deletions(self) -> dict[str, str]:
+        """Path to commit, newest first."""
+        return {change.path: UNCOMMITTED for change in self._made if not change.new}
+
+    @cached_property
+    def _ages(self) -> dict[str, int]:
+        return {path: age for age, path in enumerate(self._deletions)}
+
+    def _moves_by(self, commit: str) -> dict[str, list[str]]:
+        return removals.moves_in(self._made, removals.exact_renames(self._made))
+
+    def _next_places(self, path: str) -> list[str]:
+        commit = self.commit_of(path)
+        if commit not in self._moves:
+            self._moves[commit] = self._moves_by(commit)
+        moves = self._moves[commit]
+        files = [file for file in self.removed.under(path) if self._deletions[file] == commit]
+        if not files:
+            return moves.get(path, [])
+        # A folder has moved if most of its files have, keeping their places in it.
+        homes = Counter(
+            moves[file][0].removesuffix(file[len(path) :])
+            for file in files
+            if file in moves and moves[file][0].endswith(file[len(path) :])
+        )
+        return sorted(homes) if homes.total() > len(files) / 2 else []
+
+    def _lines(self, revision: str, document: str, text: str) -> set[str]:
+        # Documents move, and maps are renamed from one agent's file name to another's.
+        names = MAP_NAMES if name_of(document) in MAP_NAMES else (name_of(document),)
+        return self._lines_with(revision, text, names)
+
+    def _text(self, blob: str | None) -> str:
+        data = self.repo.blobs([blob])[blob] if blob else b""
+        return decode(data).removeprefix("\ufeff").replace("\r\n", "\n")
+
+
+class History(Past):
+    """All that came before the working tree. Git is asked only once a reference fails."""
+
+    def __init__(self, tree: Tree) -> None:
+        repo = tree.project.repo
+        committed = Tree.of_revision(tree.project, repo.head).files if repo.head else {}
+        paths = [path for path in changes.uncommitted(repo) if path in committed]
+        # A file that is edited on disk has no blob id yet; any id says that it is there.
+        made = [Change(p, committed[p], committed[p] if p in tree else None) for p in paths]
+        super().__init__(tree, made)
+        self._new_files = [path for path in tree.files if path not in committed]
+
+    def loss(self, word: str, files: list[str], had: Callable[[str], bool]) -> Removal | None:
+        if (found := super().loss(word, files, had)) or not self.repo.head or not files:
+            return found
+        try:
+            for commit in history.commits(self.repo, f"-S{word}", "HEAD", "--", *literal(files)):
+                for change in commit.changes:
+                    if had(self._text(change.old)) and not had(self._text(change.new)):
+                        return Removal(change.path, commit.id)
+        except GitError:
+            # A partial clone that is offline lacks old contents.
+            pass
+        return None
+
+    @cached_property
+    def _deletions(self) -> dict[str, str]:
+        recent = {change.path: UNCOMMITTED for change in self._made if not change.new}
+        older = removals.deletions(self.repo) if self.repo.head else {}
+        return recent | {path: commit for path, commit in older.items() if path not in recent}
+
+    def _moves_by(self, commit: str) -> dict[str, list[str]]:
+        moves = removals.moves_by(self.repo, commit)
+        return moves if commit != UNCOMMITTED else self._unstaged_moves() | moves
+
+    def _unstaged_moves(self) -> dict[str, list[str]]:
+        """Git does not see a plain `mv` until it is staged."""
+        by_text: dict[str, list[str]] = {}
+        for path, text in self.tree.texts(self._new_files).items():
+            by_text.setdefault(text, []).append(path)
+        gone = {c.path: self._text(c.old) for c in self._made if not c.new}
+        return {path: by_text[text] for path, text in gone.items() if text and text in by_text}

@@ -1,0 +1,78 @@
+"""The whole audit."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from handover.findings import Finding
+from handover.maps.audit.decisions import superseded_decisions
+from handover.maps.audit.fix import Fix, apply_fixes
+from handover.maps.audit.hygiene import hygiene
+from handover.maps.audit.locate import Locator, is_inside
+from handover.maps.audit.past import History
+from handover.maps.audit.references import dead_references, once_each
+from handover.maps.audit.silence import Silences
+from handover.maps.audit.structure import unmapped_modules, unrecorded_changes
+from handover.maps.chain import MAP_NAMES
+from handover.maps.documents import Document, find_documents
+from handover.maps.inventory import Inventory
+from handover.maps.structure import fork_point
+from handover.maps.tree import MAX_BYTES, Tree
+from handover.project import Project
+
+
+class Audit(NamedTuple):
+    findings: list[Finding]
+    """Errors first, then by file and line."""
+    documents: list[str]
+
+
+def audit(project: Project, base: str | None = None) -> Audit:
+    """Check the working tree's maps. With a base, also what changed since the fork from it."""
+    since = None if base is None else fork_point(project, base)
+    tree = Tree.of_worktree(project)
+    documents = find_documents(tree)
+    locator, inventory = Locator(History(tree)), Inventory(tree)
+    findings = [
+        *once_each(dead for document in documents for dead in dead_references(document, locator)),
+        *_unread(tree, documents),
+        *unmapped_modules(inventory, documents),
+        *(unrecorded_changes(inventory, since) if since else ()),
+        *superseded_decisions(tree, documents),
+        *(finding for document in documents for finding in hygiene(tree, document)),
+    ]
+    if documents and project.repo.is_shallow:
+        findings.append(_SHALLOW)
+    silences = {path: Silences(tree.text(path or "")) for path in {f.path for f in findings}}
+    kept = project.config.graded(f for f in findings if not silences[f.path].cover(f))
+    kept.sort(key=lambda f: (f.level != "error", f.path or "", f.line or 0))
+    return Audit(kept, [document.path for document in documents])
+
+
+def fix_moved_paths(project: Project) -> list[Fix]:
+    """Rewrite the references whose target moved to one known place."""
+    tree = Tree.of_worktree(project)
+    locator = Locator(History(tree))
+    found = {d.path: dead_references(d, locator) for d in find_documents(tree)}
+    return [fix for path, dead in found.items() for fix in apply_fixes(project, path, dead)]
+
+
+_SHALLOW = Finding(
+    "map-history",
+    "this clone is shallow, so a path or target that was removed before its first commit could "
+    "not be told from an example, and is at most a warning",
+    hint="Run `git fetch --unshallow`, or check out with `fetch-depth: 0`.",
+)
+
+
+def _unread(tree: Tree, documents: list[Document]) -> Iterator[Finding]:
+    """Maps that are links to nothing, and documents that are too large to read."""
+    for path in (path for name in MAP_NAMES for path in tree.ending_with(name)):
+        if (target := tree.link_target(path)) and is_inside(target) and target not in tree:
+            yield Finding(
+                "map-reference", f"this is a link to `{target}`, which is gone", path=path
+            )
+    for document in documents:
+        file = tree.project.root / document.path
+        if not document.text and file.is_file() and file.stat().st_size > MAX_BYTES:
+            message = f"larger than {MAX_BYTES:,} bytes, so it was not checked"
+            yield Finding("map-size", message, path=document.path)

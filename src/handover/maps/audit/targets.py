@@ -1,0 +1,136 @@
+"""Judging the script, target or recipe that a command asks for."""
+
+import re
+from difflib import get_close_matches
+
+from handover.maps.audit import verdict
+from handover.maps.audit.locate import Locator
+from handover.maps.audit.past import Past, Removal
+from handover.maps.audit.verdict import Dead
+from handover.maps.chain import upwards
+from handover.maps.documents import Document
+from handover.maps.references.model import TargetReference
+from handover.maps.runners import MAKE, NPM, Runner
+from handover.maps.tree import Tree, is_within, join, parent
+
+
+def judge_target(document: Document, reference: TargetReference, locator: Locator) -> Dead | None:
+    tree, past = locator.tree, locator.past
+    runner, target = reference.runner, reference.target
+    files = _candidates(document, reference, locator)
+    if reference.stance == "disowned" or files is None or _defining(tree, files, reference):
+        return None
+    failing = f"`{reference.text}` no longer runs"
+    if not files and reference.package:
+        gone = _lost_package(reference.package, past)
+        cause = gone and f"the package {reference.package} was removed {gone.when}"
+        return verdict.dead(document, reference, f"{failing}: {cause}") if gone else None
+    meant_elsewhere = _may_run_elsewhere(document, reference, tree)
+    gone = _lost_target(document, reference, files, past)
+    if gone and (
+        not meant_elsewhere or past.named_before(gone.commit, document.path, reference.text)
+    ):
+        message = f"{failing}: {gone.path} lost the {runner.noun} `{target}` {gone.when}"
+    elif files and not meant_elsewhere and _must_exist(document, reference, files, tree):
+        message = f"`{reference.text}` does not run: {files[0]} has no {runner.noun} `{target}`"
+    else:
+        return None
+    close = get_close_matches(
+        target, runner.definitions(tree, files[0]).targets if files else [], 1
+    )
+    return verdict.dead(
+        document, reference, message, f"Did you mean `{close[0]}`?" if close else ""
+    )
+
+
+def _candidates(
+    document: Document, reference: TargetReference, locator: Locator
+) -> list[str] | None:
+    """The files in which the target would count, likeliest first. None: cannot tell."""
+    tree, runner, place = locator.tree, reference.runner, reference.place
+    if reference.package:
+        return _selected(tree, reference.package)
+    folders = upwards(document.folder)
+    if not place.steps:
+        has_own = runner.file_in(tree, document.folder)
+        below = [] if has_own else [f for f in runner.all_in(tree) if is_within(f, document.folder)]
+        return _files_in(tree, runner, folders) + below
+    entered = locator.folder_of(document, place)
+    if entered is None:
+        return None
+    # make looks only where it is; the others look upwards for the nearest file.
+    files = _files_in(tree, runner, [entered] if runner is MAKE else upwards(entered))
+    if not place.certain:
+        return files + _files_in(tree, runner, folders)
+    # Yarn finds a script with a colon in any workspace.
+    return files if reference.text.startswith("yarn") and ":" in reference.target else files[:1]
+
+
+def _files_in(tree: Tree, runner: Runner, folders: list[str]) -> list[str]:
+    return [file for folder in folders if (file := runner.file_in(tree, folder))]
+
+
+def _selected(tree: Tree, selector: str) -> list[str]:
+    """The manifests that `--filter` or `--workspace` may mean."""
+    manifests = NPM.all_in(tree)
+    if by_folder := _files_in(tree, NPM, [join("", selector)]):
+        manifests = [*by_folder, *manifests]
+    elif not re.fullmatch(r"@?\w[\w/-]*(?:\.[\w-]+)*", selector):
+        return manifests
+    texts = tree.texts(manifests)
+    return [file for file, text in texts.items() if file in by_folder or _is_called(selector, text)]
+
+
+def _is_called(selector: str, manifest: str) -> bool:
+    name = NPM.parse(manifest).package
+    # pnpm lets a selector leave out the scope.
+    return selector in (name, name.partition("/")[2])
+
+
+def _defining(tree: Tree, files: list[str], reference: TargetReference) -> list[str]:
+    runner = reference.runner
+    return [
+        file for file in tree.texts(files) if runner.definitions(tree, file).has(reference.target)
+    ]
+
+
+def _may_run_elsewhere(document: Document, reference: TargetReference, tree: Tree) -> bool:
+    """Whether the prose may send the reader to another folder, which has the target."""
+    if reference.place.certain or reference.package:
+        return False
+    return any(
+        document.kind != "map" or is_within(file, document.folder) or parent(file) in document.text
+        for file in _defining(tree, reference.runner.all_in(tree), reference)
+    )
+
+
+def _must_exist(
+    document: Document, reference: TargetReference, files: list[str], tree: Tree
+) -> bool:
+    """Whether a target that history does not know either is a fault all the same."""
+    # Skills and docs also give commands for their readers' own projects.
+    if reference.stance == "example" or (document.kind != "map" and not reference.place.certain):
+        return False
+    if any(reference.runner.definitions(tree, file).computed for file in files):
+        return False
+    return not reference.maybe_program
+
+
+def _lost_target(
+    document: Document, reference: TargetReference, files: list[str], past: Past
+) -> Removal | None:
+    tree, runner, target = past.tree, reference.runner, reference.target
+    sources = [source for file in files for source in runner.sources(tree, file)]
+    # The rule may now be made from a list of names, or the script be an installed program.
+    dynamic = reference.maybe_program or any(runner.definitions(tree, f).computed for f in files)
+    if dynamic and any(target in re.findall(r"[\w:.-]+", tree.text(s)) for s in sources):
+        return None
+    if not reference.package and not reference.place.certain:
+        sources += [join(up, name) for up in upwards(document.folder) for name in runner.files]
+    word = f'"{target}"' if runner is NPM else target
+    return past.loss(word, sources, lambda text: target in runner.parse(text).targets)
+
+
+def _lost_package(selector: str, past: Past) -> Removal | None:
+    files = [*past.removed.ending_with("package.json"), *NPM.all_in(past.tree)]
+    return past.loss(f'{selector}"', files, lambda text: _is_called(selector, text))

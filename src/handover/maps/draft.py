@@ -1,0 +1,155 @@
+"""The first maps of a repository, from its inventory. Nothing that exists is replaced."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from handover.files import decode, newline_of
+from handover.ledger.escape import escape_code, escape_inline
+from handover.ledger.state import State
+from handover.maps.chain import ROOT_MAP, chain_among, map_in
+from handover.maps.inventory import ROOT, Inventory
+from handover.maps.manifests.package import Claim
+from handover.maps.references.markdown import read_references
+from handover.maps.tree import Tree, join, name_of, parent
+from handover.model import Field
+from handover.project import Project
+from handover.render import one_line, render
+from handover.secrets import redact
+
+_MOST_ROWS = 40
+_MOST_ITEMS = 8
+_LONGEST_QUOTE = 200
+_OUR_BLOCK = r"(?s)<!-- handover:begin\b.*<!-- handover:end\b[^>]*>"
+
+
+class Specialist(NamedTuple):
+    """A subagent for one module."""
+
+    name: str
+    description: str
+    instructions: str
+
+
+class Drafted(NamedTuple):
+    written: list[str]
+    kept: list[str]
+    """Files that were already there, and are as they were."""
+
+
+class Draft:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.inventory = Inventory(Tree.of_worktree(project))
+        self._state = State.of(project)
+
+    def write(self, more: Mapping[str, str], *, dry_run: bool = False) -> Drafted:
+        """Write the maps that are missing, and those of `more` (path to text) that are."""
+        folders = (ROOT, *self.inventory.folders)
+        files = {self._map_of(f): self._local(f) if f else self._root() for f in folders} | {**more}
+        new = {path: text for path, text in files.items() if not self._exists(path)}
+        if block := self._lone_block():
+            new[ROOT_MAP] = f"{files[ROOT_MAP]}\n".replace("\n", newline_of(block)) + block
+        for path in new:
+            self.project.inside(path)
+        for path, text in () if dry_run else new.items():
+            self.project.write(path, text)
+        return Drafted([path for path in files if path in new], [p for p in files if p not in new])
+
+    def specialists(self) -> list[Specialist]:
+        """One for each module, named after its folder, or its whole path if that is taken."""
+        folders = self.inventory.folders
+        taken = Counter(_slug(name_of(folder)) for folder in folders)
+        return [
+            self._specialist(f, _slug(name_of(f) if taken[_slug(name_of(f))] == 1 else f))
+            for f in folders
+        ]
+
+    def _exists(self, path: str) -> bool:
+        return path in self.inventory.tree or os.path.lexists(self.project.root / path)
+
+    def _map_of(self, folder: str) -> str:
+        return map_in(self._exists, folder) or join(folder, ROOT_MAP)
+
+    def _lone_block(self) -> str:
+        """The root map's text if it is only the block that `init` wrote, which is no map yet."""
+        file = self.project.root / ROOT_MAP
+        text = decode(file.read_bytes()) if file.is_file() and not file.is_symlink() else ""
+        return text if re.fullmatch(_OUR_BLOCK, text.strip()) else ""
+
+    def _root(self) -> str:
+        inventory = self.inventory
+        # The largest families of modules share a row until the table is short.
+        families = Counter(parent(folder) for folder in inventory.folders if "/" in folder)
+        grouped: list[str] = []
+        for family, _ in families.most_common():
+            if len(inventory.folders) - sum(families[g] - 1 for g in grouped) > _MOST_ROWS:
+                grouped.append(family)
+        alone = [folder for folder in inventory.folders if parent(folder) not in grouped]
+        return self._render(
+            "root.md.j2",
+            ROOT,
+            rows=[(inventory.module(folder), self._map_of(folder)) for folder in alone],
+            grouped=sorted(grouped),
+        )
+
+    def _local(self, folder: str) -> str:
+        inventory = self.inventory
+        return self._render(
+            "local.md.j2",
+            folder,
+            nested=inventory.nested(folder),
+            dependencies=inventory.dependencies(folder),
+            dependents=inventory.dependents(folder),
+            rules=self._recorded("rules", folder),
+            traps=self._recorded("warnings", folder),
+        )
+
+    def _specialist(self, folder: str, name: str) -> Specialist:
+        maps = {self._map_of(ROOT), *chain_among(self._exists, folder), self._map_of(folder)}
+        return Specialist(
+            f"{name or 'module'}-specialist",
+            f"Works in the module {one_line(folder)}. Use when a task is confined to that folder.",
+            self._render("specialist.md.j2", folder, maps=sorted(maps, key=lambda m: m.count("/"))),
+        )
+
+    def _recorded(self, field: Field, folder: str) -> list[Claim]:
+        live = (state for state in self._state.live(field) if state.record.module == folder)
+        return [Claim(state.item.text, state.ref) for state in live]
+
+    def _render(self, template: str, folder: str, **context: object) -> str:
+        inner = (file.removeprefix(folder).lstrip("/") for file in self.inventory.files(folder))
+        own = sorted({file.partition("/")[0] for file in inner if "/" in file and file[0] != "."})
+        return redact(
+            render(
+                f"maps/{template}",
+                self.project.root,
+                module=self.inventory.module(folder),
+                folders=own,
+                most=_MOST_ITEMS,
+                code=_code,
+                quote=_quote,
+                **context,
+            )
+        )
+
+
+def _slug(text: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", text.lower()))
+
+
+def _code(text: str) -> str:
+    return f"`{escape_code(text)}`"
+
+
+def _quote(text: str) -> str:
+    """Someone's words as one line of text. What they refer to is not a claim of the map's."""
+    line = re.sub(r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1", redact(one_line(text)))
+    if len(line) > _LONGEST_QUOTE:
+        line = f"{line[:_LONGEST_QUOTE].rsplit(' ', 1)[0]} …"
+    refers = read_references(line).references
+    # Some agents take `@path` for an order to load that file.
+    quoted = re.sub(r"(?<!\S)@(?=[~./]|[\w/-]+\.\w)", "&#64;", escape_inline(line, also="|"))
+    return f'"{quoted}"{" <!-- handover:ignore -->" if refers else ""}'

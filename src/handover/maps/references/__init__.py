@@ -1,0 +1,1 @@
+"""Finding the references in a document. Nothing here knows what the repository holds."""
