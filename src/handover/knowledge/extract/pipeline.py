@@ -1,20 +1,57 @@
 """From a transcript to its facts."""
 
-from handover.knowledge.extract.sentences import blocks_of, sentence_spans
-from handover.knowledge.facts import Extraction, Fact
-from handover.transcripts.events import Message, Transcript
+from handover.knowledge.extract.completion import Deeds, settled
+from handover.knowledge.extract.conversation import Conversation
+from handover.knowledge.extract.features import features_of
+from handover.knowledge.extract.kinds import kind_of, stated_kind
+from handover.knowledge.extract.ranking import (
+    WORTH_READING,
+    Weights,
+    chance,
+    choose,
+    shipped_weights,
+)
+from handover.knowledge.extract.reversals import reversed_by
+from handover.knowledge.extract.runs import validation_facts
+from handover.knowledge.extract.statements import Statement
+from handover.knowledge.facts import Discard, Extraction, Fact
+from handover.transcripts.events import Transcript
 
-_CUES = {"because": "decision", "never": "rule", "careful": "warning", "still": "open"}
+_CONTENDERS = 200
+_MOST_DISCARDS = 30
+_BEFORE_VALIDATION = 8
 
 
-def extract(transcript: Transcript) -> Extraction:
+def extract(transcript: Transcript, weights: Weights | None = None) -> Extraction:
     """The durable facts, most important first, and the notable statements that were dropped."""
-    facts = []
-    for event in transcript.events:
-        if isinstance(event, Message):
-            for block in blocks_of(event.text):
-                for start, end in sentence_spans(event.text, block):
-                    quote = event.text[start:end]
-                    for kind in [kind for cue, kind in _CUES.items() if cue in quote.lower()][:1]:
-                        facts.append(Fact(kind, quote, quote, event.speaker, event.place))  # type: ignore[arg-type]
-    return Extraction(tuple(facts[::-1][:20]))
+    conversation = Conversation(transcript)
+    chances = _contenders(conversation, weights or shipped_weights())
+    deeds = Deeds(conversation)
+    dropped = {s: why for s in chances if (why := _why_stale(s, conversation, deeds))}
+    kept, repeats = choose({s: p for s, p in chances.items() if s not in dropped}, conversation)
+    dropped |= dict.fromkeys(repeats, "duplicate")
+
+    facts = [Fact(kind_of(s), s.text, s.quote, s.message.speaker, s.message.place) for s in kept]
+    facts[_BEFORE_VALIDATION:_BEFORE_VALIDATION] = validation_facts(transcript)
+    discards = [
+        Discard(s.text, why, s.message.place)
+        for s, why in dropped.items()
+        if chances[s] >= WORTH_READING or stated_kind(s)
+    ]
+    return Extraction(tuple(facts), tuple(discards[:_MOST_DISCARDS]))
+
+
+def _contenders(conversation: Conversation, weights: Weights) -> dict[Statement, float]:
+    chances = {
+        statement: chance(features_of(statement, conversation), weights)
+        for statement in conversation.statements
+        if not statement.flaw
+    }
+    best = sorted(chances, key=chances.__getitem__, reverse=True)[:_CONTENDERS]
+    return {statement: chances[statement] for statement in best}
+
+
+def _why_stale(statement: Statement, conversation: Conversation, deeds: Deeds) -> str:
+    if reversed_by(statement, conversation):
+        return "reversed later"
+    return settled(statement, conversation, deeds)

@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from handover.knowledge.extract.checks import Check, checks_in
-from handover.knowledge.facts import Run
+from handover.knowledge.facts import Fact, Run
 from handover.transcripts.events import Command, Edit, Transcript
 
 Result = Literal["passed", "failed", "unknown"]
@@ -26,6 +26,8 @@ _COUNT = re.compile(
     r"\b\d+ (?:tests? )?(?:passed|passing|pass|failed|failing|fail|failures?|skipped"
     r"|errors?|issues?)\b"
 )
+_TESTS = re.compile(r"test|spec|jest|mocha|tox|e2e")
+_LONGEST_COMMAND = 120
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PROSE_FILES = (".md", ".mdx", ".rst", ".txt")
 _VERDICT_CHARACTERS = 1500
@@ -48,6 +50,31 @@ def validation_runs(transcript: Transcript) -> list[Run]:
                 runs += reversed(_runs(event, checks, seen, edited))
             seen |= names
     return runs[::-1]
+
+
+def validation_facts(transcript: Transcript) -> list[Fact]:
+    """The few runs that say most about where the work stands: the last and widest of each sort."""
+    best: dict[str, Run] = {}
+    for run in validation_runs(transcript):
+        if run.result != "unknown" and len(run.command) <= _LONGEST_COMMAND:
+            sort = "test" if _TESTS.search(run.command) else "other"
+            if sort not in best or _standing(run) >= _standing(best[sort]):
+                best[sort] = run
+    return [
+        Fact("validation", _worded(run), run.quote, "tool", run.place)
+        for _, run in sorted(best.items(), reverse=True)
+    ]
+
+
+def _standing(run: Run) -> tuple[bool, bool, int]:
+    # Every further argument tends to narrow a run down to some files or cases.
+    return not run.outdated, run.result == "failed", -min(run.quote.count(" "), 6) // 3
+
+
+def _worded(run: Run) -> str:
+    summary = f" ({run.summary})" if run.summary else ""
+    caveat = ", but code was edited after that" if run.outdated else ""
+    return f"`{run.command}` {run.result} on its last run{summary}{caveat}."
 
 
 def _runs(event: Command, checks: list[Check], rerun: set[str], outdated: bool) -> list[Run]:

@@ -89,9 +89,6 @@ def _continues(previous: str, line: str) -> bool:
     if not previous or previous.endswith((":", "|")):
         return False
     unfinished = len(previous) >= _WRAPPED_WIDTH and previous[-1] not in ".!?"
-    return (
-        (line.lstrip()[0].islower()
-        and previous[-1] not in ".!?")
-        or (unfinished
-        and len(previous) <= 80)
+    return (line.lstrip()[0].islower() and previous[-1] not in ".!?") or (
+        unfinished and len(previous) <= 80
     )

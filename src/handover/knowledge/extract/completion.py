@@ -1,0 +1,163 @@
+"""Noticing that work which was open, or a fault which was reported, got done or fixed."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from handover.knowledge.extract.conversation import Conversation
+from handover.knowledge.extract.cues import cues_of
+from handover.knowledge.extract.kinds import is_open
+from handover.knowledge.extract.statements import Statement
+from handover.knowledge.extract.terms import Terms, is_negated, terms_of
+from handover.transcripts.events import Todo
+
+_CLAUSE_END = re.compile(r"[;.] |,? (?:but|though|although|while|except)\b|, (?:and|so) (?=\w+ )")
+_NOT_DONE = frozenset(
+    (
+        "open",
+        "intent",
+        "hedge",
+        "would",
+        "should",
+        "offer",
+        "unable",
+        "partial",
+        "reversal",
+        "provisional",
+    )
+)
+_TASK_WORDS = terms_of(
+    """todo add implement write create make fix update remaining next step steps left open item
+    follow later finish start begin proceed suggested recommended high low priority missing
+    currently thing work pending tomorrow session"""
+)
+
+
+class Deed(NamedTuple):
+    """Words that say something was done."""
+
+    terms: Terms
+    quote: str
+    place: str
+    event: int
+
+
+class Deeds:
+    """Everything the session says it did, indexed by term."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self._by_term: defaultdict[str, list[Deed]] = defaultdict(list)
+        for deed in sorted(_deeds(conversation), key=lambda deed: deed.event):
+            for term in deed.terms:
+                self._by_term[term].append(deed)
+
+    def that_did(self, task: Terms, share: float, after: int = -1) -> Deed | None:
+        """The latest deed that names at least a share of the task's terms."""
+        shared = Counter(
+            deed
+            for term in sorted(task)
+            for deed in self._by_term.get(term, [])[-50:]
+            if deed.event > after
+        )
+        least = max(share * len(task), min(len(task), 2))
+        enough = [deed for deed, count in shared.items() if count >= least]
+        return max(enough, key=lambda deed: (shared[deed], deed.event), default=None)
+
+
+def task_terms(text: str) -> Terms:
+    """What a to-do is about, without its reason and the words that any to-do has."""
+    claim = re.split(r"\b(?:because|since|so that)\b", text, maxsplit=1)[0]
+    return terms_of(claim) - _TASK_WORDS
+
+
+def _deeds(conversation: Conversation) -> Iterator[Deed]:
+    ticks = {e.text: (n, e) for n, e in enumerate(conversation.events) if isinstance(e, Todo)}
+    for number, todo in ticks.values():
+        if todo.done:
+            yield Deed(terms_of(todo.text), todo.text, todo.place, number)
+    for statement in conversation.statements:
+        if statement.flaw not in ("question", "offer", "code") and (
+            terms := _done_terms(statement)
+        ):
+            yield Deed(terms, statement.quote, statement.message.place, statement.event)
+
+
+def _done_terms(statement: Statement) -> Terms:
+    """The terms of the clauses that report finished work."""
+    message = statement.message
+    if message.origin == "plan" or "open" in statement.context or statement.quote.startswith("[ ]"):
+        return frozenset()
+    implied = message.origin == "commit" or "done" in statement.context
+    if not implied and not statement.cues & {"done", "now", "passing"}:
+        return frozenset()
+    marks = (
+        {"done"}
+        if message.speaker == "user" or statement.flaw == "narration"
+        else {"done", "now", "passing"}
+    )
+    terms: set[str] = set()
+    for clause in _CLAUSE_END.split(statement.text):
+        cues = cues_of(clause)
+        if (
+            (implied or cues & marks)
+            and not cues & _NOT_DONE
+            and not is_negated(clause[:60].replace("no longer", ""))
+        ):
+            terms |= terms_of(clause)
+    return frozenset(terms)
+
+
+def is_fault(statement: Statement) -> bool:
+    """Whether it describes how things stood before some work, and teaches nothing lasting."""
+    lasting = {
+        "standing",
+        "must",
+        "caution",
+        "choice",
+        "forbid",
+        "done",
+        "now",
+        "should",
+        "contrast",
+        "home",
+    }
+    return (
+        bool(statement.cues & {"problem", "present"} or "problem" in statement.context)
+        and not statement.cues & lasting
+    )
+
+
+def settled(statement: Statement, conversation: Conversation, deeds: Deeds) -> str:
+    """`finished` or `fixed` if the session went on to deal with it, or else nothing."""
+    event = statement.event
+    if is_open(statement):
+        if deeds.that_did(task_terms(statement.text), 0.5, event) or _left_off(
+            statement, conversation
+        ):
+            return "finished"
+    elif is_fault(statement):
+        if deeds.that_did(task_terms(statement.text), 0.4, event):
+            return "fixed"
+        agent = statement.message.speaker == "assistant" and "hazard" not in statement.cues
+        if agent and conversation.edits_between(event, conversation.next_prompt(event)):
+            return "fixed"
+    return ""
+
+
+def _left_off(statement: Statement, conversation: Conversation) -> bool:
+    """The agent did more work, and then listed next steps again without this one."""
+    if not _NEXT.search(f"{statement.text[:40]} {statement.block.lead} {statement.block.heading}"):
+        return False
+    if any(
+        other.event > statement.event and is_open(other) and likeness > 0.3
+        for other, likeness in conversation.related(statement)
+    ):
+        return False
+    prompt = conversation.next_prompt(statement.event)
+    return conversation.edits_between(prompt, len(conversation.events)) > 0 and any(
+        other.event > prompt and is_open(other) for other in conversation.statements[::-1]
+    )
+
+
+_NEXT = re.compile(r"\bnext\b", re.I)

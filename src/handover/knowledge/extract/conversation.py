@@ -1,0 +1,87 @@
+"""A session's statements, indexed by turn and by term."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+
+from handover.knowledge.extract.options import with_options_resolved
+from handover.knowledge.extract.shortlist import shortlist
+from handover.knowledge.extract.statements import Statement, statements_of
+from handover.knowledge.extract.terms import Terms
+from handover.transcripts.events import Edit, Transcript
+
+_NEAREST = 12
+"""How many statements are looked at on each side, for each term. This keeps the cost linear."""
+
+
+class Conversation:
+    """What was said, and what happened around it."""
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.events = transcript.events
+        messages = shortlist(self.events)
+        said = [list(statements_of(message, n, transcript.cwd)) for n, message in messages]
+        self.statements = list(with_options_resolved([each for each in said if each]))
+        self.prompts = [event for event, message in messages if message.speaker == "user"]
+        self.edits = [n for n, event in enumerate(self.events) if isinstance(event, Edit)]
+        last_words = {
+            self.turn(event): event
+            for event, message in messages
+            if message.speaker == "assistant" and message.origin == "prose"
+        }
+        self.replies = frozenset(last_words.values())
+        """The message that ends each of the agent's turns."""
+        self.by_event: defaultdict[int, list[Statement]] = defaultdict(list)
+        self._holders: defaultdict[str, list[int]] = defaultdict(list)
+        for number, statement in enumerate(self.statements):
+            self.by_event[statement.event].append(statement)
+            for term in statement.terms:
+                self._holders[term].append(number)
+        self._numbers = {statement: number for number, statement in enumerate(self.statements)}
+        total = len(self.statements) + 10
+        self._rarity = {t: math.log(total / len(held)) for t, held in self._holders.items()}
+        self._weights = [self.weight(statement.terms) for statement in self.statements]
+
+    def turn(self, event: int) -> int:
+        """How many times the user had spoken by then."""
+        return bisect_right(self.prompts, event)
+
+    def edits_between(self, start: int, end: int) -> int:
+        """How many edits were made between two events."""
+        return bisect_left(self.edits, end) - bisect_left(self.edits, start)
+
+    def last_working_turn(self, event: int) -> int:
+        """The turn of the last edit before an event, or else the turn just before it."""
+        earlier = bisect_left(self.edits, event)
+        return self.turn(self.edits[earlier - 1]) if earlier else self.turn(event) - 1
+
+    def next_prompt(self, event: int) -> int:
+        """Where the user speaks next, or the end of the session."""
+        turn = self.turn(event)
+        return self.prompts[turn] if turn < len(self.prompts) else len(self.events)
+
+    def weight(self, terms: Iterable[str]) -> float:
+        """How much some terms say: the rarer in this session, the more."""
+        return math.fsum(self._rarity.get(term, 0.0) for term in terms)
+
+    def cover(self, terms: Terms, by: Terms) -> float:
+        """The share of `terms`, by weight, that is also in `by`."""
+        return self.weight(terms & by) / (self.weight(terms) or 1.0)
+
+    def related(self, statement: Statement) -> list[tuple[Statement, float]]:
+        """Statements of other messages on the same subject, each with its likeness from 0 to 1."""
+        number = self._numbers[statement]
+        shared: defaultdict[int, float] = defaultdict(float)
+        for term in sorted(statement.terms):
+            holders, rarity = self._holders[term], self._rarity[term]
+            position = bisect_left(holders, number)
+            for other in holders[max(position - _NEAREST, 0) : position + _NEAREST]:
+                shared[other] += rarity
+        own = self._weights[number]
+        return [
+            (self.statements[other], likeness)
+            for other, weight in shared.items()
+            if (likeness := weight / math.sqrt(own * self._weights[other])) > 0.12
+            and self.statements[other].event != statement.event
+        ]

@@ -1,0 +1,71 @@
+"""Which kind of fact a statement is."""
+
+import re
+
+from handover.knowledge.extract.statements import Statement
+from handover.knowledge.facts import FactKind
+
+_LABELS: dict[str, FactKind] = {
+    "decision": "decision", "decided": "decision", "chosen": "decision",
+    "rule": "rule", "convention": "rule",
+    "warning": "warning", "caution": "warning", "gotcha": "warning", "careful": "warning",
+    "todo": "open", "open": "open",
+}  # fmt: skip
+_LABEL = re.compile(r"(\w+)[:,]")
+_COMMANDMENT = re.compile(
+    r"(?:^|[:;,.] |\b(?:we|you|must|should|and|but|to) )(?:never|always)\b", re.I
+)
+
+
+def stated_kind(statement: Statement) -> FactKind | None:
+    """The kind that the wording itself announces, if it does."""
+    label = _LABEL.match(statement.text)
+    if label and label[1].lower() in _LABELS:
+        return _LABELS[label[1].lower()]
+    cues = statement.cues
+    user = statement.message.speaker == "user"
+    settled = bool(cues & {"choice", "contrast", "reversal"})
+    commands = "standing" in cues and (user or bool(_COMMANDMENT.search(statement.text)))
+    tests: tuple[tuple[FactKind, object], ...] = (
+        ("open", is_open(statement)),
+        ("warning", "caution" in cues and not (user and cues & {"standing", "must"})),
+        ("rule", commands and not ("choice" in cues and "reason" in cues)),
+        ("rule", user and cues & {"forbid", "must"} and not settled),
+        ("decision", "choice" in cues),
+        ("map", "home" in cues),
+        ("decision", "contrast" in cues and (user or cues & {"done", "reason", "intent", "now"})),
+        ("decision", "reason" in cues and cues & {"done", "wish", "intent", "reversal"}),
+        ("warning", "hazard" in cues or "caution" in statement.context),
+        ("rule", cues & {"forbid", "must"} and not cues & {"done", "hedge"}),
+        ("decision", user and cues & {"reason", "should"}),
+    )
+    return next((kind for kind, holds in tests if holds), None)
+
+
+def kind_of(statement: Statement) -> FactKind:
+    """The stated kind, or else the likeliest."""
+    if kind := stated_kind(statement):
+        return kind
+    cues = statement.cues
+    if (
+        "provisional" in cues
+        and not cues & {"done", "reason"}
+        and statement.message.speaker != "user"
+    ):
+        return "open"
+    if cues & {"unable", "problem"} and not cues & {"done", "now", "should"}:
+        return "warning"
+    return "decision"
+
+
+def is_open(statement: Statement) -> bool:
+    """Whether it names work that is left to do."""
+    if "open" in statement.cues:
+        return not _NOTHING_LEFT.search(statement.text)
+    listed = "open" in statement.context and statement.block.shape != "paragraph"
+    return listed and not statement.quote.lower().startswith("[x]")
+
+
+_NOTHING_LEFT = re.compile(
+    r"\b(?:no|nothing|none)\b(?: \w+){0,2} (?:outstanding|remain|left|open|follow)", re.I
+)

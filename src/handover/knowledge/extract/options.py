@@ -1,0 +1,97 @@
+"""Giving "B" and "go with option 2" their meaning, from the options the agent had listed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from handover.knowledge.extract.statements import Statement
+from handover.knowledge.extract.terms import terms_of
+from handover.knowledge.extract.wording import as_sentence, leans_back, plain
+from handover.transcripts.events import Message
+
+NOT_CHOSEN = "not chosen"
+
+_OPTION = re.compile(
+    r"^[ #*|-]{0,8}(?:(?:Option|Approach) (\w)\b|\(?([A-F]|\d)(?:[).:]|\*{0,2} \|))"
+    r"[ *:.)|\u2014\u2013-]*(\S.*)",
+    re.MULTILINE,
+)
+_NAMED = re.compile(
+    r"\b(?:[Oo]ption|[Aa]pproach) (\w)\b|(?<=go with )([A-F]|\d)\b(?=[.,]|$| because)"
+)
+_BARE = re.compile(r"(?:option )?([a-f]|\d)[.)]?(?:,? please\.?)?$", re.IGNORECASE)
+
+
+class _Option(NamedTuple):
+    title: str
+    start: int
+    end: int
+
+
+def with_options_resolved(said: Sequence[Sequence[Statement]]) -> Iterator[Statement]:
+    """All the statements, given message by message, with each pick put into words."""
+    chosen: dict[str, str] = {}
+    for number, statements in enumerate(said):
+        reply = said[number + 1][0].message if number + 1 < len(said) else None
+        options, pick = _pick(statements[0].message, reply)
+        if statements[0].message.speaker == "user" and number and _is_user(said[number - 1]):
+            chosen = {}
+        for statement in statements:
+            yield _judged(statement, options, pick) if pick else _spelled_out(statement, chosen)
+        if pick:
+            chosen = {label: option.title for label, option in options.items()}
+
+
+def _is_user(statements: Sequence[Statement]) -> bool:
+    return statements[0].message.speaker == "user"
+
+
+def _pick(offer: Message, reply: Message | None) -> tuple[dict[str, _Option], str]:
+    if not reply or (offer.speaker, reply.speaker) != ("assistant", "user"):
+        return {}, ""
+    named = _BARE.match(reply.text.strip()) or _NAMED.search(reply.text, 0, 200)
+    if not named:
+        return {}, ""
+    label = named[named.lastindex or 0].upper()
+    rows = [
+        row
+        for row in _OPTION.finditer(offer.text)
+        if (row[1] or row[2]).isdigit() == label.isdigit()
+    ]
+    ends = [row.start() for row in rows[1:]] + [row.end() for row in rows[-1:]]
+    options = {
+        row[1] or row[2]: _Option(_title(row[3]), row.start(), end)
+        for row, end in zip(rows, ends, strict=True)
+    }
+    return (options, label) if label in options and len(options) > 1 else ({}, "")
+
+
+def _title(line: str) -> str:
+    return plain(line[:300]).partition(" |")[0].partition(". ")[0].rstrip(".:| ")
+
+
+def _judged(statement: Statement, options: dict[str, _Option], pick: str) -> Statement:
+    for label, option in options.items():
+        if option.start <= statement.block.start < option.end and label != pick:
+            return replace(statement, flaw=NOT_CHOSEN)
+    option = options[pick]
+    if option.start <= statement.block.start < option.end and option.title[-20:] in statement.text:
+        text = f"Chosen: {as_sentence(option.title)}"
+        cues = statement.cues | {"choice"}
+        return replace(statement, text=text, terms=terms_of(option.title), cues=cues, flaw="")
+    return statement
+
+
+def _spelled_out(statement: Statement, titles: dict[str, str]) -> Statement:
+    def title(found: re.Match[str]) -> str:
+        label = found[found.lastindex or 0].upper()
+        return f'"{titles[label]}"' if label in titles else found[0]
+
+    text = _NAMED.sub(title, statement.text) if titles else statement.text
+    if text == statement.text:
+        return statement
+    mended = statement.flaw in ("dangling", "fragment") and not leans_back(text)
+    return replace(
+        statement, text=text, terms=terms_of(text), flaw="" if mended else statement.flaw
+    )

@@ -1,0 +1,173 @@
+"""Cutting a conversation into statements: a sentence, or a claim with the sentences that go with it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from handover.knowledge.extract.cues import Cues, cues_of
+from handover.knowledge.extract.sentences import Block, blocks_of, sentence_spans
+from handover.knowledge.extract.terms import Terms, terms_of
+from handover.knowledge.extract.wording import (
+    as_sentence,
+    leans_back,
+    plain,
+    table_row,
+    without_filler,
+)
+from handover.transcripts.events import Message
+
+LONGEST = 400
+_JOINED = 320
+_CODE = re.compile(
+    r"[{};(\[,]$|^(?:import|export|const|def|class|func|\$|//|#|<|@@|at|File)\s.*[\"'=({.]|^[<{\[$]"
+)
+_OWN_POINT = frozenset(("standing", "caution", "open", "forbid"))
+_JUSTIFIED = frozenset(("reason", "contrast", "choice"))
+_BUSY = re.compile(
+    r"(?:Now|Next|First),? (?!the \w+ (?:is|are)\b)|I(?:'m| am) (?:now |also |just )?\w+ing\b"
+    r"|(?:Check|Look|Read|Search|Explor|Inspect|Verify|Review|Gather|Runn|Creat|Add|Updat|Implement"
+    r"|Proceed|Start|Wait|Fix|Writ)ing\b"
+)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Statement:
+    """Something that was said, worded to stand alone where that is possible."""
+
+    text: str
+    quote: str
+    terms: Terms
+    cues: Cues
+    context: Cues
+    """The cues of the heading and the line that introduce it."""
+    block: Block
+    message: Message
+    event: int
+    """The message's position among the transcript's events."""
+    flaw: str = ""
+    """Why it cannot be a fact, though it may be evidence against one."""
+
+
+class _Sentence(NamedTuple):
+    start: int
+    end: int
+    text: str
+    terms: Terms
+    cues: Cues
+    flaw: str
+
+
+def statements_of(message: Message, event: int, cwd: str) -> Iterator[Statement]:
+    """A message's statements, in order."""
+    if message.origin == "answer" and message.question and len(message.text) < _JOINED:
+        yield _answer(message, event, cwd)
+        return
+    contexts: dict[tuple[str, str], Cues] = {}
+    for block in blocks_of(message.text):
+        setting = block.heading, block.lead
+        if setting not in contexts:
+            contexts[setting] = cues_of(f"{block.heading[:200]}: {block.lead[-200:]}")
+        for group in _groups(list(_sentences(message, block, cwd)), block, message):
+            text = " ".join(as_sentence(sentence.text) for sentence in group)
+            flaw = group[0].flaw or _flaw_of_whole(group, text)
+            if block.shape != "paragraph" and not flaw:
+                text = _introduced(text, block, cwd)
+            terms = terms_of(text)
+            yield Statement(
+                text=text,
+                quote=message.text[group[0].start : group[-1].end],
+                terms=terms,
+                cues=frozenset().union(*(sentence.cues for sentence in group)),
+                context=contexts[setting],
+                block=block,
+                message=message,
+                event=event,
+                flaw=flaw or ("fragment" if len(terms) < 2 or text.count(" ") < 2 else ""),
+            )
+
+
+def _answer(message: Message, event: int, cwd: str) -> Statement:
+    """An answer such as "Postgres" means something only beside its question."""
+    question = plain(message.question[-LONGEST // 2 :], cwd).rpartition(". ")[2]
+    answer = plain(message.text.replace("(Recommended)", ""), cwd)
+    text = f"{question} {as_sentence(answer)}"
+    block = Block(0, len(message.text), "paragraph", "", "")
+    cues = cues_of(answer) | {"choice"}
+    flaw = "question" if answer.endswith("?") else ""
+    return Statement(
+        text, message.text, terms_of(text), cues, frozenset(), block, message, event, flaw
+    )
+
+
+def _sentences(message: Message, block: Block, cwd: str) -> Iterator[_Sentence]:
+    for start, end in sentence_spans(message.text, block):
+        said = plain(message.text[start : min(end, start + 3 * LONGEST)], cwd)
+        text = table_row(said) if block.shape == "row" else without_filler(said)
+        cues = cues_of(text)
+        if text != said:
+            cues |= cues_of(said) & {"reversal", "objection", "assent", "done"}
+        yield _Sentence(start, end, text, terms_of(text), cues, _flaw(text, cues, message))
+
+
+def _flaw(text: str, cues: Cues, message: Message) -> str:
+    if not text:
+        return "fragment"
+    if text.rstrip(')"').endswith("?"):
+        return "question"
+    if _CODE.search(text) and not text.endswith("."):
+        return "code"
+    if message.speaker == "assistant" and message.origin == "prose":
+        if "offer" in cues:
+            return "offer"
+        if ("intent" in cues or _BUSY.match(text)) and not cues & _JUSTIFIED:
+            return "narration"
+    return ""
+
+
+def _groups(
+    sentences: Sequence[_Sentence], block: Block, message: Message
+) -> Iterator[list[_Sentence]]:
+    group: list[_Sentence] = []
+    for sentence in sentences:
+        if group and not _belongs(sentence, group, block, message):
+            yield group
+            group = []
+        group.append(sentence)
+    if group:
+        yield group
+
+
+def _belongs(sentence: _Sentence, group: list[_Sentence], block: Block, message: Message) -> bool:
+    last = group[-1]
+    length = sentence.end - group[0].start
+    if sentence.flaw or last.flaw or length > LONGEST - 10 or sentence.text.endswith(":"):
+        return False
+    if leans_back(sentence.text):
+        return bool(last.terms)
+    if length > _JOINED or sentence.cues & _OWN_POINT - last.cues or len(last.terms) < 2:
+        return False
+    if block.shape == "item":
+        return True
+    return len(sentence.terms & last.terms) >= (2 if message.speaker == "user" else 1)
+
+
+def _flaw_of_whole(group: list[_Sentence], text: str) -> str:
+    if leans_back(group[0].text):
+        return "dangling"
+    last = group[-1]
+    if last.text.endswith(":") and (len(last.terms) < 7 or "recap" in last.cues):
+        return "lead"
+    return "long" if len(text) > LONGEST else ""
+
+
+def _introduced(text: str, block: Block, cwd: str) -> str:
+    """A short list item gets its subject from the line or heading above it."""
+    source = block.lead if block.shape == "item" and block.lead else block.heading
+    lead = without_filler(plain(source[-300:], cwd).rpartition(". ")[2]).rstrip(":. ")
+    cues = cues_of(lead)
+    if not lead or len(lead) > 80 or len(text) > 160 or leans_back(lead):
+        return text
+    if cues & {"recap", "intent", "offer"} or (len(terms_of(lead)) < 2 and "open" not in cues):
+        return text
+    return f"{lead}: {text}"
