@@ -1,0 +1,1 @@
+"""Turning the logs, snapshots and ADRs that people already keep into entries."""

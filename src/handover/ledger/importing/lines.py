@@ -1,0 +1,84 @@
+"""A Markdown file as lines that know whether they are headings or code."""
+
+import re
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+BULLET = re.compile(r"([ \t]*+)(?:[-*+•]|[0-9]{1,3}[.)])[ \t]+")
+RULE = re.compile(r"\s*+[-*_=][-*_= ]{2,}+$")
+
+_MOST_UNCLOSED_FENCES = 5
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    """For a heading, without its marks."""
+    level: int = 0
+    """Of a heading; 0 for any other line."""
+    code: bool = False
+
+    @property
+    def blank(self) -> bool:
+        return not self.text.strip()
+
+
+def read_lines(text: str) -> list[Line]:
+    """The lines of a text, with those of comments and horizontal rules left blank."""
+    raw = text.split("\n")
+    lines = [Line(number, line.rstrip()) for number, line in enumerate(raw, 1)]
+    tokens = _parse(raw)
+    # People put `---` under a paragraph as a rule, so it underlines only where `#` is not used.
+    underlined = not any(token.markup.startswith("#") for token in tokens)
+    for position, token in enumerate(tokens):
+        start, end = token.map or (0, 0)
+        if token.type == "fence":
+            lines[start:end] = [line._replace(code=True) for line in lines[start:end]]
+        elif token.type == "html_block" and _is_comment(token.content.strip()):
+            lines[start:end] = [line._replace(text="") for line in lines[start:end]]
+        elif token.type == "heading_open" and not token.level:
+            title = tokens[position + 1].content
+            if title and (token.markup.startswith("#") or (underlined and end - start == 2)):
+                lines[start] = Line(start + 1, title, int(token.tag[1]))
+    return [
+        line._replace(text="") if not line.code and RULE.match(line.text) else line
+        for line in lines
+    ]
+
+
+def end_of_section(lines: list[Line], start: int) -> int:
+    """The position of the first heading after the one at `start` that is not below it."""
+    following = range(start + 1, len(lines))
+    return next((at for at in following if 0 < lines[at].level <= lines[start].level), len(lines))
+
+
+def as_text(lines: list[Line]) -> str:
+    """Lines as the text of a note. Headings turn bold, since an entry can hold none."""
+    text = "\n".join(f"**{plain(line.text)}**" if line.level else line.text for line in lines)
+    return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+
+def plain(text: str) -> str:
+    """A heading or label without emphasis."""
+    return text.replace("**", "").strip(" \t*_")
+
+
+def _is_comment(html: str) -> bool:
+    return html.startswith("<!--") and html.endswith("-->")
+
+
+def _parse(raw: list[str]) -> list[Token]:
+    """A fence that never closes would hide all later entries, so its line is read as text."""
+    parser = MarkdownIt("commonmark").disable(["inline", "reference"])
+    raw = list(raw)
+    for _ in range(_MOST_UNCLOSED_FENCES):
+        tokens = parser.parse("\n".join([*raw, ""]))
+        if not tokens or tokens[-1].type != "fence":
+            break
+        start, end = tokens[-1].map or (0, 0)
+        if tokens[-1].content.count("\n") == end - start - 2:
+            break
+        raw[start] = ""
+    return tokens

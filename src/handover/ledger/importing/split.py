@@ -1,0 +1,229 @@
+"""Finding where the entries of a free-form log begin and end, and which is the newest."""
+
+import re
+from datetime import timedelta
+from itertools import pairwise
+from typing import NamedTuple
+
+from handover.errors import HandoverError
+from handover.ledger.importing.dates import Dates, Stamp, has_date, lacks_year
+from handover.ledger.importing.labels import inline_label, kind_of
+from handover.ledger.importing.lines import BULLET, Line, end_of_section, plain
+from handover.ledger.importing.sections import split_sections
+
+_DATE_FIELD_WITHIN = 8
+_SHORT_LINE = 30
+_SAYS_NEWEST_FIRST = re.compile(
+    r"(?i)(?:newest|latest|most recent)[\w -]{0,20}(?:first|top)|reverse[ -]chron"
+)
+_BOLD_LINE = re.compile(r"(?:> ?)?\*\*")
+_ENTRY_WORD = re.compile(r"(?i)\W*(?:session|entry|day|sprint|iteration) ?#?[0-9]")
+
+
+class Part(NamedTuple):
+    """The text of one entry."""
+
+    head: Line
+    title: str
+    """The heading without its date."""
+    stamp: Stamp | None
+    body: list[Line]
+
+
+class Log(NamedTuple):
+    parts: list[Part]
+    """Oldest first, each with a stamp. Empty if the file is no log."""
+    outside: list[Line]
+    """What belongs to no entry: the introduction, a standing to-do list."""
+    undated: list[int]
+    """The lines of entries that had to borrow the date of the entry before."""
+
+
+def split_log(lines: list[Line], dates: Dates) -> Log:
+    """Split a file at its dated headings, or else at dated bold lines, bullets or rows."""
+    starts = _dated_headings(lines, dates)
+    starts |= _dated_bold_lines(lines, dates, starts)
+    if not starts:
+        _refuse_yearless(lines, dates.name)
+        starts = _dated_items(lines, dates)
+    if not starts or _is_snapshot_with_a_date(lines, starts):
+        return Log([], lines, [])
+    heads: dict[int, Stamp | None] = {**dict.fromkeys(_undated_entries(lines, starts)), **starts}
+    parts, outside = _cut(lines, heads)
+    if _is_newest_first(parts, outside):
+        parts.reverse()
+    undated = [part.head.number for part in parts if not part.stamp]
+    return Log(_in_order(parts), outside, sorted(undated))
+
+
+def date_field(lines: list[Line], dates: Dates) -> Stamp | None:
+    """The date that a line such as `**Date:** 2026-03-01` gives, before the next heading."""
+    for line in lines:
+        if line.level:
+            break
+        label = inline_label(line)
+        if label and label.kind == "time" and (stamp := dates.find(label.value, line.number)):
+            return stamp
+    return None
+
+
+def _dated_headings(lines: list[Line], dates: Dates) -> dict[int, Stamp]:
+    headings = [at for at, line in enumerate(lines) if line.level]
+    title = headings[0] if headings and end_of_section(lines, headings[0]) == len(lines) else None
+    found: dict[int, Stamp] = {}
+    inside_until = 0
+    for at in headings:
+        line = lines[at]
+        stamp = dates.find(line.text, line.number)
+        if at == title and not (stamp and stamp.leads):
+            continue
+        # Inside an entry, only a heading that starts with its date starts another.
+        if (at < inside_until or kind_of(line.text) == "backlog") and not (stamp and stamp.leads):
+            continue
+        if stamp := stamp or date_field(lines[at + 1 : at + 1 + _DATE_FIELD_WITHIN], dates):
+            found[at] = stamp
+            inside_until = max(inside_until, end_of_section(lines, at))
+    return found
+
+
+def _dated_bold_lines(
+    lines: list[Line], dates: Dates, headings: dict[int, Stamp]
+) -> dict[int, Stamp]:
+    """Entries that open with `**2026-03-01: Title**` or `**Timestamp:** 2026-03-01`."""
+    covered = {at for start in headings for at in range(start, end_of_section(lines, start))}
+    found = {}
+    for at, line in enumerate(lines):
+        if at in covered or line.code or line.level or not _may_open_entry(line):
+            continue
+        stamp = dates.find(line.text, line.number)
+        if stamp and (stamp.leads or line.text.startswith(("*", ">")) or inline_label(line)):
+            found[at] = stamp
+    return found if len(found) > 1 else {}
+
+
+def _may_open_entry(line: Line) -> bool:
+    text = line.text
+    if not text[:1].strip(" \t|") or BULLET.match(text) or "updated" in text[:_SHORT_LINE].lower():
+        return False
+    if (label := inline_label(line)) and label.kind == "time":
+        return has_date(label.value)
+    if _BOLD_LINE.match(text):
+        return has_date(text.split("**")[1])
+    return len(text) < _SHORT_LINE and has_date(text)
+
+
+def _dated_items(lines: list[Line], dates: Dates) -> dict[int, Stamp]:
+    """Bullets or table rows that start with a date, if they are most of the file's."""
+    items = [(at, line) for at, line in enumerate(lines) if not line.level and _is_item(line)]
+    dated = [(at, line) for at, line in items if has_date(line.text[:_SHORT_LINE])]
+    # A table's first two rows are its header.
+    if len(dated) < 2 or len(dated) * 2 < len(items) - 2:
+        return {}
+    stamps = ((at, dates.find(line.text, line.number)) for at, line in dated)
+    return {at: stamp for at, stamp in stamps if stamp and stamp.leads}
+
+
+def _refuse_yearless(lines: list[Line], name: str) -> None:
+    yearless = [line for line in lines if line.level and lacks_year(line.text)]
+    if len(yearless) > 1:
+        message = f"{name}:{yearless[0].number}: the date in {yearless[0].text[:60]!r} has no year"
+        raise HandoverError(message, hint="Write the headings' dates as YYYY-MM-DD.")
+
+
+def _is_snapshot_with_a_date(lines: list[Line], starts: dict[int, Stamp]) -> bool:
+    (at, stamp), *others = starts.items()
+    peers = sum(line.level == lines[at].level for line in lines) - 1
+    return not others and peers > 1 and not (stamp.leads and has_date(lines[at].text))
+
+
+def _undated_entries(lines: list[Line], starts: dict[int, Stamp]) -> list[int]:
+    """Headings beside the dated ones that are entries too: numbered like them, or with fields."""
+    levels = {lines[at].level for at in starts} - {0}
+    found = []
+    for at, line in enumerate(lines):
+        if at in starts or not levels or line.level != min(levels):
+            continue
+        kinds = {
+            section.kind for section in split_sections(lines[at + 1 : end_of_section(lines, at)])
+        }
+        between = min(starts) < at < max(starts)
+        has_fields = "completed" in kinds or (between and len(kinds) > 1)
+        named_alike = _ENTRY_WORD.match(line.text) or lacks_year(line.text)
+        if named_alike or (has_fields and at > min(starts) and not kind_of(line.text)):
+            found.append(at)
+    return found
+
+
+def _cut(lines: list[Line], heads: dict[int, Stamp | None]) -> tuple[list[Part], list[Line]]:
+    positions = sorted(heads)
+    parts: list[Part] = []
+    outside = lines[: positions[0]]
+    fields_beside = False
+    for start, stop in pairwise([*positions, len(lines)]):
+        end = min(stop, _end_of_entry(lines, start))
+        # Some logs write an entry's fields as headings of its own level.
+        while end < stop and (stop < len(lines) or fields_beside) and _is_field(lines[end]):
+            end, fields_beside = min(stop, end_of_section(lines, end)), True
+        part = _part(lines[start], heads[start], lines[start + 1 : end])
+        if part.title or not all(line.blank for line in part.body) or len(heads) == 1:
+            parts.append(part)
+        outside += lines[end:stop]
+    return parts, outside
+
+
+def _is_item(line: Line) -> bool:
+    return not line.code and bool(re.match(r"[-*+] |\||[0-9]{1,3}\. ", line.text))
+
+
+def _is_field(line: Line) -> bool:
+    return bool(line.level and kind_of(line.text))
+
+
+def _end_of_entry(lines: list[Line], start: int) -> int:
+    if lines[start].level:
+        return end_of_section(lines, start)
+    if _is_item(lines[start]):
+        flush = (at for at in range(start + 1, len(lines)) if lines[at].text[:1].strip())
+        return next(flush, len(lines))
+    return len(lines)
+
+
+def _part(head: Line, stamp: Stamp | None, body: list[Line]) -> Part:
+    title = head.text
+    if stamp and has_date(title):
+        before = "" if stamp.leads or kind_of(stamp.before) == "time" else stamp.before
+        if _ENTRY_WORD.match(stamp.before):
+            before = stamp.before
+        sides = (before.rstrip("([*_ "), stamp.after.lstrip(")]*_ "))
+        title = " — ".join(
+            filter(None, (side.strip(" >*+:·|,-\u2013\u2014\ufffd") for side in sides))
+        )
+        if title.startswith("(") and title.find(")") == len(title) - 1:
+            title = title[1:-1]
+    if not head.level and _is_item(head):  # A bullet's text is its entry.
+        indent = min((len(x.text) - len(x.text.lstrip()) for x in body if not x.blank), default=0)
+        body = [head._replace(text=title), *(x._replace(text=x.text[indent:]) for x in body)]
+    return Part(head, plain(title), stamp, body)
+
+
+def _is_newest_first(parts: list[Part], outside: list[Line]) -> bool:
+    times = [part.stamp.time.astimezone() for part in parts if part.stamp]
+    if balance := sum((a > b) - (a < b) for a, b in pairwise(times)):
+        return balance > 0
+    return any(_SAYS_NEWEST_FIRST.search(line.text) for line in outside)
+
+
+def _in_order(parts: list[Part]) -> list[Part]:
+    """Give each entry a moment of its own, so that the position in the file settles a tie."""
+    ordered: list[tuple[Stamp, Part]] = []
+    previous = next((part.stamp for part in parts if part.stamp), None)
+    for part in parts:
+        stamp = part.stamp or previous
+        if not stamp or not previous:
+            continue
+        same_day = stamp.time.date() == previous.time.date()
+        same_clock = abs(stamp.time.timestamp() - previous.time.timestamp()) < 1
+        if ordered and (same_clock or (same_day and not stamp.has_clock)):
+            stamp = stamp._replace(time=previous.time + timedelta(milliseconds=1))
+        ordered.append((previous := stamp, part._replace(stamp=stamp)))
+    return [part for _, part in sorted(ordered, key=lambda pair: pair[0].time.timestamp())]
