@@ -63,6 +63,8 @@ _PREFIXES = [
     (kind, prefix, rest) for kind, prefixes, rest in _SHAPES for prefix in prefixes.split()
 ]
 
+_SHORTEST = 15
+
 # A prefix starts a word, or follows an escape that was written out, as in `\nghp_` or `%20ghp_`.
 _WORD_START = r"(?:(?<![A-Za-z0-9]{0})|(?<=\\[nrt]{0})|(?<=%[0-9A-F]{{2}}{0}))"
 
@@ -77,8 +79,10 @@ _PRIVATE_KEY = (
 
 def find(text: str) -> Iterator[Span]:
     """The tokens and keys in a text."""
-    for kind, prefix, rest in _PREFIXES:
-        if prefix in text:
+    # Most text has few words as long as a token, and looking for every prefix in all of it is slow.
+    long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST])
+    for kind, prefix, rest in _PREFIXES if long_words else ():
+        if prefix in long_words:
             literal = re.escape(prefix)
             # The literal goes first, as that lets the regex engine skip ahead to it.
             start = _WORD_START.format(literal) if prefix[0].isalpha() else ""

@@ -6,17 +6,18 @@ _PLACEHOLDER = r"""(?ix)
     \$(?: [{(] | env: | [a-z_]+$ | (?-i:[A-Z_][A-Z0-9_]*)\b | \d$ ) | < | \{ | \#\{ | %[s(] | %\w+%
   | \[ [a-z ._-]* \] | (?:x{3,}|\W+)$ | .{0,12} (?: \.\.\. | \u2026 | \*\*\* | [_-]x{3,} )$
   | (?:your|some|example|placeholder|redacted|insert|replace)(?:[ _-][a-z _-]*)?$
-  | (?:my[_-]?)?(?:pass(?:word|wd|phrase)?|pwd?|secret|token|(?:api[_-]?)?key|value|x)$
+  | (?:my[_-]?)?(?:pass(?:word|wd|phrase)?|pwd?|token|(?:api[_-]?)?key|value|x)$
   | (?:true|false|yes|no|on|off|none|null|nil|undefined|str|string|bytes|int|number|bool)$
   | (?:op|vault|arn|env|file|https?):
 """
 _CODE = r"""(?x)
-    (?:await\ |[&*!])? [A-Za-z_][\w.:]* [(\[] (?: ["'\])] | [A-Za-z_][\w.]* (?:[,)\]=(]|$) | $ )
+    (?:await\ |[&*!])? [A-Za-z_][\w.:]* [(\[] (?: ["'\]):\[] | [A-Za-z_][\w.]* (?:[,)\]=(]|$) | $ )
   | [A-Za-z_]+ (?: (?:\??\.|::|->) [A-Za-z_]\w* )+ !?$
+  | [a-z]+ (?: _[a-z]+ )+ = \w+ $
   | [A-Z]+ (?: _[A-Z0-9]+ )+ $
   | (?: [a-z_]+_ )? (?:password|secret|token|key) (?: _[a-z_]+ | [A-Z][A-Za-z]+ )? $
-  | [a-z]+ (?:[A-Z][a-z]+)* (?:Password|Secret|Token|Key) $
-  | (?: ~ | \.\.? | /[a-z.]+ ) / [\w./-]* $
+  | (?!my) [a-z]+ (?:[A-Z][a-z]+)* (?:Password|Secret|Token|Key) $
+  | [\w.]* (?:Private|Public) Key (?:Types)? \(? $
 """
 _WORDS = """
     a above absent again also always an any bad below blank both broken but by can clear correct
@@ -26,9 +27,13 @@ _WORDS = """
     put random read ready reset right safe same secret secure sent set short shown still strong
     taken that the then there this to too unique unknown unset up valid via weak what when where
     which will with written wrong yours stale private insecure unsafe text hash field input
-    flag option argument done fail skip either
-    argon2 argon2id bcrypt scrypt pbkdf2 md5 sha1 sha256 sha512 base64 utf8 ascii oauth2 stdin
+    flag flags option options at as or if are was has takes reads  argument done fail skip either
+    ascii stdin
 """
+_JARGON = (
+    r"(?:argon2\w{0,2}|[bs]crypt|pbkdf2|md5|(?:hmac-)?sha-?|[hre]s|aes-?|base|utf-?|oauth|uuid ?v)"
+    r"\d{0,3}(?:url)?|\d+\+?-?(?:bit|byte|char|character|digit|min|minute|hour|day)s?"
+)
 _ENDINGS = ("ed", "ing", "ly", "ble", "al", "ive", "ous", "ory", "ary", "ent", "ant", "ion", "ic")
 
 
@@ -38,18 +43,32 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_code(value: str) -> bool:
-    """`getenv("KEY")`, `self.password`, `DB_PASSWORD`, `newToken`, `/run/secrets/db`."""
-    return re.match(_CODE, value) is not None and not is_random(value.rpartition(".")[2])
+    """`getenv("KEY")`, `self.password`, `DB_PASSWORD`, `newToken`, or a path."""
+    if is_path(value):
+        return True
+    last = value.rpartition(".")[2]
+    return re.match(_CODE, value) is not None and not (is_random(last) and len(last) > 26)
+
+
+def is_path(value: str) -> bool:
+    """`/run/secrets/db`, `~/.ssh/id_ed25519`."""
+    return re.fullmatch(r"(?:~|\.\.?|/[a-z.]+|/Users)/[\w./-]*", value) is not None
+
+
+def is_common_word(value: str) -> bool:
+    return value.lower() in _WORDS.split()
 
 
 def is_word(value: str) -> bool:
-    """What prose says of a password: `wrong`, `hashed`, `case-sensitive`, `8`."""
-    if " " not in value and is_mixed(value.rpartition("-")[0].removesuffix("64")):
-        return False
-    last = value.lower().rpartition("-")[2]
-    if last.isdigit():
+    """What prose says of a password: `wrong`, `hashed`, `case-sensitive`, `URL-encoded`, `8`."""
+    first, _, last = value.lower().rpartition("-")
+    if value.isdigit():
         return len(value) < 4
-    return last in _WORDS.split() or (last.isalpha() and last.endswith(_ENDINGS))
+    if re.fullmatch(_JARGON, value.lower()):
+        return True
+    if "-" in first or (is_mixed(first) and not re.fullmatch(_JARGON, first)):
+        return False
+    return is_common_word(last) or (last.isalpha() and last.endswith(_ENDINGS))
 
 
 def is_mixed(value: str) -> bool:

@@ -1,0 +1,147 @@
+"""Whether a value is a secret, given the words that led up to it.
+
+The more the place looks like a program's input and the less like prose or code, the less the
+value itself has to look like a secret.
+"""
+
+import re
+from typing import NamedTuple
+
+from handover.secrets.values import (
+    is_code,
+    is_common_word,
+    is_identifier,
+    is_mixed,
+    is_path,
+    is_random,
+    is_word,
+)
+
+_HARMLESS_KEY = (
+    r"(?i)(?:sort|cache|primary|foreign|partition|pub(?:lic|lishable)?|idempotency|storage|object"
+    r"|s3|routing|lock|dedup|page|next|cursor|continuation|feature|flag|project|hot|queue)"
+    r"[_ -]?(?:key|token)"
+)
+_SECRET_KEY = r"(?i)secret|token|cred|(?:api|access|private|auth|signing|encryption)[_ -]?key"
+
+
+class Found(NamedTuple):
+    """A value in a place where a secret could stand. It is no placeholder."""
+
+    value: str
+    quoted: bool
+    lead: str
+    """What led up to the value, from the start of its first word."""
+    rest: str
+    """The next few characters."""
+
+    @property
+    def is_variable(self) -> bool:
+        """`NAME=value`, as in a shell or a `.env` file."""
+        shell = re.fullmatch(r"[A-Z0-9_]+=[\"']?", self.lead) is not None
+        return shell and not is_path(self.value) and not re.match(r"[\w.]+[(\[]$", self.value)
+
+    @property
+    def is_setting(self) -> bool:
+        """Written for a program to read, as `name=value` and `name: "value"` are."""
+        if self.quoted:
+            return not self.lead.endswith("`") and not is_path(self.value)
+        return self.lead.endswith("=") and not is_code(self.value)
+
+
+def always(found: Found) -> bool:
+    return True
+
+
+def assigned_password(found: Found) -> bool:
+    """`DB_PASSWORD=x`, `"password": "x"`."""
+    if found.is_variable:
+        return True
+    is_message = " " in found.value and "password" in found.value.lower()
+    if is_message or (is_word(found.value) and not found.lead.isupper()):
+        return False
+    return found.is_setting or said_password(found)
+
+
+def said_password(found: Found) -> bool:
+    """`The password is x`."""
+    value = found.value
+    if is_code(value) or is_word(value):
+        return False
+    ends_clause = re.match(r"[.,;]?[ \t]*(?:[\r\n]|$)|[.,;] | and ", found.rest) is not None
+    is_told = found.lead.rstrip().endswith((":", " is", " was"))
+    one_word = ends_clause and is_told and re.fullmatch(r"[a-z-]{6,}", value) is not None
+    several_words = re.fullmatch(r"(?:[A-Z][a-z]+){3,}|\w+(?:-\w+){3,}", value) is not None
+    return found.quoted or is_mixed(value) or one_word or several_words
+
+
+def argument(found: Found) -> bool:
+    """`--password x`."""
+    value = found.value
+    is_name = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)*", value) is not None
+    return found.quoted or not (
+        value[0] == "-" or is_name or is_path(value) or is_common_word(value)
+    )
+
+
+def long_argument(found: Found) -> bool:
+    """`--token x`."""
+    return argument(found) and len(found.value) >= 8 and not is_word(found.value)
+
+
+def nearby_password(found: Found) -> bool:
+    """`with password x`, where most values are the sentence's next word."""
+    value = found.value
+    # Not a count, a range, a path, or the name of an algorithm such as SHA-256.
+    is_word_like = re.fullmatch(r"[^\W_][^/=]*", value) and re.search("[a-z].*[a-z]", value)
+    return len(value) >= 7 and bool(is_word_like) and _is_unworded(value)
+
+
+def assigned_key(found: Found) -> bool:
+    """`API_KEY=x`, `client_secret: x`."""
+    value, name = found.value, re.split(r"[\s=:]", found.lead)[0]
+    is_number = re.fullmatch(r"[\d_,.]{1,11}[a-zA-Z]?", value) is not None
+    if re.search(_HARMLESS_KEY, name) or is_number or " " in value:
+        return False
+    is_secret = re.search(_SECRET_KEY, name) is not None
+    if found.is_variable:
+        return len(value) >= (4 if is_secret else 8) and not is_word(value)
+    if is_code(value) or is_word(value):
+        return False
+    if not is_secret:
+        return is_random(value) and not is_identifier(value)
+    is_config = found.is_setting or name.isupper() or "_" in name
+    return (len(value) >= 6 and _is_unworded(value)) or (len(value) >= 12 and is_config)
+
+
+def said_key(found: Found) -> bool:
+    """`The API key is x`."""
+    value = found.value
+    if re.search(_HARMLESS_KEY, found.lead) or is_code(value):
+        return False
+    if not re.search(_SECRET_KEY, found.lead):
+        return is_random(value) and not is_identifier(value)
+    is_told = found.lead.rstrip("`'\" ").endswith(" is")
+    return is_random(value) or (is_told and "_" not in value and nearby_password(found))
+
+
+def suffixed_key(found: Found) -> bool:
+    """`API_KEY_STAGING=x`, but not `API_KEY_ID=x`."""
+    return generated(found) and not re.search(r"(?i)_(?:id|hash|sha\d*|url|name)=", found.lead)
+
+
+def generated(found: Found) -> bool:
+    return is_random(found.value) and not is_code(found.value)
+
+
+def bearer_value(found: Found) -> bool:
+    value = found.value
+    return len(value) >= 8 and (_is_unworded(value) or (len(value) >= 20 and value.isalpha()))
+
+
+def header_value(found: Found) -> bool:
+    return not is_code(found.value) and not is_word(found.value)
+
+
+def _is_unworded(value: str) -> bool:
+    return not is_code(value) and (is_random(value) or (is_mixed(value) and not is_word(value)))
