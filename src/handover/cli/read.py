@@ -1,7 +1,8 @@
-"""Commands that read the ledger: the brief, and looking things up."""
+"""Commands that read the ledger: the brief, looking things up, and the report."""
 
 import os
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -138,6 +139,51 @@ def search(
     project = Project.open()
     items = search(project, read(project), " ".join(words), _relative(project, paths), limit)
     _print(project, "search", {"items": items}, as_json)
+
+
+@app.command()
+def report(
+    task: Annotated[str, typer.Option(metavar="TEXT", help="Report on this task.")] = "",
+    since: Annotated[
+        str, typer.Option(metavar="DATE|REV", help="Report on all since a date, 7d or a commit.")
+    ] = "",
+    base: Annotated[
+        str, typer.Option(metavar="REF", help="Report on what this branch has that REF lacks.")
+    ] = "",
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write one HTML page; by default, of the whole ledger."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Write the end-of-task knowledge report.
+
+    Markdown for a pull request's description: what this branch did and decided, how that was
+    validated, and what is still open.
+    """
+    from handover.project import Project
+    from handover.views.report.page import write_html
+    from handover.views.report.sections import report
+    from handover.views.report.span import choose
+    from handover.views.report.text import as_markdown
+
+    project = Project.open()
+    state = read(project)
+    if html:
+        narrowed = base or since or task
+        span = choose(project, state, base=base, since=since, task=task) if narrowed else None
+        write_html(project, state, span, html)
+        if as_json:
+            output.show_json({"path": str(html)})
+        else:
+            output.tell(f"Wrote {html}")
+        return
+    span = choose(project, state, base=base, since=since, task=task)
+    data = report(project, state, span, one_task=bool(task))
+    if as_json:
+        output.show_json(data)
+    else:
+        output.show(as_markdown(project, data))
 
 
 def read(project: "Project", commit: str | None = None) -> "State":

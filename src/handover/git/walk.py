@@ -1,6 +1,7 @@
 """Bounded walks of history, for questions about a few paths."""
 
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from typing import NamedTuple
 
 from handover.files import decode, encode
@@ -27,6 +28,12 @@ def recent(repo: Repo, tip: str, most: int) -> list[Step]:
     listed = repo.text("rev-list", f"-{most}", "--no-commit-header", "--format=%H %at %P", tip)
     rows = (line.split() for line in listed.splitlines())
     return [Step(id, int(time), parents) for id, time, *parents in rows]
+
+
+def last_before(repo: Repo, tip: str, time: datetime) -> str | None:
+    """Where a branch stood just before a moment; None if it had no commit yet."""
+    cutoff = f"--min-age={max(0, int(time.timestamp()) - 1)}"
+    return repo.text("rev-list", "-1", "--first-parent", cutoff, tip) or None
 
 
 def touched(

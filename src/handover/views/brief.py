@@ -15,7 +15,7 @@ from handover.ledger.state import ItemState, State
 from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, count, estimate_tokens, printable, render
 from handover.views import ageing, focus, markdown
-from handover.views.branch import written_since
+from handover.views.branch import news_since
 from handover.views.budget import Budget, fit, shortlist
 from handover.views.contents import SECTIONS, TOP_TODOS, Contents, Line, by_importance
 from handover.views.data import Data, origin_data, placed_item_data
@@ -91,7 +91,7 @@ def _branch(project: Project, state: State) -> _Branch:
         return _Branch(uncommitted, uncommitted)
     committed = (change.path for change in changes.between(project.repo, base, "HEAD"))
     changed = sorted({*uncommitted, *committed})
-    return _Branch(uncommitted, changed, written_since(project, state, base, changed))
+    return _Branch(uncommitted, changed, news_since(project, state, base, changed).records)
 
 
 def _focus(

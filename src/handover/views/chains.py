@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from handover.ledger.ids import refs_in
@@ -26,14 +27,12 @@ def successors(state: State, old: ItemState) -> list[ItemState]:
 
 def descendants(state: State, old: ItemState) -> list[ItemState]:
     """All that replaced an item, directly or not, oldest first."""
-    found = {old.ref: old}
-    waiting = [old]
-    while waiting:
-        new = [item for item in successors(state, waiting.pop()) if item.ref not in found]
-        found |= {item.ref: item for item in new}
-        waiting += new
-    del found[old.ref]
-    return sorted(found.values(), key=lambda item: item.record.entry.time)
+    return _reached(state, old, successors)
+
+
+def ancestors(state: State, new: ItemState) -> list[ItemState]:
+    """All that an item replaced, directly or not, newest first."""
+    return _reached(state, new, predecessors)[::-1]
 
 
 def predecessors(state: State, new: ItemState) -> list[ItemState]:
@@ -56,6 +55,19 @@ def rivals(state: State) -> list[Rivals]:
             if len({tuple(_words(item)) for item in live}) > 1:
                 found.setdefault(frozenset(item.ref for item in live), Rivals(old, live))
     return list(found.values())
+
+
+def _reached(
+    state: State, start: ItemState, step: Callable[[State, ItemState], list[ItemState]]
+) -> list[ItemState]:
+    found = {start.ref: start}
+    waiting = [start]
+    while waiting:
+        new = [item for item in step(state, waiting.pop()) if item.ref not in found]
+        found |= {item.ref: item for item in new}
+        waiting += new
+    del found[start.ref]
+    return sorted(found.values(), key=lambda item: item.record.entry.time)
 
 
 def _successor(state: State, old: ItemState, record: Record) -> ItemState | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from handover.git.history import Commit
 from handover.git.pickaxe import commits_writing
 from handover.git.repo import literal
 from handover.ledger import layout
@@ -61,22 +62,19 @@ def show(project: Project, state: State, ref: str) -> Data:
         marks = ageing.marks(Places(project), [item]) if item.status == "live" else {}
         shown["item"] = placed_item_data(item) | {
             "marks": marks.get(item.ref, []),
-            "replaces": list(map(placed_item_data, chains.predecessors(state, item))),
+            "replaces": list(map(placed_item_data, chains.ancestors(state, item))),
             "replaced_by": list(map(placed_item_data, chains.descendants(state, item))),
             "endings": [entry_data(state, ending) for ending in item.ended_by],
         }
-    return shown | {"commits": _commits(project, record)}
+    commits = [
+        {"id": c.id, "time": timestamp(c.time), "author": c.author, "subject": c.subject}
+        for c in commits_of(project, record)
+    ]
+    return shown | {"commits": commits}
 
 
-def _mentions(text: str, part: str) -> bool:
-    """Whatever the case. Task 11 is not task 118."""
-    pattern = re.escape(part := part.strip().casefold())
-    before, after = r"(?<!\d)" * part[:1].isdigit(), r"(?!\d)" * part[-1:].isdigit()
-    return not part or bool(re.search(before + pattern + after, text.casefold()))
-
-
-def _commits(project: Project, record: Record) -> list[Data]:
-    """The commits that brought an entry or amended it."""
+def commits_of(project: Project, record: Record) -> list[Commit]:
+    """The commits that brought an entry or amended it, oldest first."""
     entry = record.entry
     heading = record.block.text.partition("\n")[0].strip("\ufeff\r ")[:200]
     pattern = re.sub(r"[][\\.*+?(){}|^$]", r"\\\g<0>", heading).replace("\0", ".")
@@ -86,7 +84,11 @@ def _commits(project: Project, record: Record) -> list[Data]:
     folders = {folder for path in entry.scope for folder in upwards(plain(path))}
     files = literal({record.path, record.ledger, *map(layout.ledger_of, folders)})
     pending = [f"{layout.PENDING}*{part}*" for part in (entry.id, f"{entry.time:%Y-%m-%d}")]
-    return [
-        {"id": c.id, "time": timestamp(c.time), "author": c.author, "subject": c.subject}
-        for c in commits_writing(project.repo, pattern, files + pending)
-    ]
+    return commits_writing(project.repo, pattern, files + pending)
+
+
+def _mentions(text: str, part: str) -> bool:
+    """Whatever the case. Task 11 is not task 118."""
+    pattern = re.escape(part := part.strip().casefold())
+    before, after = r"(?<!\d)" * part[:1].isdigit(), r"(?!\d)" * part[-1:].isdigit()
+    return not part or bool(re.search(before + pattern + after, text.casefold()))

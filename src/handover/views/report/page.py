@@ -1,0 +1,127 @@
+"""The report as one HTML page that needs nothing else."""
+
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Sequence
+from hashlib import sha256
+from pathlib import Path
+
+from handover.errors import HandoverError
+from handover.files import write_atomically
+from handover.ledger.snapshot import Record
+from handover.ledger.state import ItemState, State
+from handover.project import Project
+from handover.render import printable, render
+from handover.views import chains
+from handover.views.data import Data, entry_data, placed_item_data
+from handover.views.dates import age_in_days
+from handover.views.places import Places
+from handover.views.report.charts import Axis, backlog_chart
+from handover.views.report.span import Span
+
+AGES = {90: "Over 3 months", 30: "1 to 3 months", 7: "1 week to 1 month", 0: "Under a week"}
+"""By the least number of days, the backlog's groups."""
+_COLOURS = 6
+
+
+def write_html(project: Project, state: State, span: Span | None, file: Path) -> None:
+    """Write the page for a span, or for the whole ledger."""
+    if file.suffix == ".md" and file.exists():
+        raise HandoverError(f"--html would overwrite {file}", hint="Name a file ending in .html.")
+    records, title = (span.records, span.title) if span else (state.records, "the whole ledger")
+    page = as_html(project, state, records, title).encode()
+    # A rename would replace a pipe or a device such as /dev/stdout.
+    if file.exists() and not file.is_file():
+        file.write_bytes(page)
+    else:
+        write_atomically(file, page)
+
+
+def as_html(project: Project, state: State, records: Sequence[Record], title: str) -> str:
+    """The page for some entries, newest first. It may run its own script and nothing else."""
+    script = render("report.js.j2", project.root)
+    context = _Page(project, state, records).context() | {
+        "name": project.root.name,
+        "title": title,
+        "script": script,
+        "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
+        "styles": render("report.css.j2", project.root),
+    }
+    return printable(render("report.html.j2", project.root, **context))
+
+
+class _Page:
+    def __init__(self, project: Project, state: State, records: Sequence[Record]) -> None:
+        self.state, self.records = state, records
+        self.ids = {record.entry.id for record in records}
+        self.places = Places(project)
+        self.places.follow(records)
+
+    def context(self) -> Data:
+        state, records = self.state, self.records
+        agents = Counter(record.entry.agent for record in records).most_common()
+        colours = {name: min(rank, _COLOURS) for rank, (name, _) in enumerate(agents)}
+        axis = Axis([record.entry.time for record in records]) if records else None
+        entries: list[Data] = [
+            entry_data(state, record)
+            | {
+                "module": self.places.module(record),
+                "colour": colours[record.entry.agent],
+                "left": axis and axis.position(record.entry.time),
+            }
+            for record in records
+        ]
+        lanes: dict[str, list[Data]] = {}
+        for entry in entries:
+            lanes.setdefault(entry["module"], []).append(entry)
+        todos = [todo for todo in state.items("backlog") if todo.status != "struck"]
+        return {
+            "entries": entries,
+            "agents": [{"name": a, "entries": n, "colour": colours[a]} for a, n in agents],
+            "lanes": [{"module": module, "entries": lanes[module]} for module in sorted(lanes)],
+            "ticks": axis.ticks() if axis else [],
+            "chart": backlog_chart(axis, todos, self.ids) if axis else None,
+            "decisions": self._decisions(),
+            "ages": self._ages(),
+            "warnings": [
+                self._item(item)
+                for record in records
+                for field in ("warnings", "unverified")
+                for item in state.live(field, [record])
+            ],
+        }
+
+    def _item(self, item: ItemState) -> Data:
+        return placed_item_data(item) | {
+            "module": self.places.module(item.record),
+            "age_days": age_in_days(item.record.entry.time),
+            "linked": item.record.entry.id in self.ids,
+        }
+
+    def _decisions(self) -> list[Data]:
+        """The end of each chain, with all that went before it, newest first."""
+        state = self.state
+        disputed = {item.ref for dispute in chains.rivals(state) for item in dispute.decisions}
+        ends = [
+            decision
+            for decision in state.items("decisions", self.records)
+            if decision.status != "struck"
+            and not any(
+                new.record.entry.id in self.ids for new in chains.successors(state, decision)
+            )
+        ]
+        ends.sort(key=lambda decision: (decision.ref not in disputed, decision.status != "live"))
+        return [
+            self._item(decision)
+            | {
+                "rival": decision.ref in disputed,
+                "earlier": list(map(self._item, chains.ancestors(state, decision))),
+            }
+            for decision in ends
+        ]
+
+    def _ages(self) -> list[Data]:
+        groups: dict[int, list[Data]] = {least: [] for least in AGES}
+        for todo in map(self._item, self.state.backlog(self.records[::-1])):
+            groups[next(least for least in AGES if todo["age_days"] >= least)].append(todo)
+        return [{"label": AGES[least], "todos": todos} for least, todos in groups.items() if todos]

@@ -1,0 +1,161 @@
+"""What a report covers: its entries, its commits, and the files that those changed."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from handover.errors import CannotTellError, HandoverError
+from handover.git import changes, history, walk
+from handover.git.history import Commit
+from handover.ledger import layout
+from handover.ledger.snapshot import Record
+from handover.ledger.state import State
+from handover.project import Project
+from handover.render import listing
+from handover.views.branch import news_since
+from handover.views.dates import find_moment
+from handover.views.lookup import Filter, commits_of, select
+from handover.views.places import Places
+
+
+class Span(NamedTuple):
+    title: str
+    base: str | None
+    """The commit that the work started from; None if it is as old as the repository."""
+    records: list[Record]
+    """Newest first."""
+    commits: list[Commit]
+    paths: list[str]
+    ticked: Sequence[str] = ()
+    """The refs of older to-dos that were ticked."""
+
+
+def choose(
+    project: Project, state: State, *, base: str = "", since: str = "", task: str = ""
+) -> Span:
+    """The span that the options name. With none: this branch, or on the trunk the last session."""
+    if base and since:
+        raise HandoverError("--base and --since both say where to start", hint="Give one of them.")
+    span = None
+    if base:
+        span = _after(project, state, _fork(project, base), _branch_title(project, base))
+    elif since:
+        span = _since(project, state, since)
+    if task:
+        return _task(project, state, task, span)
+    return span or _branch(project, state) or _last_session(project, state)
+
+
+def _fork(project: Project, base: str) -> str:
+    repo = project.repo
+    commit = repo.commit(base)
+    if fork := repo.head and repo.merge_base(commit, repo.head):
+        return fork
+    raise CannotTellError(
+        f"cannot tell what changed: HEAD and {base} have no merge base",
+        hint="Run `git fetch --unshallow`. On GitHub Actions, check out with `fetch-depth: 0`."
+        if repo.is_shallow
+        else "Give a base that this branch started from.",
+    )
+
+
+def _branch_title(project: Project, base: str) -> str:
+    named = project.repo.branch and not project.on_trunk
+    return f"branch {project.repo.branch}" if named else f"changes since {base}"
+
+
+def _branch(project: Project, state: State) -> Span | None:
+    """On the trunk, what has not been pushed, if that holds an entry."""
+    repo, trunk = project.repo, project.trunk
+    if project.fork_point:
+        return _after(project, state, project.fork_point, _branch_title(project, trunk.name))
+    if repo.head and trunk.remote and (pushed := repo.merge_base(trunk.remote, repo.head)):
+        span = _after(project, state, pushed, f"unpushed work on {trunk.name}")
+        return span if span.records else None
+    return None
+
+
+def _last_session(project: Project, state: State) -> Span:
+    hours = timedelta(hours=project.config.session_hours)
+    records = [r for r in state.records if state.records[0].entry.time - r.entry.time <= hours]
+    base = _before(project, records[-1]) if records else project.repo.head
+    return _after(project, state, base, "the latest work", records)
+
+
+def _since(project: Project, state: State, typed: str) -> Span:
+    if time := find_moment(typed):
+        base = project.repo.head and walk.last_before(project.repo, project.repo.head, time)
+        records = select(project, state, Filter(since=time))
+        return _after(project, state, base, f"work since {time:%Y-%m-%d %H:%M}", records)
+    if not project.repo.find_commit(typed):
+        raise HandoverError(
+            f"--since: {typed!r} is neither a date nor a revision",
+            hint="Write 2026-03-09, today, a span such as 7d, or a branch, tag or commit.",
+        )
+    return _after(project, state, _fork(project, typed), f"work since {typed}")
+
+
+def _task(project: Project, state: State, task: str, within: Span | None) -> Span:
+    records = select(project, state, Filter(task=task))
+    records = [record for record in records if record.entry.task == task] or records
+    if within:
+        ids = {record.entry.id for record in within.records}
+        records = [record for record in records if record.entry.id in ids]
+    if not records:
+        tasks = list(dict.fromkeys(record.entry.task for record in (within or state).records))
+        hint = f"The latest are {listing(tasks, 5)}." if tasks else "There are no entries."
+        raise HandoverError(f"no entry has the task {task!r}", hint=hint)
+    title = f"task {listing(list(dict.fromkeys(record.entry.task for record in records)))}"
+    whole = within or _branch(project, state)
+    if whole and whole.records == records:
+        return whole._replace(title=title)
+    span = _after(project, state, _before(project, records[-1]), title, records)
+    return _own_work(project, span)
+
+
+def _own_work(project: Project, span: Span) -> Span:
+    """Without the commits of other tasks that went on at the time."""
+    places, hours = Places(project), timedelta(hours=project.config.session_hours)
+    places.follow(span.records)
+
+    def concerns(record: Record, time: datetime, paths: list[str]) -> bool:
+        entry = record.entry
+        if any(layout.is_pending(path) and entry.id in path for path in paths):
+            return True
+        timely = entry.time.replace(microsecond=0) <= time <= entry.written + hours
+        scope = places.ever(entry.scope)
+        return timely and any(layout.overlaps(path, part) for path in paths for part in scope)
+
+    def is_own(time: datetime, paths: list[str]) -> bool:
+        return any(concerns(record, time, paths) for record in span.records)
+
+    commits = [c for c in span.commits if is_own(c.time, [change.path for change in c.changes])]
+    paths = {change.path for commit in commits for change in commit.changes}
+    uncommitted = changes.uncommitted(project.repo)
+    if is_own(datetime.now().astimezone(), uncommitted):
+        paths.update(uncommitted)
+    return span._replace(commits=commits, paths=sorted(paths))
+
+
+def _before(project: Project, record: Record) -> str | None:
+    """The commit before the one that brought an entry."""
+    brought = commits_of(project, record)
+    return next(iter(brought[0].parents), None) if brought else project.repo.head
+
+
+def _after(
+    project: Project,
+    state: State,
+    base: str | None,
+    title: str,
+    records: list[Record] | None = None,
+) -> Span:
+    """From a commit to the working tree. By default, with the entries that the commit lacks."""
+    repo = project.repo
+    paths, commits = set(changes.uncommitted(repo)), []
+    if repo.head:
+        paths.update(change.path for change in changes.between(repo, base, repo.head))
+        commits = history.commits(repo, repo.head, *([f"^{base}"] if base else []))
+    news = news_since(project, state, base, paths)
+    chosen = news.records if records is None else records
+    return Span(title, base, chosen, commits, sorted(paths), news.ticked)
