@@ -116,7 +116,7 @@ def route(
     if as_json:
         show_json(data)
     else:
-        show(render("maps/route.txt.j2", project.root, **data, base=base, listing=listing))
+        show(render("maps/route.txt.j2", project.root, **data, base=base))
 
 
 @app.command()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from handover.git import changes
 from handover.git.changes import Change
-from handover.git.repo import GitError, Repo
+from handover.git.repo import Repo
 
 
 def deletions(repo: Repo) -> dict[str, str]:
@@ -25,19 +25,14 @@ def deletions(repo: Repo) -> dict[str, str]:
 
 def moves_by(repo: Repo, commit: str) -> dict[str, list[str]]:
     """For the files that a commit (or, for "", the index) moved: where each may have gone."""
-    try:
-        if commit:
-            parent = f"{commit}^"
-            return moves_in(
-                changes.between(repo, parent, commit), changes.renames(repo, parent, commit)
-            )
-        options = ["--cached", "-z", "-M", "--diff-filter=R", "--name-status"]
-        fields = repo.fields("diff-index", *options, "HEAD", "--")
-        renames = dict(zip(fields[1::3], fields[2::3], strict=True))
-        return moves_in(changes.staged(repo, "HEAD"), renames)
-    except GitError:
-        # A partial clone that is offline lacks the contents to compare.
-        return {}
+    if commit:
+        ends = (f"{commit}^", commit)
+        return moves_in(changes.between(repo, *ends), changes.renames(repo, *ends))
+    options = ["--cached", "-z", "-M", "--diff-filter=R", "--name-status"]
+    fields = repo.fields("diff-index", *options, "HEAD", "--")
+    return moves_in(
+        changes.staged(repo, "HEAD"), dict(zip(fields[1::3], fields[2::3], strict=True))
+    )
 
 
 def moves_in(made: Iterable[Change], renames: dict[str, str]) -> dict[str, list[str]]:
@@ -68,3 +63,10 @@ def exact_renames(made: Iterable[Change]) -> dict[str, str]:
         for change in made
         if not change.new and gone[change.old] == 1 and change.old in came
     }
+
+
+def lacking(repo: Repo, blobs: list[str]) -> set[str]:
+    """Those of the blobs that this clone does not have."""
+    names = "".join(f"{blob}\n" for blob in blobs).encode()
+    answers = repo.text("cat-file", "--batch-check", stdin=names).split("\n") if blobs else []
+    return {answer.split()[0] for answer in answers if answer.endswith(" missing")}

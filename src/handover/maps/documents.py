@@ -7,50 +7,57 @@ from urllib.parse import unquote
 
 from handover.ledger.layout import is_managed
 from handover.maps.chain import MAP_NAMES
-from handover.maps.tree import Tree, join, name_of, parent
+from handover.maps.tree import Tree, join, parent
 
 SKILL = "SKILL.md"
+
+Kind = Literal["map", "import", "skill", "doc"]
 
 _OTHER_MAPS = ("AGENTS.override.md", ".github/copilot-instructions.md")
 _FOREIGN = {"node_modules", "vendor", "third_party", "fixtures", "__fixtures__", "testdata"}
 # A record of the past, or a plan, is right to name what does not exist.
 _RECORD = re.compile(
     r"(?i)(?:^|[/_.-])(?:change(?:log|s|set)|history|news|release[-_]?notes|adrs?|decisions?|rfcs?"
-    r"|proposals?|plans?|archived?|migrat\w*|upgrad\w*|post-?mortems?|\d{4}-\d\d-\d\d)(?:$|[/_.-])"
+    r"|proposals?|plans?|archived?|migrating|migration-\w+|upgrad\w*|post-?mortems?|\d{4}-\d\d-\d\d)(?:$|[/_.-])"
 )
 
 
 class Document(NamedTuple):
     path: str
-    kind: Literal["map", "skill", "doc", "record"]
+    kind: Kind
     text: str
 
     @property
     def folder(self) -> str:
         return parent(self.path)
 
+    @property
+    def home(self) -> str:
+        """The folder that it is about: a map in `.claude/` describes the one above."""
+        return f"/{self.folder}".partition("/.")[0].lstrip("/")
+
 
 def find_documents(tree: Tree) -> list[Document]:
-    """Maps, skills, then the docs that they name. Links to other documents are left out."""
+    """Maps, skills, then the docs that they name. A symbolic link counts as its target."""
     maps = _own(
         tree, [path for name in (*MAP_NAMES, *_OTHER_MAPS) for path in tree.ending_with(name)]
     )
     skills = _own(tree, tree.ending_with(SKILL))
-    for path in maps:
-        maps += [
-            imported for imported in _own(tree, imports_of(tree, path)) if imported not in maps
-        ]
-    named = {doc for path in (*maps, *skills) for doc in named_docs(tree, path)}
-    docs = _own(tree, [doc for doc in named - {*maps, *skills} if not is_managed(doc)])
-    return [
-        *(Document(path, "map" if is_map(path) else "doc", tree.text(path)) for path in maps),
-        *(Document(path, "skill", tree.text(path)) for path in skills),
-        *(Document(p, "record" if _RECORD.search(p) else "doc", tree.text(p)) for p in docs),
-    ]
+    loaded = with_imports(tree, maps)
+    named = {doc for path in (*loaded, *skills) for doc in named_docs(tree, path)}
+    docs = _own(tree, [doc for doc in named if not is_managed(doc) and not _RECORD.search(doc)])
+    kinds: dict[str, Kind] = {path: "map" if path in maps else "import" for path in loaded}
+    kinds |= {path: "skill" for path in skills if path not in kinds}
+    kinds |= {path: "doc" for path in docs if path not in kinds}
+    return [Document(path, kind, tree.text(path)) for path, kind in kinds.items()]
 
 
-def is_map(path: str) -> bool:
-    return name_of(path) in MAP_NAMES or path.endswith(_OTHER_MAPS)
+def with_imports(tree: Tree, maps: list[str]) -> list[str]:
+    """Maps, and all that a session loads along with them."""
+    loaded = list(maps)
+    for path in loaded:
+        loaded += [file for file in _own(tree, imports_of(tree, path)) if file not in loaded]
+    return loaded
 
 
 def imports_of(tree: Tree, path: str) -> list[str]:

@@ -79,13 +79,14 @@ class Inventory:
     def module(self, folder: str) -> Module:
         packages = self._packages[folder]
         entries = [entry for package in packages for entry in package.entry_points]
+        entries = entries or self._conventional_entries(folder)
         described = (Claim(p.description, p.manifest) for p in packages if p.description)
         ownership = self._owners.of(folder)
         return Module(
             folder,
             next((package.name for package in packages if package.name), name_of(folder)),
             next(described, None) or self._readme_opening(folder),
-            _distinct(entries or self._conventional_entries(folder)),
+            _distinct(entry for entry in entries if self.holder(entry.text) == folder),
             _distinct(self._commands(folder)),
             [Claim(owner, ownership.evidence) for owner in ownership.owners],
         )

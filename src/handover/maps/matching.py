@@ -18,7 +18,19 @@ _FILLER = re.compile(
     "|have|how|in|into|is|it|its|make|new|no|not|of|on|or|our|should|so|support|that|the|their"
     "|then|this|to|update|use|we|when|where|why|with"
 )
-_SAMPLES = {"example", "sample", "demo", "guide", "experimental", "fixture", "test", "doc", "bench"}
+_SAMPLES = {
+    "example",
+    "sample",
+    "demo",
+    "guide",
+    "experimental",
+    "fixture",
+    "test",
+    "doc",
+    "bench",
+    "snap",
+    "changelog",
+}
 
 
 class Match(NamedTuple):
@@ -27,7 +39,7 @@ class Match(NamedTuple):
     score: float
     words: list[str]
     files: list[str]
-    """Those whose paths have most of the words."""
+    """Those that have most of the words, above all in their paths."""
 
 
 def matches(inventory: Inventory, task: str) -> list[Match]:
@@ -45,7 +57,9 @@ def matches(inventory: Inventory, task: str) -> list[Match]:
         score = sum(rarity[stem] * strength[stem] for stem in stems) * _prior(place, stems)
         words = [spelt[stem] for stem in stems if strength[stem]]
         if words:
-            found.append(Match(place, score, words, _best_files(place, files[place], rarity)))
+            found.append(
+                Match(place, score, words, _best_files(place, files[place], rarity, holders))
+            )
     return sorted(found, key=lambda match: (-match.score, match.folder))
 
 
@@ -93,19 +107,22 @@ def _prior(place: str, stems: list[str]) -> float:
     return 1.0 if place else 0.7
 
 
-def _best_files(place: str, files: list[str], rarity: dict[str, float]) -> list[str]:
+def _best_files(
+    place: str, files: list[str], rarity: dict[str, float], holders: dict[str, set[str]]
+) -> list[str]:
     def score(file: str) -> float:
-        inner = _stems(file.removeprefix(place))
-        weight = sum(rarity.get(stem, 0) for stem in inner)
-        return weight / 2 if inner & _SAMPLES - rarity.keys() else weight
+        in_path = _stems(file.removeprefix(place))
+        weight = sum(rarity[s] * (2 * (s in in_path) + (file in holders[s])) for s in rarity)
+        return weight / 2 if (in_path - rarity.keys()) & _SAMPLES else weight
 
     scores = {file: score(file) for file in files}
-    best = sorted(filter(scores.get, files), key=lambda file: (-scores[file], len(file)))
+    enough = max(scores.values(), default=0) / 2
+    best = sorted((f for f in files if scores[f] > enough), key=lambda f: (-scores[f], len(f)))
     return best[:_MOST_FILES]
 
 
 def _words(text: str) -> list[str]:
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", text)
     return re.findall(r"[^\W_]{2,}", parted.lower())
 
 

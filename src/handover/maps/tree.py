@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from handover.files import decode
-from handover.git import changes, index
+from handover.git import changes, index, removals
 from handover.git.changes import Change
 from handover.project import Project
 
@@ -113,11 +113,17 @@ class Tree(Paths):
     @classmethod
     def of_worktree(cls, project: Project) -> "Tree":
         """What is on disk and not ignored, and from the index what a sparse checkout hides."""
+        listed = index.list_files(project.repo, untracked=True)
+        absent = {
+            f for f in listed if not (f.hidden or os.path.lexists(f"{project.root}/{f.path}"))
+        }
+        # A file that git could not check out was not deleted by anyone.
+        lacking = removals.lacking(project.repo, [file.blob for file in absent if file.blob])
         files = {
             # Git lists a repository inside this one as a folder.
             file.path.rstrip("/"): file.blob if file.hidden else None
-            for file in index.list_files(project.repo, untracked=True)
-            if file.hidden or os.path.lexists(f"{project.root}/{file.path}")
+            for file in listed
+            if file not in absent or file.blob in lacking
         }
         return cls(project, files)
 

@@ -22,7 +22,7 @@ def superseded_decisions(tree: Tree, documents: list[Document]) -> Iterator[Find
     items = (*state.items("decisions"), *state.items("rules"))
     ended = [item for item in items if item.status in ("superseded", "struck")]
     owners = Owners(tree)
-    for document in (d for d in documents if d.kind in ("map", "skill")):
+    for document in (d for d in documents if d.kind != "doc"):
         asked = ", ".join(owners.of(document.path).owners) or "the map's owner"
         for line, news in (*_in_ledger(document, ended), *_in_records(tree, document)):
             yield Finding(

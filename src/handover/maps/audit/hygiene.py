@@ -8,7 +8,7 @@ from handover.errors import HandoverError
 from handover.files import encode
 from handover.findings import Finding
 from handover.maps.chain import MAP_NAMES, chain_among, map_in
-from handover.maps.documents import Document, imports_of
+from handover.maps.documents import Document, imports_of, with_imports
 from handover.maps.manifests.package import dig
 from handover.maps.references.markdown import front_matter, statements
 from handover.maps.tree import Tree, name_of
@@ -31,20 +31,12 @@ def hygiene(tree: Tree, document: Document) -> Iterator[Finding]:
         yield from _repetition(tree, document)
 
 
-def loaded_with(tree: Tree, folder: str) -> list[str]:
-    """The files that a session in a folder loads: the chain of maps, and what they import."""
-    chain = chain_among(tree.files.__contains__, folder)
-    files = [tree.link_target(path) or path for path in chain]
-    for file in files:
-        files += [path for path in dict.fromkeys(imports_of(tree, file)) if path not in files]
-    return files
-
-
 def _size(tree: Tree, document: Document) -> Iterator[Finding]:
     config = tree.project.config
     lines, tokens = len(document.text.splitlines()), estimate_tokens(document.text)
     if lines > config.map_max_lines or tokens > config.map_max_tokens:
-        chain = {*loaded_with(tree, document.folder), document.path}
+        above = chain_among(tree.files.__contains__, document.folder)
+        chain = {*with_imports(tree, [document.path, *(tree.link_target(p) or p for p in above)])}
         cost = sum(estimate_tokens(tree.text(path)) for path in chain)
         yield Finding(
             "map-size",

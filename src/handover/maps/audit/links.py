@@ -7,7 +7,7 @@ from handover.maps.documents import Document
 from handover.maps.references.anchors import closest_anchor, has_anchor
 from handover.maps.references.model import PathReference
 from handover.maps.references.paths import has_extension, path_in
-from handover.maps.tree import Tree, join
+from handover.maps.tree import Tree, join, name_of
 
 
 def judge_link(document: Document, reference: PathReference, locator: Locator) -> Dead | None:
@@ -30,7 +30,10 @@ def judge_link(document: Document, reference: PathReference, locator: Locator) -
     if reference.stance == "disowned":
         return None
     message = f"{verdict.subject(reference)} is broken: there is no {target}"
-    return verdict.dead(document, reference, message)
+    similar = locator.tree.ending_with(name_of(target))
+    return verdict.dead(
+        document, reference, message, f"Did you mean {similar[0]}?" if len(similar) == 1 else ""
+    )
 
 
 def _judge_anchor(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
@@ -124,7 +125,10 @@ class Past:
 
 
 class History(Past):
-    """All that came before the working tree. Git is asked only once a reference fails."""
+    """All that came before the working tree. Git is asked only once a reference fails.
+
+    A partial clone that is offline lacks old contents, and then tells less.
+    """
 
     def __init__(self, tree: Tree) -> None:
         repo = tree.project.repo
@@ -138,14 +142,11 @@ class History(Past):
     def loss(self, word: str, files: list[str], had: Callable[[str], bool]) -> Removal | None:
         if (found := super().loss(word, files, had)) or not self.repo.head or not files:
             return found
-        try:
+        with suppress(GitError):
             for commit in history.commits(self.repo, f"-S{word}", "HEAD", "--", *literal(files)):
                 for change in commit.changes:
                     if had(self._text(change.old)) and not had(self._text(change.new)):
                         return Removal(change.path, commit.id)
-        except GitError:
-            # A partial clone that is offline lacks old contents.
-            pass
         return None
 
     @cached_property
@@ -155,8 +156,10 @@ class History(Past):
         return recent | {path: commit for path, commit in older.items() if path not in recent}
 
     def _moves_by(self, commit: str) -> dict[str, list[str]]:
-        moves = removals.moves_by(self.repo, commit)
-        return moves if commit != UNCOMMITTED else self._unstaged_moves() | moves
+        with suppress(GitError):
+            moves = removals.moves_by(self.repo, commit)
+            return moves if commit != UNCOMMITTED else self._unstaged_moves() | moves
+        return {}
 
     def _unstaged_moves(self) -> dict[str, list[str]]:
         """Git does not see a plain `mv` until it is staged."""

@@ -43,7 +43,7 @@ def never_tracked(
     """The verdict on a path, from the root, whose folder exists and which git never had."""
     if not has_extension(path) and not reference.text.endswith("/"):
         return None
-    if reference.stance == "example" or _SAMPLE_NAME.search(reference.path):
+    if reference.stance != "plain" or _SAMPLE_NAME.search(reference.path):
         return None
     if lost := locator.lost_ignore_rule(path):
         message = f"`{reference.path}` is gone: {lost.path} stopped ignoring it {lost.when}"
@@ -77,7 +77,9 @@ def _removed(
 ) -> Dead:
     removal = past.removal(gone)
     found = verdict.removed(document, reference, removal)
-    if past.was_reworded(document.path, reference.text, gone):
+    # An example of how files are named holds whether or not that file is still there.
+    pattern = guessed and reference.stance == "example" and _depth(reference) == 1
+    if pattern or past.was_reworded(document.path, reference.text, gone):
         return verdict.doubtful(document, reference, found.finding.message)
     rivals = past.removed.ending_with(tail_of(reference.path)) if guessed else []
     if found.replacement and any(past.removal(p).moved_to != removal.moved_to for p in rivals):

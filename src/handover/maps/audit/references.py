@@ -34,13 +34,12 @@ def once_each(found: Iterable[Dead]) -> list[Finding]:
 
 def _judge(document: Document, locator: Locator) -> Iterator[Dead | None]:
     references, diagrams = read_references(document.text)
-    current = document.kind != "record"
     for reference in references:
         if not isinstance(reference, PathReference):
-            yield judge_target(document, reference, locator) if current else None
+            yield judge_target(document, reference, locator)
         elif reference.form in ("link", "import"):
             yield judge_link(document, reference, locator)
-        elif current:
+        else:
             yield judge_path(document, reference, locator)
-    for diagram in diagrams if current else ():
+    for diagram in diagrams:
         yield from judge_diagram(document, diagram, locator)

@@ -17,7 +17,7 @@ _MOST_NAMED = 12
 
 def unmapped_modules(inventory: Inventory, documents: list[Document]) -> Iterator[Finding]:
     """One finding for each folder of modules, so that fifty examples are not fifty findings."""
-    maps = [document for document in documents if document.kind == "map"]
+    maps = [document for document in documents if document.kind in ("map", "import")]
     if not maps:
         hint = "`handover map draft` writes a first one."
         yield Finding("map-module", f"the repository has no {ROOT_MAP}", hint=hint)
@@ -34,7 +34,7 @@ def unmapped_modules(inventory: Inventory, documents: list[Document]) -> Iterato
         # Above the module, its last name is enough, as in a tree diagram.
         return any(
             not anywhere.isdisjoint(words[d.path])
-            or (is_within(folder, d.folder) and name_of(folder) in words[d.path])
+            or (is_within(folder, d.home) and name_of(folder) in words[d.path])
             for d in maps
         )
 

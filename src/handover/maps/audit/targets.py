@@ -52,8 +52,8 @@ def _candidates(
         return _selected(tree, reference.package)
     folders = upwards(document.folder)
     if not place.steps:
-        has_own = runner.file_in(tree, document.folder)
-        below = [] if has_own else [f for f in runner.all_in(tree) if is_within(f, document.folder)]
+        has_own = runner.file_in(tree, document.home)
+        below = [] if has_own else [f for f in runner.all_in(tree) if is_within(f, document.home)]
         return _files_in(tree, runner, folders) + below
     entered = locator.folder_of(document, place)
     if entered is None:
@@ -99,7 +99,7 @@ def _may_run_elsewhere(document: Document, reference: TargetReference, tree: Tre
     if reference.place.certain or reference.package:
         return False
     return any(
-        document.kind != "map" or is_within(file, document.folder) or parent(file) in document.text
+        document.kind != "map" or is_within(file, document.home) or parent(file) in document.text
         for file in _defining(tree, reference.runner.all_in(tree), reference)
     )
 

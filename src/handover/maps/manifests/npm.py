@@ -53,13 +53,15 @@ def read(tree: Tree, folder: str) -> Package:
     scripts = dig(dict, manifest, "scripts")
     # `npm init` writes a test script that only fails.
     checks = [n for n in _CHECKS if n in scripts and "no test specified" not in str(scripts[n])]
+    entries = list(_declared_entries(tree, folder, manifest))
+    entries.sort(key=lambda entry: (entry.text.count("/"), "/index." not in entry.text))
     return Package(
         "npm",
         path,
         dig(str, manifest, "name"),
         dig(str, manifest, "description"),
         [name for key in _DEPENDENCIES for name in dig(dict, manifest, key)],
-        list(_declared_entries(tree, folder, manifest)) or conventional_entries(tree, folder),
+        entries or conventional_entries(tree, folder),
         [Claim(f"{run} {name}", path) for name in checks],
     )
 

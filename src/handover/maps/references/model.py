@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 from handover.maps.runners import Runner
 
 Form = Literal["span", "prose", "argument", "diagram", "link", "import"]
-Stance = Literal["plain", "example", "disowned"]
-"""`disowned`: the sentence says that it is gone, is only planned, or must not be made."""
+Stance = Literal["plain", "tentative", "example", "disowned"]
+"""`tentative`: it may be yet to be made. `disowned`: it is gone, planned, or must not be made."""
 
 
 class Place(NamedTuple):

@@ -7,7 +7,8 @@ from handover.maps.references.model import Stance
 _REACH = 120
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?;] ")
 _GONE = re.compile(
-    r"(?i)\b(?:no longer|formerly|former|previously|used to (?:be|live|hold|have)|the old"
+    r"(?i)\b(?:no longer|formerly|former|previously|used to (?:be|live|hold|have)"
+    r"|the (?:old|deleted|removed)"
     r"|(?:was|were|been|now) (?:removed|deleted|renamed|moved|replaced|dropped|retired|gone)"
     r"|(?:renamed|moved|migrated) from|(?:does not|doesn't|not yet) exist|(?:is|are) gone)\b"
     r"|\((?:removed|deleted|retired|planned)\b|(?-i:\bTODO:)"
@@ -18,7 +19,8 @@ _FORBIDDEN = re.compile(
     r"|\b(?:not|no|never|instead of|rather than|without|replace[sd])(?: an?| in| the| separate)?)"
     r" ?$"
 )
-_EXAMPLE = re.compile(r"(?i)\b(?:e\.g|like|such as|example|creat\w+|add an?|new|write|if)\b")
+_EXAMPLE = re.compile(r"(?i)\b(?:e\.g|like|such as|example)\b")
+_TENTATIVE = re.compile(r"(?i)\b(?:creat\w+|add an?|new|writes?|if)\b")
 
 
 def stance_at(prose: str, position: int) -> Stance:
@@ -27,4 +29,6 @@ def stance_at(prose: str, position: int) -> Stance:
     after = _SENTENCE_END.split(prose[position : position + _REACH])[0]
     if _GONE.search(before + after) or _FORBIDDEN.search(before):
         return "disowned"
-    return "example" if _EXAMPLE.search(before) else "plain"
+    if _EXAMPLE.search(before):
+        return "example"
+    return "tentative" if _TENTATIVE.search(before) else "plain"
