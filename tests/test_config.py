@@ -32,6 +32,7 @@ def test_a_config_as_people_save_it_reads_like_a_clean_one(saved):
         ("exempt:\n  - *.md\n", r"yaml:2: not valid YAML.*\s+.*quote values"),
         ("trunk: a\ntrunk: b\n", "yaml:2: not valid YAML: found duplicate key"),
         ("modules: [src/**]\n", "yaml:1: modules: cannot use"),
+        ("rules:\n\tscope: off\n", "not tabs"),
         ("version: 2\n", "Upgrade"),
     ],
 )

@@ -13,7 +13,7 @@ __all__ = ["Entry", "HandoverError", "Item", "read_entries"]
 
 
 def read_entries(folder: str | Path = ".") -> list[Entry]:
-    """Every readable entry of the repository around a folder, newest first, each with its ledger."""
+    """The readable entries of the repository around a folder, newest first."""
     # Every hook imports this package, and most need only some of these modules.
     from handover.ledger.state import State
     from handover.project import Project

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import time
 from pathlib import Path
 
 from handover.errors import HandoverError
@@ -42,7 +43,7 @@ def write_atomically(path: Path, data: bytes, *, scratch: Path | None = None) ->
                 os.fsync(file.fileno())
             if mode is not None:
                 temporary.chmod(mode)
-            temporary.replace(target)
+            _replace(temporary, target)
         finally:
             temporary.unlink(missing_ok=True)
     except OSError as error:
@@ -50,6 +51,16 @@ def write_atomically(path: Path, data: bytes, *, scratch: Path | None = None) ->
             f"{path}: cannot write: {error.strerror}",
             hint="The file is as it was. Check its permissions and the free disk space.",
         ) from error
+
+
+def _replace(source: Path, target: Path) -> None:
+    # Windows refuses while any reader has the target open.
+    for pause in (0.05, 0.2, 1) if os.name == "nt" else ():
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(pause)
+    return os.replace(source, target)
 
 
 def shipped(folder: str) -> Path:

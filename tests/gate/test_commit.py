@@ -256,7 +256,7 @@ def test_a_typed_entry_counts(shop):
         "\nSome loose words.\n",
         "\n### [2026-12-01 10:00] Agent: a | Task: t\n- **Scope**: a\n- **Completed**: TODO\n",
         "\n### [2026-12-01 10:00] Agent: a | Task: t\n- **Scope**: a\n- **Completed**:\n",
-        "\n### [2020-12-01 10:00] Agent: a | Task: t\n- **Scope**: a\n- **Completed**: vat is due\n",
+        "\n### [2020-12-01 10:00] Agent: a | Task: t\nScope: a\nCompleted: vat is due\n",
     ],
 )
 def test_touching_the_ledger_is_not_an_entry(shop, addition):

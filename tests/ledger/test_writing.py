@@ -103,9 +103,14 @@ def test_appending_keeps_every_byte_and_the_line_endings(shop, existing):
     assert newest(shop).id == entry.id
 
 
-def test_a_ledger_that_is_not_utf8_is_left_alone(shop):
-    shop.write(LEDGER, "# Notes\n".encode("utf-16"))
-    with pytest.raises(HandoverError, match="not UTF-8"):
+@pytest.mark.parametrize(
+    ("saved", "cause"),
+    [("# Notes\n".encode("utf-16"), "not UTF-8"), (b"# Notes\rMore\r", "lone CR")],
+)
+def test_an_unreadable_ledger_is_reported_and_left_alone(shop, saved, cause):
+    shop.write(LEDGER, saved)
+    assert cause in shop.state().problems[0].message
+    with pytest.raises(HandoverError, match=cause):
         shop.add(module="packages/billing")
 
 

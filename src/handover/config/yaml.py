@@ -53,10 +53,8 @@ def parse_yaml(data: bytes, source: str) -> object:
         return yaml.load(data)
     except MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        raise HandoverError(
-            f"{source}:{mark.line + 1}: not valid YAML: {error.problem}",
-            hint="Indent with spaces, and quote values that start with `*` or `[` or hold `: `.",
-        ) from error
+        message = f"{source}:{mark.line + 1}: not valid YAML: {error.problem}"
+        raise HandoverError(message, hint=_syntax_hint(data, str(error.problem))) from error
     except YAMLError as error:
         raise HandoverError(f"{source}: not UTF-8 text", hint="Save it as UTF-8.") from error
     except RecursionError as error:
@@ -88,6 +86,20 @@ def validate_model(model: type[Model], document: object, source: str) -> Model:
         ) from error
 
 
+def _syntax_hint(data: bytes, problem: str) -> str:
+    if "duplicate key" in problem:
+        return "Give each key once."
+    usual_causes = {
+        b"```": "Remove the Markdown fence around it.",
+        b"\n\t": "Indent with spaces, not tabs.",
+        ":\u00a0".encode(): "Replace the no-break space after the colon with an ordinary one.",
+    }
+    fitting = (hint for cause, hint in usual_causes.items() if cause in data)
+    return next(
+        fitting, "Check the indentation, and quote values that hold `: ` or start with a sign."
+    )
+
+
 def _explain(problem: ErrorDetails, keys: list[str]) -> tuple[str, str]:
     names = [part for part in problem["loc"] if isinstance(part, str) and "[" not in part]
     name = ".".join(names)
@@ -97,7 +109,7 @@ def _explain(problem: ErrorDetails, keys: list[str]) -> tuple[str, str]:
         close = get_close_matches(name, keys, 1)
         hint = f"Did you mean {close[0]!r}?" if close else f"The keys are {', '.join(keys)}."
         return f"unknown key {name!r}", hint
-    if problem["type"] == "missing":
+    if problem["type"] == "missing" or problem["input"] is None:
         return f"{name!r} is missing", "Add it."
     value = problem["input"]
     shown = repr(str(value)[:80]) if isinstance(value, str | int | float) else "this value"

@@ -149,6 +149,14 @@ class Repo:
                 self._blobs[name] = batch[end_of_header + 1 : start - 1]
         return {name: self._blobs[name] for name in names}
 
+    def edit(self, file: Path) -> None:
+        """Open a file in the editor that git would use, and wait."""
+        # The editor is a shell command such as `code --wait`. An alias runs it in git's own shell.
+        editor = self.text("var", "GIT_EDITOR")
+        command = ["git", "-c", f"alias.handover-edit=!{editor}", "handover-edit", str(file)]
+        if subprocess.run(command, cwd=self.root).returncode:
+            raise GitError(f"the editor failed: {editor}", hint="Set `core.editor` or $EDITOR.")
+
     def file_at(self, revision: str, path: str) -> bytes | None:
         """A file as of a commit, or as staged when `revision` is ""."""
         try:

@@ -31,7 +31,7 @@ class Written(NamedTuple):
     open_items: list[ItemState]
     """Other entries' open to-dos in the same scope, so that finished ones get closed."""
     findings: list[Finding]
-    """What the gate will have to say about the entry."""
+    """What the gate will have to say about the entry, and others that could not be read."""
 
     def summary(self) -> dict[str, object]:
         """The outcome as plain data, for `--json` and the MCP server."""
@@ -100,6 +100,7 @@ def finish(
     staged = False if dry_run else edit.save()
     record = Record(entry, Block(path, 0, 0, format_entry(entry)), entry.ledger or path)
     findings = [
+        *state.problems,
         *quality.check_entry(record),
         *quality.check_originality(record, edit.snapshot, {entry.id}),
     ]

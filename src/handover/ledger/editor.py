@@ -1,8 +1,5 @@
 """Writing an entry in the user's editor."""
 
-import subprocess
-from pathlib import Path
-
 from handover.errors import HandoverError
 from handover.ledger import scope
 from handover.ledger.add import PERSON, Written, add, default_task, now
@@ -25,8 +22,8 @@ def add_from_editor(
     file = project.local() / "draft.md"
     if not file.exists():
         file.write_text(_template(project, caller), encoding="utf-8")
-    _run_editor(project, file)
     try:
+        project.repo.edit(file)
         draft = read_draft(file)._replace(time=UNDATED)
         written = add(project, draft, caller, module=module, dry_run=dry_run)
     except HandoverError as error:
@@ -45,10 +42,3 @@ def _template(project: Project, caller: Caller) -> str:
         scope=scope.summarise(project, scope.unrecorded_paths(project)),
     )
     return format_entry(entry) + "".join(f"- {LABELS[field]}: \n" for field in _OFFERED) + _HELP
-
-
-def _run_editor(project: Project, file: Path) -> None:
-    # Git's choice of editor is a shell command, as it may carry flags: `code --wait`.
-    editor = project.repo.text("var", "GIT_EDITOR")
-    if subprocess.run(["sh", "-c", f'{editor} "$@"', "sh", str(file)]).returncode:
-        raise HandoverError(f"the editor failed: {editor}", hint=f"Your draft is kept in {file}.")

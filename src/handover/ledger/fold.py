@@ -8,13 +8,13 @@ from handover.findings import Finding
 from handover.git import changes, history, index
 from handover.git.repo import literal
 from handover.ledger import layout
+from handover.ledger.damage import conflict_line
 from handover.ledger.format import restamp
 from handover.ledger.merge import UnmergeableError, merge, sides_of
 from handover.ledger.session import ids_at
 from handover.ledger.snapshot import Record
 from handover.ledger.state import State
 from handover.ledger.store import Edit, editing, module_exists
-from handover.ledger.validate import conflict_line
 from handover.project import Project
 
 

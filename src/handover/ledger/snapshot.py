@@ -14,6 +14,7 @@ from handover.git import changes, index
 from handover.git.changes import Change
 from handover.ledger import layout
 from handover.ledger.blocks import Block, Outline, outline
+from handover.ledger.damage import damage
 from handover.ledger.heading import MalformedError
 from handover.ledger.parse import parse_entry
 from handover.model import Entry
@@ -132,7 +133,9 @@ class Snapshot:
     @cached_property
     def everything(self) -> Reading:
         """Every copy of every entry, in file order."""
-        return self.read(self.blocks())
+        records, problems = self.read(self.blocks())
+        damaged = [found for path, text in self.texts().items() for found in damage(path, text)]
+        return Reading(records, damaged + problems)
 
     def mentioning(self, *needles: str) -> list[Record]:
         """The entries whose text holds any of these strings, without parsing the others."""

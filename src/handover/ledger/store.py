@@ -10,6 +10,7 @@ from handover.git import index
 from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.blocks import Block
+from handover.ledger.damage import unreadable
 from handover.ledger.format import format_entry
 from handover.ledger.snapshot import Snapshot
 from handover.model import Entry
@@ -92,8 +93,8 @@ class Edit:
 
     def _result(self, path: str) -> str:
         text = self._rewrites.get(path, self._original(path))
-        if "\0" in text[:1000]:
-            raise HandoverError(f"{path}:1: not UTF-8 text", hint="Save it as UTF-8.")
+        if fault := unreadable(path, text):
+            raise HandoverError(f"{fault.place}: {fault.message}", hint=fault.hint)
         text = _replaced(text, self._replacements.get(path, {}))
         if additions := self._additions.get(path):
             text = appended(text if text.strip() else _header(path), additions)

@@ -1,12 +1,12 @@
 """Checking every file that holds entries."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from handover.files import decode
 from handover.findings import Finding
 from handover.ledger import layout
+from handover.ledger.damage import damage, unreadable
 from handover.ledger.heading import EXAMPLE
 from handover.ledger.quality import check_entry, check_links
 from handover.ledger.snapshot import Snapshot
@@ -21,7 +21,7 @@ def validate(project: Project, files: Sequence[Path] = ()) -> list[Finding]:
     if given:
         snapshot = Snapshot.of_texts(project, snapshot.texts() | given)
     state = State(*snapshot.everything)
-    findings = [*state.problems, *check_files(snapshot, snapshot.files)]
+    findings = list(dict.fromkeys([*state.problems, *check_files(snapshot, snapshot.files)]))
     for record in state.records:
         findings += [*check_entry(record), *check_links(record, state.by_id)]
     findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
@@ -32,10 +32,8 @@ def check_files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
     """What is wrong with files as wholes. A ledger with no entries is fine: many are free-form."""
     for path, text in snapshot.texts(paths).items():
         blocks, unclosed_fence = snapshot.outlines([path])[path]
-        if line := conflict_line(text):
-            hint = "Run: handover fold"
-            yield Finding("entry-conflict", "unresolved merge conflict", "error", path, line, hint)
-        if line := _undecodable_line(text):
+        yield from damage(path, text)
+        if not unreadable(path, text) and (line := _undecodable_line(text)):
             yield Finding("ledger-text", "not UTF-8 text", "error", path, line, "Save it as UTF-8.")
         if unclosed_fence:
             hint = "Close it: the next fence would close it instead and hide the entries between."
@@ -43,12 +41,6 @@ def check_files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
         if layout.is_pending(path) and not blocks and not path.lower().endswith("/readme.md"):
             hint = f"Start it, in the first column, with: {EXAMPLE}"
             yield Finding("entry-malformed", "the file holds no entry", "error", path, 1, hint)
-
-
-def conflict_line(text: str) -> int | None:
-    """The line of the first merge conflict marker."""
-    found = re.search(r"(?m)^<{7}(?: |\r?$)", text) if "<<<<<<<" in text else None
-    return text.count("\n", 0, found.start()) + 1 if found else None
 
 
 def _undecodable_line(text: str) -> int | None:
