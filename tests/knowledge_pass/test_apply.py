@@ -110,6 +110,12 @@ def test_another_pass_keeps_edits(shop, propose):
     assert decision.destination == "entry"
 
 
+def test_a_fact_that_was_applied_in_other_words_is_not_offered_again(shop, propose):
+    edit(propose(*FACTS), f"text: {WARNING}", "text: Set HOOK_KEY first.")
+    apply(shop, everything=True)
+    assert [fact.status for fact in propose(*FACTS).proposal.facts] == ["applied"]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -215,7 +221,7 @@ def test_a_version_1_proposal_still_applies(shop):
     sample = Path(__file__).parents[1] / "samples/v1/proposal.yaml"
     file = shop.write("../proposal.yaml", sample.read_bytes())
     apply(shop, proposal=file)
-    assert live(shop, "decisions") == ["Retries are queued in Postgres."]
+    assert live(shop, "decisions")[0] == "Retries are queued in Postgres."
     assert live(shop, "validation") == ["`pytest packages/billing -q`: passed (12 passed)"]
     assert marks.section_facts(shop.read(MAP)) == ["Never log `event.payload`."]
     assert (len(live(shop, "proposed")), live(shop, "warnings")) == (1, [])

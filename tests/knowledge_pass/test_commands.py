@@ -104,7 +104,7 @@ def test_verdicts_outlive_a_review_that_is_cut_short(shop, propose):
     propose(*FACTS)
     assert "saved" in shop.handover("review", stdin="p\na\n", code=2).stderr
     result = shop.json("apply", "--completed", "Retries work.")
-    assert (len(result["accepted"]), len(result["proposed"]), result["files"]) == (1, 1, [])
+    assert (len(result["accepted"]), len(result["proposed"]), result["files"]) == (2, 1, [])
 
 
 def test_review_picks_up_proposed_items_in_another_clone(shop, propose):

@@ -1,5 +1,10 @@
 import pytest
 
+from handover.knowledge.compact import compact
+from handover.knowledge.proposal import ProposedFact
+from handover.knowledge.replacing import replaced_statement
+from handover.knowledge.sources import load
+
 
 def only(stored):
     (fact,) = stored.proposal.facts
@@ -67,3 +72,35 @@ def test_the_budget_keeps_the_most_important(propose):
     assert [fact.text for fact in proposal.facts] == ["Alert when retries run out."]
     assert proposal.tokens.kept == 7
     assert proposal.discarded[0].reason == "over the budget"
+
+
+@pytest.mark.parametrize(
+    ("fact", "statement", "replaces"),
+    [
+        ("rule: Never log `event.payload` here.", "Log `event.payload` on failure.", True),
+        ("rule: Install with pnpm instead of npm.", "Install with npm.", True),
+        ("map: The signer moved from `sign.py` to `keys.py`.", "The signer: `sign.py`.", True),
+        ("map: Run the tests with `make test`.", "Run the tests with `pytest`.", True),
+        ("rule: Never import `httpx` in billing.", "Never import `requests` in billing.", False),
+        ("rule: Never import `httpx` in billing.", "Import `money` in billing.", False),
+        ("map: The webhook parser lives in `a.py`.", "The webhook signer lives in `b.py`.", False),
+    ],
+)
+def test_a_fact_replaces_only_what_it_contradicts(fact, statement, replaces):
+    kind, text = fact.split(": ", 1)
+    found = replaced_statement(ProposedFact(id="a", kind=kind, text=text), [statement])
+    assert found == statement * replaces
+
+
+def test_a_later_session_overtakes_an_earlier_one(session):
+    rule = "user: Never log `event.payload`, because it holds card details."
+    first = session(
+        rule, "agent: We'll queue the retries in Redis, because it is simple.", name="a"
+    )
+    second = session(
+        "user: Don't queue the retries in Redis. Use Postgres instead, because we run it already.",
+        rule,
+        name="b",
+    )
+    facts = compact(None, [load(first), load(second)]).facts
+    assert {fact.place.partition(",")[0] for fact in facts} == {"session 2"}

@@ -2,12 +2,15 @@
 
 from handover.cli.output import describe, show, tell
 from handover.knowledge.apply import Applied
+from handover.knowledge.store import shown_path
 from handover.render import count
 
 
 def show_applied(applied: Applied, dry_run: bool = False) -> None:
     """The diff for a dry run, and otherwise a line for each file."""
     written = applied.written
+    if applied.verdicts.stored and applied.verdicts.accepted:
+        tell(f"From {shown_path(applied.verdicts.stored.file)}:")
     if not applied.diff:
         rejected = f"Rejected {len(applied.verdicts.rejected)}. " * bool(applied.verdicts.rejected)
         show(f"{rejected}Nothing to write: whatever was accepted is in place.")

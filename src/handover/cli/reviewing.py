@@ -78,21 +78,21 @@ def _edited(fact: ProposedFact) -> ProposedFact:
 
 
 def _redirected(review: Review, fact: ProposedFact) -> ProposedFact:
-    typed = _ask("To `entry`, `adr`, a folder's nearest map, or an AGENTS.md (empty keeps it): ")
+    typed = _ask("To (entry, adr, or a map or its folder): ")
     return review.redirect(fact, typed) if typed else fact
 
 
 def _conclude(project: Project, verdicts: Verdicts, completed: str) -> None:
     caller = detect_caller(project)
-    preview = carry_out(project, caller, verdicts, completed=completed, dry_run=True)
+    preview = carry_out(project, caller, verdicts, completed, dry_run=True)
     while preview.written and preview.written.entry.completed == UNSAID:
         completed = _ask("\nThis session has no entry yet. What was completed? ")
-        preview = carry_out(project, caller, verdicts, completed=completed, dry_run=True)
+        preview = carry_out(project, caller, verdicts, completed, dry_run=True)
     tell(f"\n{preview.diff}")
     if preview.diff and _ask("Write this? [Y/n] ").lower() not in ("", "y", "yes"):
         tell("Nothing was written. The verdicts on the proposal wait for `handover apply`.")
     else:
-        show_applied(carry_out(project, caller, verdicts, completed=completed))
+        show_applied(carry_out(project, caller, verdicts, completed))
 
 
 def _describe(choice: Choice) -> str:
@@ -102,8 +102,9 @@ def _describe(choice: Choice) -> str:
     if not isinstance(choice, ProposedFact):
         return f"validation -> entry\n  {one_line(choice.text)}"
     both = choice.in_entry and choice.destination != ENTRY and not is_ref(choice.id)
+    quote = "these words" if choice.is_verbatim else f'"{choice.quote}"'
     details = {
-        "evidence": choice.quote and f'"{choice.quote}" ({choice.said_by}, {choice.place})',
+        "evidence": choice.quote and f"{quote} ({choice.said_by}, {choice.place})",
         "proposed by": is_ref(choice.id) and choice.place,
         "change": choice.change,
         "replaces": choice.replaces,

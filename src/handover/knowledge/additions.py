@@ -36,11 +36,15 @@ def _items(state: State, verdicts: Verdicts) -> Iterator[tuple[Field, Item, bool
     told = [
         c.text for c in verdicts.accepted if isinstance(c, ProposedFact) and c.kind == "validation"
     ]
+    repository = verdicts.stored.proposal.repository if verdicts.stored else None
     for choice in verdicts.accepted:
         if isinstance(choice, ValidationRun) and any(f"`{choice.command}`" in t for t in told):
             continue
         for field, item in _items_of(state, choice):
-            yield field, item, field == "validation" and choice.status != "applied"
+            is_run = field == "validation"
+            # Commits made since the pass have not been checked.
+            commit = repository.head if repository and is_run else ""
+            yield field, item._replace(commit=commit), is_run and choice.status != "applied"
     for change in filter(None, (fact.promotion for fact in verdicts.deferred)):
         yield "proposed", Item(format_proposed(change), change.why), False
     yield from (("closes", link, False) for link in _settled(state, verdicts))
@@ -51,7 +55,7 @@ def _items_of(state: State, choice: Choice) -> Iterator[tuple[Field, Item]]:
         if state.item(choice.ref).status == "live":
             yield "closes", Item(choice.ref)
     elif isinstance(choice, ValidationRun):
-        yield "unverified" if choice.result == "unknown" else "validation", Item(choice.text)
+        yield "validation" if choice.is_conclusive else "unverified", Item(choice.text)
     elif choice.in_entry:
         field = _FIELDS[choice.kind]
         priority = choice.priority if field == "backlog" else "normal"

@@ -1,8 +1,12 @@
 """Writing what was accepted: to the entry, to maps and to ADRs, all of it or none."""
 
 import difflib
-from contextlib import ExitStack
+import os
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from pathlib import Path
 from typing import NamedTuple
+
+from filelock import FileLock
 
 from handover.errors import HandoverError
 from handover.files import write_atomically
@@ -63,44 +67,54 @@ def apply(
     dry_run: bool = False,
 ) -> Applied:
     """Write the selected facts. `completed` starts the session's entry if it has none."""
-    verdicts = decide(project, State.of(project), selection)
-    return carry_out(project, caller, verdicts, completed=completed, dry_run=dry_run)
+    with _turn(project, dry_run):
+        state = State.of(project)
+        verdicts = decide(project, state, selection)
+        return _apply(project, caller, state, verdicts, completed, dry_run)
 
 
 def carry_out(
-    project: Project,
-    caller: Caller,
-    verdicts: Verdicts,
-    *,
-    completed: str = "",
-    dry_run: bool = False,
+    project: Project, caller: Caller, verdicts: Verdicts, completed: str, *, dry_run: bool = False
 ) -> Applied:
     """`apply`, for verdicts that have been reached some other way."""
-    state = State.of(project)
+    with _turn(project, dry_run):
+        return _apply(project, caller, State.of(project), verdicts, completed, dry_run)
+
+
+def _turn(project: Project, dry_run: bool) -> AbstractContextManager[object]:
+    """Of two commands that change one map at once, the second would undo the first."""
+    return nullcontext() if dry_run else FileLock(project.local() / "apply.lock")
+
+
+def _apply(
+    project: Project,
+    caller: Caller,
+    state: State,
+    verdicts: Verdicts,
+    completed: str,
+    dry_run: bool,
+) -> Applied:
     files = plan_promotions(project, verdicts.promoted)
     notes = outdated_lines(verdicts.promoted, files)
     draft = additions(state, verdicts)._replace(completed=completed.strip())
     has_entry = session_record(project, state, caller) is not None
     if draft != Entry() and not has_entry:
         draft = _as_first_entry(project, state, draft, verdicts)
-        if not draft.completed and not dry_run:
+    if draft.completed == UNSAID:
+        if not dry_run:
             raise HandoverError(f"{_NO_ENTRY}; nothing was written", hint=_GIVE_COMPLETED)
-        notes += [] if draft.completed else [f"{_NO_ENTRY.capitalize()}. {_GIVE_COMPLETED}"]
-        draft = draft._replace(completed=draft.completed or UNSAID)
+        notes.append(f"{_NO_ENTRY.capitalize()}. {_GIVE_COMPLETED}")
 
-    def write_entry(dry_run: bool) -> Written | None:
-        write = amend if has_entry else add
-        return write(project, draft, caller, dry_run=dry_run) if draft != Entry() else None
-
-    # Rehearsed first, so that a refusal comes before any file has changed.
-    written = write_entry(dry_run=True)
-    if not dry_run:
-        busy = set(changes.uncommitted(project.repo)) if files else set()
-        with ExitStack() as undo:
+    busy = set(changes.uncommitted(project.repo)) if files else set()
+    with ExitStack() as undo:
+        if not dry_run:
             _write_files(project, files, undo)
             _record_verdicts(verdicts, undo)
-            written = write_entry(dry_run=False)
-            undo.pop_all()
+        # Last, since it is staged as it is written and so cannot be taken back.
+        write = amend if has_entry else add
+        written = None if draft == Entry() else write(project, draft, caller, dry_run=dry_run)
+        undo.pop_all()
+    if not dry_run:
         notes += _stage(project, [change.path for change in files], busy)
     entry_change = _entry_change(state, written) if written else None
     diff = "".join(_diff(change) for change in filter(None, [entry_change, *files]))
@@ -113,6 +127,7 @@ def _as_first_entry(project: Project, state: State, draft: Entry, verdicts: Verd
         paths = (path for ref in settled for path in state.record(ref).entry.scope)
         summary = f"Reviewed {count(len(settled), 'proposed change')}: {', '.join(settled)}."
         return draft._replace(completed=summary, scope=tuple(dict.fromkeys(paths)))
+    draft = draft._replace(completed=draft.completed or UNSAID)
     if verdicts.stored and not layout.work_in(project, scope.unrecorded_paths(project)):
         return draft._replace(scope=tuple(verdicts.stored.proposal.scope))
     return draft
@@ -122,9 +137,16 @@ def _write_files(project: Project, files: list[FileChange], undo: ExitStack) -> 
     for path, old, new in files:
         project.write(path, new)
         if old is None:
-            undo.callback(project.inside(path).unlink)
+            undo.callback(_remove, project.inside(path))
         else:
             undo.callback(project.write, path, old)
+
+
+def _remove(file: Path) -> None:
+    """With the folders that were made for it."""
+    file.unlink()
+    with suppress(OSError):
+        os.removedirs(file.parent)
 
 
 def _record_verdicts(verdicts: Verdicts, undo: ExitStack) -> None:

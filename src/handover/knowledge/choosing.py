@@ -9,12 +9,14 @@ from typing import NamedTuple
 from handover.errors import HandoverError
 from handover.knowledge.extract.pipeline import extract
 from handover.knowledge.extract.sameness import KnownFacts
-from handover.knowledge.facts import Discard, Fact
+from handover.knowledge.facts import Discard, Extraction, Fact
 from handover.knowledge.proposal import OFFLINE, ProposedFact
 from handover.knowledge.sources import joined
 from handover.render import count
 from handover.secrets.scrub import scrub
 from handover.transcripts.events import Transcript
+
+_DUPLICATE = "duplicate"
 
 
 class Model(NamedTuple):
@@ -71,23 +73,34 @@ def choose(transcripts: Sequence[Transcript], model: Model | None) -> Chosen:
 
 
 def _offline(transcripts: Sequence[Transcript]) -> Chosen:
-    """Each session's best facts in turn, the newest session's first."""
-    extractions = [extract(transcript) for transcript in reversed(transcripts)]
-    discarded = [discard for extraction in extractions for discard in extraction.discarded]
-    ranks = zip_longest(*(extraction.facts for extraction in extractions))
-    facts = [fact for rank in ranks for fact in rank if fact]
+    extractions = [extract(transcript) for transcript in transcripts]
+    facts, discarded = extractions[0].facts, extractions[0].discarded
     if len(transcripts) > 1:
-        overtaken = _overtaken(facts, joined(transcripts))
-        facts = [fact for fact in facts if fact not in overtaken]
-        discarded = [*overtaken.values(), *discarded]
-    return Chosen([ProposedFact(id="?", **asdict(fact)) for fact in facts], discarded)
+        facts, discarded = _merged(extractions, joined(transcripts))
+    return Chosen([ProposedFact(id="?", **asdict(fact)) for fact in facts], list(discarded))
+
+
+def _merged(
+    extractions: list[Extraction], whole: Transcript
+) -> tuple[tuple[Fact, ...], tuple[Discard, ...]]:
+    """Each session's best facts in turn, without those that a later session overtook or repeats."""
+    dropped = _overtaken([fact for found in extractions for fact in found.facts], whole)
+    sessions: list[list[Fact]] = []
+    for extraction in reversed(extractions):
+        later = KnownFacts(fact.text for facts in sessions for fact in facts)
+        repeats = (fact for fact in extraction.facts if fact.text in later)
+        dropped |= {fact: Discard(fact.text, _DUPLICATE, fact.place) for fact in repeats}
+        sessions.append([fact for fact in extraction.facts if fact not in dropped])
+    facts = tuple(fact for rank in zip_longest(*sessions) for fact in rank if fact)
+    return facts, (*dropped.values(), *(d for found in extractions for d in found.discarded))
 
 
 def _overtaken(facts: list[Fact], whole: Transcript) -> dict[Fact, Discard]:
     """The facts that stand at the end of their own session, and not at the end of them all."""
     by_place: dict[str, list[Discard]] = {}
     for discard in extract(whole).discarded:
-        by_place.setdefault(discard.place, []).append(discard)
+        if discard.reason != _DUPLICATE:
+            by_place.setdefault(discard.place, []).append(discard)
     return {
         fact: discard
         for fact in facts

@@ -1,17 +1,14 @@
 """From transcripts to a proposal. Whoever chose the facts, this is the way they go."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
-from textwrap import shorten
 
 from handover.git import changes
 from handover.knowledge.choosing import Model, choose
 from handover.knowledge.extract.backlog import finished
 from handover.knowledge.extract.runs import validation_runs
-from handover.knowledge.extract.sameness import KnownFacts
 from handover.knowledge.facts import Discard
-from handover.knowledge.marks import parse_proposed
+from handover.knowledge.novelty import new_facts
 from handover.knowledge.proposal import (
     BUDGET,
     VERSION,
@@ -30,17 +27,16 @@ from handover.knowledge.sources import joined, with_distinct_places
 from handover.knowledge.subjects import Subjects
 from handover.ledger.scope import summarise
 from handover.ledger.state import State
-from handover.model import REF_LETTERS
 from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, one_line, printable
+from handover.secrets import redact
 from handover.secrets.scrub import shorten_homes
 from handover.transcripts.events import Message, Transcript
 
-_CODE_SPAN = re.compile(r"`[^`\n]+`")
 _MOST_RUNS = 8
 _MOST_DISCARDS = 40
 _MOST_PATHS = 20
-_GOAL_CHARACTERS = 240
+_SHOWN_CHARACTERS = 240
 
 
 def compact(
@@ -56,9 +52,7 @@ def compact(
     facts, discarded = _identified(chosen.facts), list(chosen.discarded)
     proposal = Proposal(
         version=VERSION,
-        goal=shorten(
-            printable(chosen.goal or _goal(whole))[:2000], _GOAL_CHARACTERS, placeholder="…"
-        ),
+        goal=_abridged(chosen.goal or _goal(whole)),
         chosen_by=chosen.by,
         notice=printable(chosen.notice),
         unquoted=chosen.unquoted,
@@ -68,8 +62,8 @@ def compact(
     if project:
         state, subjects = State.of(project), Subjects(project, whole)
         router = Router(project, subjects)
-        facts = _new(facts, _recorded(state), "already in the ledger", discarded)
-        facts = _new(facts, router.mapped(), "already in a map", discarded)
+        facts, known = new_facts(facts, state, router.mapped())
+        discarded = known + discarded
         proposal = proposal.but(
             closes=_closings(whole, state),
             scope=list(summarise(project, subjects.edited)) if subjects.edited else [],
@@ -87,35 +81,19 @@ def compact(
     )
 
 
+def _fit(text: str) -> str:
+    """Redacted once more: rewording can bring a secret's name and value together."""
+    return printable(redact(text))
+
+
 def _identified(facts: Iterable[ProposedFact]) -> list[ProposedFact]:
-    """Printable facts with their ids, each once."""
+    """The facts with their ids, each once."""
     unique: dict[str, ProposedFact] = {}
     for fact in facts:
-        words = {name: printable(getattr(fact, name)) for name in ("text", "why", "quote")}
+        words = {name: _fit(getattr(fact, name)) for name in ("text", "why", "quote")}
         id = short_id(words["text"])
         unique.setdefault(id, fact.but(id=id, **words))
     return list(unique.values())
-
-
-def _recorded(state: State) -> Iterator[str]:
-    """All that the ledger has said, since what was closed or struck must not come back either."""
-    for field in REF_LETTERS:
-        for item in (found.item for found in state.items(field)):
-            change = parse_proposed(item.text) if field == "proposed" else None
-            yield change.text if change else item.text
-
-
-def _new(
-    facts: list[ProposedFact], texts: Iterable[str], reason: str, discarded: list[Discard]
-) -> list[ProposedFact]:
-    exact = set(texts)
-    known = KnownFacts(sorted(exact))
-    # "It lives in `a.py`" reads much like "it lives in `b.py`", and is news all the same.
-    code = {span for text in exact for span in _CODE_SPAN.findall(text)}
-    alike = (fact for fact in facts if fact.text in exact or fact.text in known)
-    old = [fact for fact in alike if code.issuperset(_CODE_SPAN.findall(fact.text))]
-    discarded[:0] = [Discard(fact.text, reason, fact.place) for fact in old]
-    return [fact for fact in facts if fact not in old]
 
 
 def _within(budget: int, facts: list[ProposedFact], discarded: list[Discard]) -> list[ProposedFact]:
@@ -138,8 +116,8 @@ def _closings(transcript: Transcript, state: State) -> list[Closing]:
         Closing(
             id=short_id("close", todo.ref),
             ref=todo.ref,
-            text=printable(todo.item.text),
-            quote=printable(found.quote),
+            text=_fit(todo.item.text),
+            quote=_fit(found.quote),
             place=found.place,
         )
         for todo in todos
@@ -152,7 +130,7 @@ def _runs(transcript: Transcript) -> list[ValidationRun]:
     return [
         ValidationRun(
             id=id,
-            command=printable(run.command),
+            command=_fit(run.command),
             result=run.result,
             summary=run.summary,
             outdated=run.outdated,
@@ -166,6 +144,12 @@ def _goal(transcript: Transcript) -> str:
     """The user's first words that are more than a greeting."""
     said = (e.text for e in transcript.events if isinstance(e, Message) and e.speaker == "user")
     return next((text for text in said if len(text[:200].split()) > 3), "")
+
+
+def _abridged(text: str) -> str:
+    line = one_line(printable(text[: _SHOWN_CHARACTERS * 10]).replace("```", " "))
+    cut = line[:_SHOWN_CHARACTERS]
+    return line if line == cut else f"{cut.rpartition(' ')[0] or cut}…"
 
 
 def _source(transcript: Transcript) -> Source:
@@ -188,4 +172,4 @@ def _repository(project: Project) -> RepositoryState:
 
 
 def _discarded(discard: Discard) -> Discarded:
-    return Discarded(**asdict(discard) | {"text": one_line(printable(discard.text))[:300]})
+    return Discarded(**asdict(discard) | {"text": _abridged(discard.text)})

@@ -28,7 +28,7 @@ def as_markdown(proposal: Proposal, root: Path | None) -> str:
         offline=proposal.chosen_by == OFFLINE,
         destinations={place: facts for place, facts in destinations.items() if facts},
         unresolved=unresolved,
-        failing=[run for run in proposal.validation if run.result == "failed"],
+        failing=[run for run in proposal.validation if run.result == "failed" and not run.outdated],
         share=f"{tokens.kept / max(tokens.transcript, 1):.2%}",
         inline=inline,
     )

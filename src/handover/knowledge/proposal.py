@@ -1,5 +1,6 @@
 """The proposal: what a knowledge pass found, as data and as the YAML that people edit."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from io import StringIO
@@ -32,7 +33,8 @@ BUDGET = 1000
 _HEADER = """\
 # A knowledge pass. Nothing here is knowledge until you accept it and run `handover apply`.
 # Edit any of:
-#   status       undecided, accepted, rejected, or proposed (a map or ADR change for someone else)
+#   status       undecided, accepted, rejected, or proposed (accepted for the entry, with the
+#                change to a map or the ADR left to someone else)
 #   kind         decision, rule, warning, open, map or validation
 #   text, why    the words to be written
 #   destination  entry, the path of an AGENTS.md, or an ADR folder ending in a slash
@@ -108,6 +110,13 @@ class ProposedFact(_Choice):
         return f"{self.text} Why: {self.why}" if self.why else self.text
 
     @property
+    def is_verbatim(self) -> bool:
+        """Whether the quote would only repeat the text."""
+        return re.findall(r"[^\W_]+", self.text.lower()) == re.findall(
+            r"[^\W_]+", self.quote.lower()
+        )
+
+    @property
     def in_entry(self) -> bool:
         """The entry gets every fact but those that only describe the code for a map."""
         return self.kind != "map" or self.destination == ENTRY
@@ -142,6 +151,11 @@ class ValidationRun(_Choice):
     place: str = ""
 
     @property
+    def is_conclusive(self) -> bool:
+        """Whether the result says anything about the code as the session left it."""
+        return self.result != "unknown" and not self.outdated
+
+    @property
     def text(self) -> str:
         result = "result not known" if self.result == "unknown" else self.result
         summary = f" ({self.summary})" if self.summary else ""
@@ -166,7 +180,7 @@ class Source(_Part):
 
 class RepositoryState(_Part):
     branch: str = ""
-    head: str = ""
+    head: Annotated[str, StringConstraints(pattern="^[0-9a-f]*$")] = ""
     uncommitted: Listed[str] = []
     """The first few paths."""
     uncommitted_count: int = 0
@@ -201,6 +215,13 @@ class Proposal(_Part):
     @property
     def choices(self) -> list[Choice]:
         return [*self.facts, *self.closes, *self.validation]
+
+    @property
+    def undecided(self) -> list[Choice]:
+        """What `review` asks about and `--all` takes. Inconclusive runs are a last resort."""
+        runs = [run for run in self.validation if run.is_conclusive] or self.validation[-2:]
+        offered: list[Choice] = [*self.facts, *self.closes, *runs]
+        return [choice for choice in offered if choice.status == "undecided"]
 
 
 def dump_proposal(proposal: Proposal) -> str:

@@ -24,8 +24,7 @@ class Review:
         self._project = project
         self._stored = store.find(project, file)
         self._settled: list[ProposedFact] = []
-        choices = self._stored.proposal.choices if self._stored else []
-        own = [choice for choice in choices if choice.status == "undecided"]
+        own = self._stored.proposal.undecided if self._stored else []
         texts = {choice.text for choice in own}
         waiting = waiting_facts(project, State.of(project))
         self.undecided: list[Choice] = [*own, *(f for f in waiting if f.text not in texts)]

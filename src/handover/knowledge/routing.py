@@ -7,15 +7,15 @@ from posixpath import commonpath
 
 from handover.files import decode
 from handover.knowledge import adr
-from handover.knowledge.extract.terms import terms_of
 from handover.knowledge.marks import statements_in
 from handover.knowledge.proposal import ENTRY, ProposedFact, is_map
+from handover.knowledge.replacing import CODE, replaced_statement
 from handover.knowledge.subjects import Subjects
 from handover.maps.chain import ROOT_MAP, map_chain, nearest_map
 from handover.maps.owners import owners_of
 from handover.project import Project
+from handover.secrets import redact
 
-_CODE = re.compile(r"`([^`\n]+)`|\b(\w+(?:[_./]\w+)+)")
 _ORDER = re.compile(r"(?i)\b(?:never|always|must|only|do not|don.?t|no)\b")
 _CHECKABLE = re.compile(
     r"(?i)\b(?:import|call|depend|edit|nam(?:e|ing)|log|return|rais|throw|go(?:es)? through"
@@ -53,7 +53,7 @@ class Router:
             destination=destination,
             reviewers=[] if destination == ENTRY else owners_of(self._project, destination),
             change=self._change(fact) if is_map(destination) else "",
-            replaces=_replaced(fact.text, self._statements(destination)),
+            replaces=redact(replaced_statement(fact, self._statements(destination))),
         )
 
     def mapped(self) -> list[str]:
@@ -93,21 +93,5 @@ def route_without_repository(fact: ProposedFact) -> ProposedFact:
 
 def _can_be_tested(fact: ProposedFact) -> bool:
     """A rule is mechanical when it orders or forbids something that shows in the code."""
-    signs = (_CODE, _ORDER, _CHECKABLE)
+    signs = (CODE, _ORDER, _CHECKABLE)
     return fact.kind == "rule" and all(sign.search(fact.text) for sign in signs)
-
-
-def _replaced(text: str, statements: list[str]) -> str:
-    """The statement of a map that is about the same thing as a new fact, if there is one."""
-    terms, code = terms_of(text), set(_CODE.findall(text))
-    # The folders of a path say little about the subject, and every line of a map repeats them.
-    plain_terms = terms_of(_CODE.sub("", text))
-
-    def likeness(statement: str) -> float:
-        own = terms_of(_CODE.sub("", statement))
-        shared = len(own & plain_terms) + len(code.intersection(_CODE.findall(statement)))
-        size = len(own) + len(_CODE.findall(statement))
-        return shared / size if shared >= 2 and terms_of(statement) != terms else 0
-
-    best = max(statements, key=likeness, default="")
-    return best if best and likeness(best) >= 0.5 else ""

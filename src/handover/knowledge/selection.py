@@ -62,13 +62,14 @@ def decide(project: Project, state: State, selection: Selection) -> Verdicts:
 def of_proposal(stored: Stored | None, selection: Selection) -> Verdicts:
     """The verdicts on one proposal."""
     verdicts = Verdicts(stored, [], [], [], [])
+    offered = {choice.id for choice in stored.proposal.undecided} if stored else set()
     for choice in stored.proposal.choices if stored else ():
         if choice.id in selection.reject:
             verdicts.rejected.append(choice.id)
             continue
         named = choice.id in selection.accept or choice.status == "accepted"
-        undecided = choice.status == "undecided"
-        if named or (undecided and selection.everything):
+        undecided = choice.id in offered
+        if named or choice.status == "proposed" or (undecided and selection.everything):
             verdicts.accepted.append(choice)
         if not isinstance(choice, ProposedFact) or choice.promotion is None:
             continue

@@ -102,7 +102,7 @@ def _made_at(file: Path) -> int:
 
 
 def _edited_choices(file: Path) -> list[Choice]:
-    """What was decided or changed in an earlier proposal, and has not been applied."""
+    """What was decided or changed in an earlier proposal."""
     unedited = file.with_suffix(_UNEDITED)
     try:
         choices = read(file).proposal.choices if file.exists() else []
@@ -110,7 +110,9 @@ def _edited_choices(file: Path) -> list[Choice]:
         error.hint += " Or delete that earlier proposal, to start afresh."
         raise
     as_made = read(unedited).proposal.choices if choices and unedited.exists() else []
-    return [choice for choice in choices if choice not in as_made and choice.status != "applied"]
+    # Whether a fact that was applied as it stood is still known is for the ledger to say.
+    as_made += [choice.but(status="applied") for choice in as_made]
+    return [choice for choice in choices if choice not in as_made]
 
 
 def _with_edits(proposal: Proposal, edited: list[Choice]) -> Proposal:
@@ -118,11 +120,12 @@ def _with_edits(proposal: Proposal, edited: list[Choice]) -> Proposal:
     facts = {choice.id: choice for choice in edited if isinstance(choice, ProposedFact)}
     statuses = {(choice.id, choice.text): choice.status for choice in edited}
     chosen = [facts.pop(fact.id, fact) for fact in proposal.facts]
+    chosen += [fact for fact in facts.values() if fact.status not in ("applied", "rejected")]
     closes, runs = (
         [choice.but(status=statuses.get((choice.id, choice.text), "undecided")) for choice in part]
         for part in (proposal.closes, proposal.validation)
     )
-    return proposal.but(facts=[*chosen, *facts.values()], closes=closes, validation=runs)
+    return proposal.but(facts=chosen, closes=closes, validation=runs)
 
 
 def _passes(project: Project) -> dict[str, int]:
