@@ -124,6 +124,8 @@ def propose(
         tell(
             f"\nThe model's reply was not used, so this is the offline proposal: {proposal.notice}"
         )
+        if model and model.name == "agent":
+            tell("To use your own facts, correct the reply and run this again before you apply.")
     elif proposal.unquoted:
         tell(f"\nThrew out {count(proposal.unquoted, 'fact')} for want of an exact quote.")
     if stored and not as_json:
