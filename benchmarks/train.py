@@ -26,7 +26,7 @@ from handover.transcripts.events import Transcript
 from handover.transcripts.read import read_transcript
 
 TABLE = Path(__file__).parents[1] / "src/handover/knowledge/extract/weights.json"
-REGULARISATION = 0.1
+REGULARISATION = 0.06
 STALE_COST = 2
 
 

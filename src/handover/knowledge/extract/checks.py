@@ -100,7 +100,7 @@ def _is_check(words: list[str]) -> bool:
         if program in _RUNNERS:
             return any(_TARGET.search(later) or later in _TOOLS for later in rest[:5])
         if program.endswith(".sh"):
-            return bool(_TARGET.search(program))
+            return bool(_TARGET.fullmatch(program.removesuffix(".sh"))) or "test" in program
         if not (program in _WRAPPERS or _ASSIGNMENT.match(word) or word[0] in "-0123456789"):
             return False
     return False

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.cues import cues_of
 from handover.knowledge.extract.kinds import is_open
+from handover.knowledge.extract.stance import without_reason
 from handover.knowledge.extract.statements import Statement
 from handover.knowledge.extract.terms import Terms, is_negated, terms_of
 from handover.transcripts.events import Todo
@@ -41,6 +42,7 @@ class Deed(NamedTuple):
     quote: str
     place: str
     event: int
+    statement: Statement | None = None
 
 
 class Deeds:
@@ -67,8 +69,7 @@ class Deeds:
 
 def task_terms(text: str) -> Terms:
     """What a to-do is about, without its reason and the words that any to-do has."""
-    claim = re.split(r"\b(?:because|since|so that)\b", text, maxsplit=1)[0]
-    return terms_of(claim) - _TASK_WORDS
+    return terms_of(without_reason(text)) - _TASK_WORDS
 
 
 def _deeds(conversation: Conversation) -> Iterator[Deed]:
@@ -80,7 +81,7 @@ def _deeds(conversation: Conversation) -> Iterator[Deed]:
         if statement.flaw not in ("question", "offer", "code") and (
             terms := _done_terms(statement)
         ):
-            yield Deed(terms, statement.quote, statement.message.place, statement.event)
+            yield Deed(terms, statement.quote, statement.message.place, statement.event, statement)
 
 
 def _done_terms(statement: Statement) -> Terms:
@@ -108,10 +109,11 @@ def _done_terms(statement: Statement) -> Terms:
     return frozenset(terms)
 
 
-def is_fault(statement: Statement) -> bool:
+def _is_fault(statement: Statement) -> bool:
     """Whether it describes how things stood before some work, and teaches nothing lasting."""
     lasting = {
         "standing",
+        "passing",
         "must",
         "caution",
         "choice",
@@ -130,34 +132,21 @@ def is_fault(statement: Statement) -> bool:
 
 def settled(statement: Statement, conversation: Conversation, deeds: Deeds) -> str:
     """`finished` or `fixed` if the session went on to deal with it, or else nothing."""
-    event = statement.event
+    event, task = statement.event, task_terms(statement.text)
     if is_open(statement):
-        if deeds.that_did(task_terms(statement.text), 0.5, event) or _left_off(
-            statement, conversation
-        ):
-            return "finished"
-    elif is_fault(statement):
-        if deeds.that_did(task_terms(statement.text), 0.4, event):
-            return "fixed"
-        agent = statement.message.speaker == "assistant" and "hazard" not in statement.cues
-        if agent and conversation.edits_between(event, conversation.next_prompt(event)):
-            return "fixed"
-    return ""
+        share = 0.35 if _left_off(statement, conversation) else 0.6
+        return "finished" if deeds.that_did(task, share, event) else ""
+    if not _is_fault(statement):
+        return ""
+    acted_on = conversation.edits_between(event, conversation.next_prompt(event)) > 0
+    in_passing = acted_on and not statement.by_user and "hazard" not in statement.cues
+    return "fixed" if in_passing or deeds.that_did(task, 0.5, event) else ""
 
 
 def _left_off(statement: Statement, conversation: Conversation) -> bool:
-    """The agent did more work, and then listed next steps again without this one."""
-    if not _NEXT.search(f"{statement.text[:40]} {statement.block.lead} {statement.block.heading}"):
-        return False
-    if any(
-        other.event > statement.event and is_open(other) and likeness > 0.3
-        for other, likeness in conversation.related(statement)
-    ):
-        return False
+    """More work was done in a later turn, and nobody brought this up again."""
     prompt = conversation.next_prompt(statement.event)
-    return conversation.edits_between(prompt, len(conversation.events)) > 0 and any(
-        other.event > prompt and is_open(other) for other in conversation.statements[::-1]
+    return conversation.edits_between(prompt, len(conversation.events)) > 0 and not any(
+        other.event > prompt and likeness > 0.3 and is_open(other)
+        for other, likeness in conversation.related(statement)
     )
-
-
-_NEXT = re.compile(r"\bnext\b", re.I)

@@ -56,6 +56,11 @@ class Conversation:
         earlier = bisect_left(self.edits, event)
         return self.turn(self.edits[earlier - 1]) if earlier else self.turn(event) - 1
 
+    def last_prompt(self, event: int) -> int:
+        """Where the user last spoke, or the start of the session."""
+        turn = self.turn(event)
+        return self.prompts[turn - 1] if turn else 0
+
     def next_prompt(self, event: int) -> int:
         """Where the user speaks next, or the end of the session."""
         turn = self.turn(event)

@@ -15,6 +15,13 @@ _LABEL = re.compile(r"(\w+)[:,]")
 _COMMANDMENT = re.compile(
     r"(?:^|[:;,.] |\b(?:we|you|must|should|and|but|to) )(?:never|always)\b", re.I
 )
+_REQUEST = re.compile(
+    r"""(?:now\ |next,?\ |let'?s\ |(?:i|we)(?:\ need|\ want|'d\ like)\ to\ )?
+    (?:add|fix|implement|write|create|make|build|update|change|run|check|look|read|show|explain|tell
+      |commit|push|merge|open|finish|continue|start|do|go|try|remove|delete|drop|move|rename|help
+      |refactor|migrate|port|review|find|see|set\ up|clean|give|work|revert|undo|(?:we\ |i\ )?need)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def stated_kind(statement: Statement) -> FactKind | None:
@@ -23,7 +30,7 @@ def stated_kind(statement: Statement) -> FactKind | None:
     if label and label[1].lower() in _LABELS:
         return _LABELS[label[1].lower()]
     cues = statement.cues
-    user = statement.message.speaker == "user"
+    user = statement.by_user
     settled = bool(cues & {"choice", "contrast", "reversal"})
     commands = "standing" in cues and (user or bool(_COMMANDMENT.search(statement.text)))
     tests: tuple[tuple[FactKind, object], ...] = (
@@ -35,7 +42,7 @@ def stated_kind(statement: Statement) -> FactKind | None:
         ("map", "home" in cues),
         ("decision", "contrast" in cues and (user or cues & {"done", "reason", "intent", "now"})),
         ("decision", "reason" in cues and cues & {"done", "wish", "intent", "reversal"}),
-        ("warning", "hazard" in cues or "caution" in statement.context),
+        ("warning", "hazard" in cues or _listed_under("caution", statement)),
         ("rule", cues & {"forbid", "must"} and not cues & {"done", "hedge"}),
         ("decision", user and cues & {"reason", "should"}),
     )
@@ -47,23 +54,31 @@ def kind_of(statement: Statement) -> FactKind:
     if kind := stated_kind(statement):
         return kind
     cues = statement.cues
-    if (
-        "provisional" in cues
-        and not cues & {"done", "reason"}
-        and statement.message.speaker != "user"
-    ):
+    if "provisional" in cues and not cues & {"done", "reason"} and not statement.by_user:
         return "open"
     if cues & {"unable", "problem"} and not cues & {"done", "now", "should"}:
         return "warning"
     return "decision"
 
 
+def is_chore(statement: Statement) -> bool:
+    """Whether it asks for a piece of work or reports one, which the diff shows anyway."""
+    if statement.by_user:
+        return bool(_REQUEST.match(statement.text))
+    reports = statement.cues & {"done", "now", "passing", "recap", "self"}
+    return bool(reports or "done" in statement.context or statement.message.origin == "commit")
+
+
 def is_open(statement: Statement) -> bool:
     """Whether it names work that is left to do."""
     if "open" in statement.cues:
         return not _NOTHING_LEFT.search(statement.text)
-    listed = "open" in statement.context and statement.block.shape != "paragraph"
-    return listed and not statement.quote.lower().startswith("[x]")
+    return _listed_under("open", statement) and not statement.quote.lower().startswith("[x]")
+
+
+def _listed_under(cue: str, statement: Statement) -> bool:
+    context = statement.context
+    return cue in context and "choice" not in context and statement.block.shape != "paragraph"
 
 
 _NOTHING_LEFT = re.compile(

@@ -10,8 +10,6 @@ from handover.knowledge.extract.terms import terms_of
 from handover.knowledge.extract.wording import as_sentence, leans_back, plain
 from handover.transcripts.events import Message
 
-NOT_CHOSEN = "not chosen"
-
 _OPTION = re.compile(
     r"^[ #*|-]{0,8}(?:(?:Option|Approach) (\w)\b|\(?([A-F]|\d)(?:[).:]|\*{0,2} \|))"
     r"[ *:.)|\u2014\u2013-]*(\S.*)",
@@ -74,7 +72,7 @@ def _title(line: str) -> str:
 def _judged(statement: Statement, options: dict[str, _Option], pick: str) -> Statement:
     for label, option in options.items():
         if option.start <= statement.block.start < option.end and label != pick:
-            return replace(statement, flaw=NOT_CHOSEN)
+            return replace(statement, flaw="not chosen")
     option = options[pick]
     if option.start <= statement.block.start < option.end and option.title[-20:] in statement.text:
         text = f"Chosen: {as_sentence(option.title)}"

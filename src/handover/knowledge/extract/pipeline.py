@@ -11,9 +11,9 @@ from handover.knowledge.extract.ranking import (
     choose,
     shipped_weights,
 )
-from handover.knowledge.extract.reversals import reversed_by
-from handover.knowledge.extract.runs import validation_facts
+from handover.knowledge.extract.reversals import is_reversed
 from handover.knowledge.extract.statements import Statement
+from handover.knowledge.extract.verdicts import validation_facts
 from handover.knowledge.facts import Discard, Extraction, Fact
 from handover.transcripts.events import Transcript
 
@@ -28,11 +28,13 @@ def extract(transcript: Transcript, weights: Weights | None = None) -> Extractio
     chances = _contenders(conversation, weights or shipped_weights())
     deeds = Deeds(conversation)
     dropped = {s: why for s in chances if (why := _why_stale(s, conversation, deeds))}
+    for stale, why in list(dropped.items()):
+        dropped |= {s: why for s in _earlier_wordings(stale, conversation) if s in chances}
     kept, repeats = choose({s: p for s, p in chances.items() if s not in dropped}, conversation)
     dropped |= dict.fromkeys(repeats, "duplicate")
 
     facts = [Fact(kind_of(s), s.text, s.quote, s.message.speaker, s.message.place) for s in kept]
-    facts[_BEFORE_VALIDATION:_BEFORE_VALIDATION] = validation_facts(transcript)
+    facts[_BEFORE_VALIDATION:_BEFORE_VALIDATION] = validation_facts(transcript, conversation)
     discards = [
         Discard(s.text, why, s.message.place)
         for s, why in dropped.items()
@@ -51,7 +53,15 @@ def _contenders(conversation: Conversation, weights: Weights) -> dict[Statement,
     return {statement: chances[statement] for statement in best}
 
 
+def _earlier_wordings(stale: Statement, conversation: Conversation) -> list[Statement]:
+    return [
+        other
+        for other, likeness in conversation.related(stale)
+        if other.event < stale.event and likeness > 0.5 and stated_kind(other) == stated_kind(stale)
+    ]
+
+
 def _why_stale(statement: Statement, conversation: Conversation, deeds: Deeds) -> str:
-    if reversed_by(statement, conversation):
+    if is_reversed(statement, conversation):
         return "reversed later"
     return settled(statement, conversation, deeds)

@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.features import Features
-from handover.knowledge.extract.kinds import stated_kind
+from handover.knowledge.extract.kinds import is_chore, stated_kind
 from handover.knowledge.extract.statements import Statement
 
 Weights = Mapping[str, float]
 
 WORTH_READING = 0.25
 MOST_FACTS = 60
+_THRIFT = 0.3
 _REPEAT = 0.5
-_DAMPING = 0.8
+_DAMPING = 1.4
 _ALWAYS_ROOM = 12
 
 
@@ -46,15 +47,15 @@ def choose(chances: Mapping[Statement, float], conversation: Conversation) -> Ch
     overlap = dict.fromkeys(chances, 0.0)
     unstated = (len(conversation.statements) - 30) // 3
     while overlap and len(choice.kept) < MOST_FACTS:
-        scores = {s: chances[s] * (1 - _DAMPING * overlap[s]) for s in overlap}
-        best = max(scores, key=scores.__getitem__)
+        scores = {s: chances[s] * (1 - _DAMPING * max(overlap[s] - 0.15, 0)) for s in overlap}
+        best = max(scores, key=lambda s: scores[s] / len(s.text) ** _THRIFT)
         del overlap[best]
         if stated_kind(best):
             if scores[best] < WORTH_READING and len(choice.kept) >= _ALWAYS_ROOM:
-                break
-        elif scores[best] < WORTH_READING or unstated <= 0:
+                continue
+        elif scores[best] < WORTH_READING or (is_chore(best) and unstated <= 0):
             continue
-        else:
+        elif is_chore(best):
             unstated -= 1
         choice.kept.append(best)
         for other in list(overlap):

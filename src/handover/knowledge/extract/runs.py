@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from handover.knowledge.extract.checks import Check, checks_in
-from handover.knowledge.facts import Fact, Run
+from handover.knowledge.facts import Run
 from handover.transcripts.events import Command, Edit, Transcript
 
 Result = Literal["passed", "failed", "unknown"]
@@ -17,7 +17,7 @@ _FAILURE = re.compile(
     re.MULTILINE,
 )
 _SUCCESS = re.compile(
-    r"\b[1-9]\d* (?:tests? )?(?:passed|passing|pass)\b|\b0 (?:issues|errors|failures|problems)\b"
+    r"\b[1-9]\d* (?:tests? )?(?:passed|passing|pass)\b|\b0 (?:issues|errors|failures|fail|problems)\b"
     r"|^(?:ok\s|OK\b|PASS\b)|^\W{0,4}pass [1-9]|All checks passed|BUILD SUCCESS|Success: no issues"
     r"|test result: ok|[Cc]ompiled successfully|^\s{0,8}Finished\b|\bbuilt in \d",
     re.MULTILINE,
@@ -26,8 +26,6 @@ _COUNT = re.compile(
     r"\b\d+ (?:tests? )?(?:passed|passing|pass|failed|failing|fail|failures?|skipped"
     r"|errors?|issues?)\b"
 )
-_TESTS = re.compile(r"test|spec|jest|mocha|tox|e2e")
-_LONGEST_COMMAND = 120
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PROSE_FILES = (".md", ".mdx", ".rst", ".txt")
 _VERDICT_CHARACTERS = 1500
@@ -50,31 +48,6 @@ def validation_runs(transcript: Transcript) -> list[Run]:
                 runs += reversed(_runs(event, checks, seen, edited))
             seen |= names
     return runs[::-1]
-
-
-def validation_facts(transcript: Transcript) -> list[Fact]:
-    """The few runs that say most about where the work stands: the last and widest of each sort."""
-    best: dict[str, Run] = {}
-    for run in validation_runs(transcript):
-        if run.result != "unknown" and len(run.command) <= _LONGEST_COMMAND:
-            sort = "test" if _TESTS.search(run.command) else "other"
-            if sort not in best or _standing(run) >= _standing(best[sort]):
-                best[sort] = run
-    return [
-        Fact("validation", _worded(run), run.quote, "tool", run.place)
-        for _, run in sorted(best.items(), reverse=True)
-    ]
-
-
-def _standing(run: Run) -> tuple[bool, bool, int]:
-    # Every further argument tends to narrow a run down to some files or cases.
-    return not run.outdated, run.result == "failed", -min(run.quote.count(" "), 6) // 3
-
-
-def _worded(run: Run) -> str:
-    summary = f" ({run.summary})" if run.summary else ""
-    caveat = ", but code was edited after that" if run.outdated else ""
-    return f"`{run.command}` {run.result} on its last run{summary}{caveat}."
 
 
 def _runs(event: Command, checks: list[Check], rerun: set[str], outdated: bool) -> list[Run]:

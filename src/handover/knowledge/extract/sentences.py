@@ -10,8 +10,15 @@ _FENCE = re.compile(r"\s*(```|~~~)")
 _HEADING = re.compile(r"\s{0,3}#{1,6}\s+(.*)|\*\*([^*]{1,100})\*\*:?\s*$")
 _ITEM = re.compile(r"(\s*)(?:[-*+\u2022]|\d{1,3}[.)])\s+")
 _RULE = re.compile(r"[\s|:*_=\u2500-]*$")
-# Code spans are matched so that a full stop inside one is passed over.
-_BREAK = re.compile(r"`[^`\n]{0,200}`|(?<![ (]e\.g)(?<![ (]i\.e)(?<! vs)([.!?][*_\"')]{0,3})\s+")
+# Code spans are matched so that a full stop inside one is passed over. A clause that starts a
+# new point, as in "..., and never log it", counts as a sentence.
+_BREAK = re.compile(
+    r"""`[^`\n]{0,200}`
+    |(?P<stop>[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\ vs\.)(?<!\ etc\.)[*_"')]{0,3})\s+
+    |(?P<join>)(?:;|,\ and|,\ but|,\ also)\ (?=(?:also\ )?
+        (?:(?:never|always)\ (?!\w+s\b)|(?:we|I)\ still\ |TODO|watch\ out|be\ careful|note\ that))""",
+    re.VERBOSE,
+)
 _WRAPPED_WIDTH = 55
 
 
@@ -62,8 +69,8 @@ def sentence_spans(text: str, block: Block) -> list[tuple[int, int]]:
     spans, start = [], block.start
     if block.shape != "row":
         for found in _BREAK.finditer(text, block.start, block.end):
-            if found[1]:
-                spans.append((start, found.end(1)))
+            if found.lastgroup:
+                spans.append((start, found.end(found.lastgroup)))
                 start = found.end()
     return [*spans, (start, block.end)] if start < block.end else spans
 

@@ -1,11 +1,11 @@
-"""Cutting a conversation into statements: a sentence, or a claim with the sentences that go with it."""
+"""Cutting a message into statements: a sentence, or a claim with those that go with it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from handover.knowledge.extract.cues import Cues, cues_of
+from handover.knowledge.extract.flaws import Flaw, flaw_of
 from handover.knowledge.extract.sentences import Block, blocks_of, sentence_spans
 from handover.knowledge.extract.terms import Terms, terms_of
 from handover.knowledge.extract.wording import (
@@ -14,21 +14,15 @@ from handover.knowledge.extract.wording import (
     plain,
     table_row,
     without_filler,
+    without_label,
 )
 from handover.transcripts.events import Message
 
 LONGEST = 400
 _JOINED = 320
-_CODE = re.compile(
-    r"[{};(\[,]$|^(?:import|export|const|def|class|func|\$|//|#|<|@@|at|File)\s.*[\"'=({.]|^[<{\[$]"
-)
-_OWN_POINT = frozenset(("standing", "caution", "open", "forbid"))
-_JUSTIFIED = frozenset(("reason", "contrast", "choice"))
-_BUSY = re.compile(
-    r"(?:Now|Next|First),? (?!the \w+ (?:is|are)\b)|I(?:'m| am) (?:now |also |just )?\w+ing\b"
-    r"|(?:Check|Look|Read|Search|Explor|Inspect|Verify|Review|Gather|Runn|Creat|Add|Updat|Implement"
-    r"|Proceed|Start|Wait|Fix|Writ)ing\b"
-)
+_OWN_POINT = frozenset(("standing", "caution", "open", "forbid", "choice"))
+_COLOURS_ITEMS = frozenset(("open", "negation", "unable"))
+"""An item under "Not covered" or "Next steps" says something else without its heading."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -45,8 +39,12 @@ class Statement:
     message: Message
     event: int
     """The message's position among the transcript's events."""
-    flaw: str = ""
+    flaw: Flaw = ""
     """Why it cannot be a fact, though it may be evidence against one."""
+
+    @property
+    def by_user(self) -> bool:
+        return self.message.speaker == "user"
 
 
 class _Sentence(NamedTuple):
@@ -55,7 +53,7 @@ class _Sentence(NamedTuple):
     text: str
     terms: Terms
     cues: Cues
-    flaw: str
+    flaw: Flaw
 
 
 def statements_of(message: Message, event: int, cwd: str) -> Iterator[Statement]:
@@ -94,7 +92,7 @@ def _answer(message: Message, event: int, cwd: str) -> Statement:
     text = f"{question} {as_sentence(answer)}"
     block = Block(0, len(message.text), "paragraph", "", "")
     cues = cues_of(answer) | {"choice"}
-    flaw = "question" if answer.endswith("?") else ""
+    flaw: Flaw = "question" if answer.endswith("?") else ""
     return Statement(
         text, message.text, terms_of(text), cues, frozenset(), block, message, event, flaw
     )
@@ -107,22 +105,7 @@ def _sentences(message: Message, block: Block, cwd: str) -> Iterator[_Sentence]:
         cues = cues_of(text)
         if text != said:
             cues |= cues_of(said) & {"reversal", "objection", "assent", "done"}
-        yield _Sentence(start, end, text, terms_of(text), cues, _flaw(text, cues, message))
-
-
-def _flaw(text: str, cues: Cues, message: Message) -> str:
-    if not text:
-        return "fragment"
-    if text.rstrip(')"').endswith("?"):
-        return "question"
-    if _CODE.search(text) and not text.endswith("."):
-        return "code"
-    if message.speaker == "assistant" and message.origin == "prose":
-        if "offer" in cues:
-            return "offer"
-        if ("intent" in cues or _BUSY.match(text)) and not cues & _JUSTIFIED:
-            return "narration"
-    return ""
+        yield _Sentence(start, end, text, terms_of(text), cues, flaw_of(text, cues, message))
 
 
 def _groups(
@@ -143,31 +126,52 @@ def _belongs(sentence: _Sentence, group: list[_Sentence], block: Block, message:
     length = sentence.end - group[0].start
     if sentence.flaw or last.flaw or length > LONGEST - 10 or sentence.text.endswith(":"):
         return False
-    if leans_back(sentence.text):
+    if leans_back(without_label(sentence.text)):
         return bool(last.terms)
-    if length > _JOINED or sentence.cues & _OWN_POINT - last.cues or len(last.terms) < 2:
+    if length <= _JOINED and _explains(sentence, last):
+        return True
+    if length > _JOINED or sentence.cues & _OWN_POINT or len(last.terms) < 2:
         return False
     if block.shape == "item":
         return True
     return len(sentence.terms & last.terms) >= (2 if message.speaker == "user" else 1)
 
 
-def _flaw_of_whole(group: list[_Sentence], text: str) -> str:
-    if leans_back(group[0].text):
+def _explains(sentence: _Sentence, last: _Sentence) -> bool:
+    """A failed attempt is followed by what was done instead, and a choice by its reason."""
+    if "attempt" in last.cues:
+        return bool(sentence.cues & {"choice", "contrast", "reason", "reversal"})
+    if sentence.cues & (_OWN_POINT | {"must", "home", "done", "wish"}):
+        return False
+    return "choice" in last.cues and bool(sentence.cues & {"reason", "would", "negation", "unable"})
+
+
+def _flaw_of_whole(group: list[_Sentence], text: str) -> Flaw:
+    if leans_back(without_label(group[0].text)):
         return "dangling"
     last = group[-1]
-    if last.text.endswith(":") and (len(last.terms) < 7 or "recap" in last.cues):
+    if last.text.endswith(":") and (
+        len(last.terms) < 7 or "recap" in last.cues or _stops_short(last.text)
+    ):
         return "lead"
     return "long" if len(text) > LONGEST else ""
 
 
+def _stops_short(lead: str) -> bool:
+    """It ends on a word such as "for" or "because", so the list completes the sentence."""
+    return not terms_of(lead.rpartition(" ")[2])
+
+
 def _introduced(text: str, block: Block, cwd: str) -> str:
-    """A short list item gets its subject from the line or heading above it."""
+    """A list item that needs it gets its subject from the line or heading above it."""
     source = block.lead if block.shape == "item" and block.lead else block.heading
     lead = without_filler(plain(source[-300:], cwd).rpartition(". ")[2]).rstrip(":. ")
     cues = cues_of(lead)
-    if not lead or len(lead) > 80 or len(text) > 160 or leans_back(lead):
+    if not lead or len(lead) > 80 or len(lead + text) > LONGEST - 2 or leans_back(lead):
         return text
-    if cues & {"recap", "intent", "offer"} or (len(terms_of(lead)) < 2 and "open" not in cues):
+    if cues & {"recap", "intent", "offer", "self"}:
         return text
-    return f"{lead}: {text}"
+    needy = len(terms_of(text)) < 10 and ": " not in text and len(terms_of(lead)) > 1
+    if needy or cues & _COLOURS_ITEMS or (lead.count(" ") > 2 and _stops_short(lead)):
+        return f"{as_sentence(lead)[:-1]}: {text}"
+    return text

@@ -4,8 +4,10 @@ import re
 
 _LINK = re.compile(r"!?\[([^\[\]\n]{1,200})\]\([^()\s]{1,400}\)")
 _CODE_OR_MARKUP = re.compile(
-    r"(`[^`\n]{0,200}`)|(?<![\w/*])\*{1,2}(?=[\w`\"(#\u201c])|(?<=[^\s/*])\*\*|(?<=[\w`\".)])\*(?![\w.*/])"
-    r"|(?<!\w)_([a-z]{2,20})_(?!\w)|[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f]|^\[[ xX]\] "
+    r"""(`[^`\n]{0,200}`)|(?<!\w)_([a-z]{2,20})_(?!\w)
+    |(?<![\w/*])\*{1,2}(?=[\w`"(\#\u201c])|(?<=[^\s/*])\*\*|(?<=[\w`")])\*(?![\w*/]|\.\w)
+    |[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f]|^\[[\ xX]\]\ """,
+    re.VERBOSE,
 )
 _FILLER = re.compile(
     r"""(?:(?:ok(?:ay)?|yes|yeah|yep|no|nope|right|sure|good|great|perfect|cool|nice|fine|thanks
@@ -15,20 +17,26 @@ _FILLER = re.compile(
     |in\ summary|short\ answer|bottom\ line|scratch\ that|change\ of\ plans?|on\ second\ thoughts?
     |one\ more\ thing|found\ it|confirmed|sorry)\s*(?:[,.!:;\u2014\u2013]+|-\s)
     |(?:ok(?:ay)?|so(?!\ far|\ that)|and|but|also|actually|please|pls|then|oh|yeah|btw)\b[,:]?\s
-    |(?:[A-D]|\d{1,2})[.)]\s)\s*""",
+    |(?:[A-D]|\d{1,2})[.)]\s|(?:lines?\ |\#)?\d[\d\ &/\#+]{0,12}(?:[\u2014:]|\ -)\s
+    |(?:feat|fix|chore|docs|refactor|perf|style)(?:\([\w/ -]{1,30}\))?!?:\s)\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
 _LEANS_BACK = re.compile(
     r"""(?:it|its|they|their|them|these|those|this(?!\ (?:repo|project|codebase|package|app)\b)|that
-    |(?:both|either|neither)\ (?:of|is|are|have|has|can|will|now|were)|such|otherwise|which|because|the\ (?:former|latter|same|other|rest)
-    |instead,|without\ (?:this|it|that)|same|or|there(?!\ is|\ are|\ was|\ were|'s))\b""",
+    |(?:both|either|neither)\ (?:of|is|are|have|has|can|will|now|were)|such|otherwise|which
+    |because(?![^,]{0,120},)|so\ that|if\ (?:so|not)|in\ (?:that|this)\ case|instead,|same|or
+    |the\ (?:former|latter|same|other|rest|reason)|(?:reason|why|rationale)(?=:)
+    |without\ (?:this|it|that)|there(?!\ is|\ are|\ was|\ were|'s))(?!\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _POINTS_AWAY = re.compile(
-    r"""^(?:\S+\s){1,3}(?:it|them)\b|^(?:\S+\s){1,6}(?:this|that|these|those)(?:[.,!]|$|\s(?:as|to|in|for|with|one)\b)
-    |\b(?:option|approach|alternative)\ (?:[A-D]|\d)\b(?!\s*[:(\u2014-])|\b(?:the|see|as)\ (?:above|below)\b""",
+    r"""^(?:[a-z']+\ ){1,2}(?:it|them)\b
+    |^(?:[a-z']+\ ){1,6}(?:this|that|these|those)(?:[.,!]|$|\ (?:as|to|in|for|with|one)\b)
+    |\b(?:option|approach|alternative)\ (?:(?-i:[A-D])|\d)\b(?!\s*[:(\u2014-])
+    |\b(?:the|see|as)\ (?:above|below)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_LABEL = re.compile(r"(?:Impact|Status|Note|Result|Pros|Cons|Effect|Details|Purpose): ")
 _PLAIN_WORD = re.compile(r"[a-z']+[ ,]")
 
 
@@ -47,6 +55,11 @@ def without_filler(text: str) -> str:
     while found := _FILLER.match(text):
         text = text[found.end() :]
     return text
+
+
+def without_label(text: str) -> str:
+    """A sentence without a label, such as `Impact:`, that names no subject."""
+    return text[found.end() :] if (found := _LABEL.match(text)) else text
 
 
 def leans_back(text: str) -> bool:
