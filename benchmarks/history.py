@@ -49,6 +49,7 @@ class History:
     random: random.Random
     planted: list[Planted] = field(default_factory=list)
     live: dict[tuple[str, str], list[Planted]] = field(default_factory=dict)
+    answers: dict[Item, list] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)
     pending: dict[str, Entry] = field(default_factory=dict)
     stream: list[bytes] = field(default_factory=list)
@@ -85,7 +86,7 @@ class History:
     def entry(self, time, modules):
         chance, write = self.random.random, Writer(self.random, modules[0].rpartition("/")[2])
         priority = self.random.choice(["high", "normal", "normal", "low"])
-        decides = chance() < 0.5
+        decisions, supersedes = self.decide(modules[0], write) if chance() < 0.5 else ((), ())
         closes = self.end(modules[0], "backlog", 0.5) + self.end(modules[0], "warnings", 0.13)
         home = f"{self.folder(modules[0])}/HANDOVER.md" if len(modules) == 1 else "HANDOVER_LOG.md"
         return Entry(
@@ -97,15 +98,28 @@ class History:
             completed=write.completed(),
             scope=tuple(f"{self.folder(module)}/" for module in modules),
             ledger=home,
-            decisions=(Item(*write.decision()),) * decides,
+            decisions=decisions,
             rules=(Item(write.rule()),) * (chance() < 0.05),
             backlog=(Item(write.todo(), priority=priority),) * (chance() < 0.65),
             warnings=(Item(write.warning()),) * (chance() < 0.22),
             validation=(Item(f"`pytest {self.folder(modules[0])}` passed"),) * (chance() < 0.6),
             unverified=(Item(write.unverified()),) * (chance() < 0.04),
             closes=closes,
-            supersedes=self.end(modules[0], "decisions", 0.45 * decides),
+            supersedes=supersedes,
         )
+
+    def decide(self, module, write):
+        """A new decision, or the next answer to an old one, and what that supersedes."""
+        live = self.live.get((module, "decisions"), [])
+        unsettled = [planted for planted in live if self.answers[planted.item]]
+        if unsettled and self.random.random() < 0.45:
+            live.remove(old := self.random.choice(unsettled))
+            old.live = False
+            (answer, *later), supersedes = self.answers[old.item], (Item(old.ref),)
+        else:
+            (answer, *later), supersedes = write.decisions(), ()
+        self.answers[Item(*answer)] = later
+        return (Item(*answer),), supersedes
 
     def end(self, module, kind, likelihood):
         """Perhaps the ref of one of the module's live items, which is then live no more."""

@@ -31,14 +31,32 @@ _WORK = {
     "backfill": "Old {topic} rows were backfilled in batches of {n}00.",
     "metrics": "The {topic} handler reports latency and errors by tenant.",
 }
+# Each list is one question, and the answers that it was given in turn.
 _DECISIONS = [
-    ("Cache {topic} reads for {n} minutes.", "they are most of the load and seldom change."),
-    ("Queue {topic} jobs in Postgres.", "a broker is not worth running for {n}0 jobs a minute."),
-    ("Keep {topic} history for {n} months.", "support has never needed to look further back."),
-    ("Make {topic} writes idempotent by request id.", "mobile clients resend on every timeout."),
-    ("Soft-delete {topic} rows.", "finance reconciles against them for {n} weeks."),
-    ("Check {topic} limits in the database.", "two workers raced past the check in Python."),
-    ("Version the {topic} payload in a header.", "{n} partners cannot change their URLs."),
+    [
+        ("Cache {topic} reads for {n} minutes.", "they are most of the load and seldom change."),
+        ("Clear the {topic} cache on write.", "customers saw stale values after an edit."),
+        ("Drop the {topic} cache.", "with the new index a read takes {n} ms."),
+    ],
+    [
+        ("Run {topic} jobs in the request.", "they take under {n}0 ms."),
+        ("Queue {topic} jobs in Postgres.", "a broker is not worth it for {n}0 jobs a minute."),
+        ("Give {topic} jobs their own worker.", "a backlog delayed everything behind it."),
+    ],
+    [
+        ("Keep {topic} history for {n} months.", "support never looks further back."),
+        ("Move old {topic} history to cold storage.", "the auditors want seven years of it."),
+    ],
+    [
+        ("Check {topic} limits in Python.", "the rules change every few weeks."),
+        ("Check {topic} limits in the database.", "two workers raced past the check."),
+    ],
+    [
+        ("Version the {topic} API in the URL.", "it is easiest to route."),
+        ("Version the {topic} API in a header.", "{n} partners cannot change their URLs."),
+    ],
+    [("Make {topic} writes idempotent.", "mobile clients resend on every timeout.")],
+    [("Soft-delete {topic} rows.", "finance reconciles against them for {n} weeks.")],
 ]
 _TODOS = [
     "Alert when the {topic} queue is {n} minutes behind.",
@@ -74,8 +92,9 @@ class Writer:
     def completed(self):
         return self._fill(_WORK[self.work])
 
-    def decision(self):
-        return tuple(map(self._fill, self.random.choice(_DECISIONS)))
+    def decisions(self):
+        """A decision with its reason, and those that may come to supersede it."""
+        return [tuple(map(self._fill, pair)) for pair in self.random.choice(_DECISIONS)]
 
     def todo(self):
         return self._fill(self.random.choice(_TODOS))

@@ -78,7 +78,10 @@ class _Page:
         return {
             "entries": entries,
             "agents": [{"name": a, "entries": n, "colour": colours[a]} for a, n in agents],
-            "lanes": [{"module": module, "entries": lanes[module]} for module in sorted(lanes)],
+            "lanes": [
+                {"module": module, "label": label, "entries": lanes[module]}
+                for module, label in _labels(sorted(lanes)).items()
+            ],
             "ticks": axis.ticks() if axis else [],
             "chart": backlog_chart(axis, todos, self.ids) if axis else None,
             "decisions": self._decisions(),
@@ -125,3 +128,10 @@ class _Page:
         for todo in map(self._item, self.state.backlog(self.records[::-1])):
             groups[next(least for least in AGES if todo["age_days"] >= least)].append(todo)
         return [{"label": AGES[least], "todos": todos} for least, todos in groups.items() if todos]
+
+
+def _labels(modules: list[str]) -> dict[str, str]:
+    """Each module's last folder, unless another shares it."""
+    names = {module: module.rpartition("/")[2] or "global" for module in modules}
+    uses = Counter(names.values())
+    return {module: name if uses[name] == 1 else module or name for module, name in names.items()}
