@@ -132,7 +132,7 @@ def test_a_secret_in_a_reply_is_redacted(transcripts):
 
 @pytest.mark.parametrize(
     "reply",
-    ["", "I cannot help.", '{"facts": [', "[" * 5000, {"answer": 1}, [FACT | {"kind": TOKEN}]],
+    ["", "I found [] of them.", '{"facts": [', "[" * 5000, {"answer": 1}, [FACT | {"kind": TOKEN}]],
     ids=range(6),
 )
 def test_nonsense_gives_the_offline_proposal_marked_as_such(transcripts, reply):

@@ -106,6 +106,9 @@ def test_a_provider_token_goes_whole_wherever_it_stands(token):
         ("the db pw is {}", PASSWORD),
         ("Use {} as the admin password", PASSWORD),
         ("The password is \u201c{}\u201d", "swordfish"),
+        ("The **password** is `{}` now", PASSWORD),
+        ("The password for the\nstaging database\nis {}.", PASSWORD),
+        ("The `DB_PASSWORD` is {}", PASSWORD),
         ("Cookie: sessionid={}; theme=dark", made_up(32)),
     ],
 )

@@ -27,7 +27,7 @@ def compact(
     files: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[TRANSCRIPT]...",
+            metavar="TRANSCRIPT",
             help="Oldest first; - is standard input. By default, this session's or the newest.",
         ),
     ] = None,
@@ -103,7 +103,7 @@ def review(proposal: ProposalFile = None, completed: Completed = "") -> None:
 @app.command()
 def apply(
     more: Annotated[
-        list[str] | None, typer.Argument(metavar="[ID]...", help="More ids to accept.")
+        list[str] | None, typer.Argument(metavar="ID", help="More ids to accept.")
     ] = None,
     accept: Annotated[
         list[str] | None,

@@ -30,7 +30,7 @@ from handover.ledger.state import State
 from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, one_line, printable
 from handover.secrets import redact
-from handover.secrets.scrub import shorten_homes
+from handover.secrets.scrub import scrub_all, shorten_homes
 from handover.transcripts.events import Message, Transcript
 
 _MOST_RUNS = 8
@@ -81,16 +81,14 @@ def compact(
     )
 
 
-def _fit(text: str) -> str:
-    """Redacted once more: rewording can bring a secret's name and value together."""
-    return printable(redact(text))
-
-
 def _identified(facts: Iterable[ProposedFact]) -> list[ProposedFact]:
     """The facts with their ids, each once."""
     unique: dict[str, ProposedFact] = {}
     for fact in facts:
-        words = {name: _fit(getattr(fact, name)) for name in ("text", "why", "quote")}
+        # Scrubbed once more: rewording can bring a secret's name and its value together.
+        said = fact.model_dump(include={"text", "why", "quote"})
+        clean = scrub_all(said.values())
+        words = {name: printable(clean[text]) for name, text in said.items()}
         id = short_id(words["text"])
         unique.setdefault(id, fact.but(id=id, **words))
     return list(unique.values())
@@ -116,8 +114,8 @@ def _closings(transcript: Transcript, state: State) -> list[Closing]:
         Closing(
             id=short_id("close", todo.ref),
             ref=todo.ref,
-            text=_fit(todo.item.text),
-            quote=_fit(found.quote),
+            text=printable(redact(todo.item.text)),
+            quote=printable(found.quote),
             place=found.place,
         )
         for todo in todos
@@ -130,7 +128,7 @@ def _runs(transcript: Transcript) -> list[ValidationRun]:
     return [
         ValidationRun(
             id=id,
-            command=_fit(run.command),
+            command=printable(run.command),
             result=run.result,
             summary=run.summary,
             outdated=run.outdated,
@@ -147,7 +145,7 @@ def _goal(transcript: Transcript) -> str:
 
 
 def _abridged(text: str) -> str:
-    line = one_line(printable(text[: _SHOWN_CHARACTERS * 10]).replace("```", " "))
+    line = one_line(printable(redact(text)[: _SHOWN_CHARACTERS * 10]).replace("```", " "))
     cut = line[:_SHOWN_CHARACTERS]
     return line if line == cut else f"{cut.rpartition(' ')[0] or cut}…"
 

@@ -103,8 +103,8 @@ def _document(data: bytes, source: str) -> object:
     """Models wrap JSON in a fence and in pleasantries, whatever they are told."""
     if len(data) > MAX_BYTES:
         raise HandoverError(f"{source}: larger than {MAX_BYTES:,} bytes")
-    text = data.decode("utf-8-sig", "replace")
-    start = re.search(r'\{\s*"|\[\s*[{\]]', text)
+    text = data.decode("utf-8-sig", "replace").lstrip()
+    start = re.search(r'\{\s*"|\[\s*\{', text)
     try:
         return json.JSONDecoder(strict=False).raw_decode(text, start.start() if start else 0)[0]
     except json.JSONDecodeError as error:

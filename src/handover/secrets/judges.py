@@ -69,7 +69,7 @@ def said_password(found: Found) -> bool:
     if is_code(value) or is_word(value):
         return False
     ends_clause = re.match(r"[.,;]?[ \t]*(?:[\r\n]|$)|[.,;] | and ", found.rest) is not None
-    is_told = found.lead.rstrip().endswith((":", " is", " was"))
+    is_told = re.search(r"(?::|\bis|\bwas)\s+$", found.lead) is not None
     one_word = ends_clause and is_told and re.fullmatch(r"[a-z-]{6,}", value) is not None
     several_words = re.fullmatch(r"(?:[A-Z][a-z]+){3,}|\w+(?:-\w+){3,}", value) is not None
     return found.quoted or is_mixed(value) or one_word or several_words
