@@ -29,8 +29,9 @@ docs: $(RUNS)
 test-installed: $(LINTS)
 	sh .ci/installed.sh $(BIN)/python
 
-# husky, lefthook, pre-commit and actionlint. Needs npm.
+# husky, lefthook, pre-commit and actionlint. Needs npm, and micromamba or Go.
 test-managers: $(TESTS)
+	PYTHON=$(BIN)/python sh tests/install/get-tools.sh
 	$(BIN)/pytest -m managers
 
 # Claude Code, Codex and Gemini CLI against a scripted model. Needs Linux, npm and unshare.

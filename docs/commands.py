@@ -2,7 +2,7 @@
 
 from typer.main import get_command
 
-from handover.cli.app import app
+from handover.cli.app import build_app
 
 INTRODUCTION = """\
 # Commands
@@ -32,7 +32,7 @@ def sections(command, name, parent=None):
 
 
 def page():
-    return "\n".join([INTRODUCTION, *sections(get_command(app), "handover")])
+    return "\n".join([INTRODUCTION, *sections(get_command(build_app()), "handover")])
 
 
 if __name__ == "__main__":

@@ -20,8 +20,7 @@ def main() -> None:
     # A command builds many small objects and frees few, so frequent collections find nothing.
     gc.set_threshold(100_000)
     try:
-        code = _run(sys.argv[1:])
-        sys.stdout.flush()
+        _run(sys.argv[1:])
     except HandoverError as error:
         tell(f"handover: {error}")
         code = error.exit_code
@@ -34,19 +33,24 @@ def main() -> None:
     except OSError as error:
         tell(f"handover: {error.filename or 'error'}: {error.strerror or error}")
         code = HandoverError.exit_code
+    else:
+        code = 0
     sys.exit(code)
 
 
-def _run(arguments: list[str]) -> int:
+def _run(arguments: list[str]) -> None:
     if arguments[:1] == ["hook"] and arguments[1:] not in (["--help"], ["-h"]):
         from handover.cli.hooks import run_hook
 
-        return run_hook(arguments[1:])
+        code = run_hook(arguments[1:])
+        # Taking the interpreter apart would add a tenth to a hook's time.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(code)
 
-    from handover.cli.app import app
+    from handover.cli.app import build_app
 
-    app(arguments, prog_name="handover")
-    return 0
+    build_app(arguments[0] if arguments else "")(arguments, prog_name="handover")
 
 
 if __name__ == "__main__":

@@ -39,7 +39,7 @@ class Project:
 
     @property
     def on_trunk(self) -> bool:
-        return self.repo.branch == self.trunk.name
+        return self.repo.branch == (self.config.trunk or self.trunk.name)
 
     @cached_property
     def fork_point(self) -> str | None:

@@ -3,6 +3,8 @@
 import os
 import time
 
+import pytest
+
 from handover.gate.session import changed_since, check_session, take_baseline
 from handover.ledger.amend import amend
 from handover.model import Caller, Entry
@@ -57,11 +59,12 @@ def test_work_after_the_entry_needs_an_amendment(shop):
     assert owed(shop, baseline) == []
 
 
-def test_another_sessions_uncommitted_entry_does_not_count(shop):
-    shop.add(caller=Caller("codex", "earlier"), hours_ago=1)
+@pytest.mark.parametrize("writer", [Caller("codex", "earlier"), Caller()])
+def test_an_entry_from_before_the_session_does_not_count(shop, writer):
+    shop.add(caller=writer, hours_ago=1)
     baseline = take_baseline(shop.project())
     shop.work()
-    assert owed(shop, baseline)
+    assert "this session has no entry" in owed(shop, baseline)[0]
 
 
 def test_plain_check_covers_what_is_uncommitted(shop):

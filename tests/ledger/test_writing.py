@@ -213,8 +213,9 @@ def test_amending_a_typed_entry_keeps_its_id_and_all_that_is_unknown(shop):
     assert "**Mood**:  good \r\n\r\nA footer.\n## Later\nMore\n" in shop.read(LEDGER)
 
 
-def test_another_sessions_entry_is_not_amended_by_default(shop):
-    shop.add(caller=Caller("codex", "one"))
+@pytest.mark.parametrize("writer", [Caller("codex", "one"), PERSON])
+def test_another_sessions_entry_is_not_amended_by_default(shop, writer):
+    shop.add(caller=writer)
     with pytest.raises(HandoverError, match="no entry to amend"):
         amend(shop.project(), Entry("Rates are cached."), Caller("codex", "two"))
 

@@ -1,23 +1,41 @@
 """The command tree. Each group of commands has a module of its own."""
 
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from handover.cli import enforce, importing, knowledge, maps, read, serve, setup, upkeep, write
 from handover.cli.output import show
 
-app = typer.Typer(
-    name="handover",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    # Plain text, so that help keeps `[high]` and errors stay one message that agents can read.
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for group in (setup, importing, write, upkeep, read, enforce, knowledge, serve):
-    app.add_typer(group.app)
-app.add_typer(maps.app, name="map")
+GROUPS = {
+    "setup": ("init", "doctor", "uninstall"),
+    "importing": ("import",),
+    "write": ("add", "amend", "close"),
+    "upkeep": ("fold", "archive", "redact"),
+    "read": ("brief", "log", "show", "backlog", "search", "report"),
+    "enforce": ("validate", "check", "hook"),
+    "knowledge": ("compact", "review", "apply"),
+    "serve": ("mcp",),
+    "maps": ("map",),
+}
+"""Each module's commands, so that running one need not load and build the others."""
+
+
+def build_app(command: str = "") -> typer.Typer:
+    """The command line, with just the group of a known command or else with all of them."""
+    app = typer.Typer(
+        name="handover",
+        callback=_main,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        # Plain text, so that help keeps `[high]` and errors stay one message that agents can read.
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for group in [group for group in GROUPS if command in GROUPS[group]] or GROUPS:
+        commands = import_module(f"handover.cli.{group}").app
+        app.add_typer(commands, name="map" if group == "maps" else None)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -28,8 +46,7 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
-def main(
+def _main(
     version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),

@@ -12,17 +12,16 @@ JSON_SCHEMA_VERSION = 1
 
 def show(text: str) -> None:
     """Print a result."""
-    print(printable(text).removesuffix("\n"))
+    print(printable(text).removesuffix("\n"), flush=True)
 
 
 def tell(text: str) -> None:
     """Print a note, a warning or progress."""
-    sys.stdout.flush()
     print(printable(text).removesuffix("\n"), file=sys.stderr)
 
 
 def show_json(result: Mapping[str, object]) -> None:
-    print(json.dumps({"schema": JSON_SCHEMA_VERSION, **result}, indent=2))
+    print(json.dumps({"schema": JSON_SCHEMA_VERSION, **result}, indent=2), flush=True)
 
 
 def describe(finding: Finding) -> str:

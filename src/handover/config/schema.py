@@ -1,5 +1,6 @@
 """What the config file may say, and its defaults. Slow to import: hooks use a cached result."""
 
+import re
 from difflib import get_close_matches
 from typing import Annotated, Literal
 
@@ -29,13 +30,17 @@ DEFAULT_BOTS = ["dependabot", "renovate"]
 
 def translate(patterns: list[str]) -> Globs:
     """Patterns in `.gitignore` syntax, where the last match wins."""
-    compiled = GitIgnoreSpec.from_lines(patterns).patterns
     translated = [
-        (pattern.regex.pattern, pattern.include)
-        for pattern in reversed(compiled)
+        (_fixed_part(glob), pattern.regex.pattern, pattern.include)
+        for glob in reversed(patterns)
+        for pattern in GitIgnoreSpec.from_lines([glob]).patterns
         if pattern.regex is not None and pattern.include is not None
     ]
     return Globs(patterns, translated)
+
+
+def _fixed_part(glob: str) -> str:
+    return max(re.findall(r"[\w.-]+", glob.partition("[")[0]), key=len, default="")
 
 
 def _path(text: str) -> str:

@@ -15,13 +15,15 @@ class Globs(NamedTuple):
     """Patterns in `.gitignore` syntax, translated to regular expressions."""
 
     patterns: list[str]
-    translated: list[tuple[str, bool]]
-    """(expression, verdict); the first that matches decides."""
+    translated: list[tuple[str, str, bool]]
+    """(text that any match holds, expression, verdict); the first that matches decides."""
 
     def match(self, path: str) -> bool:
-        return next(
-            (verdict for regex, verdict in self.translated if re.search(regex, path)), False
-        )
+        for fixed_part, regex, verdict in self.translated:
+            # Looking for the fixed part first spares compiling most expressions.
+            if fixed_part in path and re.search(regex, path):
+                return verdict
+        return False
 
 
 class Contract(NamedTuple):

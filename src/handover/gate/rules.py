@@ -14,7 +14,15 @@ from handover.render import listing
 
 ADD_COMMAND = 'handover add --completed "<what is true now that was not before>"'
 SKIP_ADVICE = "If there is nothing to hand over, say why in a `Handover-Skip: reason` trailer."
-_NAMES_TARGETS = ("package.json", "makefile", "gnumakefile", "justfile", ".justfile")
+_NAMES_TARGETS = (
+    "package.json",
+    "makefile",
+    "gnumakefile",
+    "justfile",
+    ".justfile",
+    ".mk",
+    ".just",
+)
 
 
 def entry_required(work: Sequence[str], lack: str, hint: str) -> Finding:

@@ -60,10 +60,9 @@ def check_session(project: Project, caller: Caller, baseline: Baseline | None) -
 def _check_work(cover: Cover, work: list[str], baseline: Baseline | None) -> list[Finding]:
     entries, warnings = cover.entries()
     if baseline:
-        # An entry that another session left uncommitted does not speak for this one.
-        entries = [
-            r for r in entries if cover.session.owns(r.entry) or _written(r) >= baseline.time
-        ]
+        # An entry from before the session speaks for it only if it bears the session's id.
+        signed = [r for r in entries if r.entry.session and cover.session.owns(r.entry)]
+        entries = [r for r in entries if r in signed or _written(r) >= baseline.time]
     if not entries:
         return [cover.refusal(work)]
     findings = [*warnings, *rules.check_scope(cover.project, work, entries)]

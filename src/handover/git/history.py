@@ -67,6 +67,8 @@ def made_since(repo: Repo, length: int) -> list[Commit]:
 
 def skip_reason(message: str) -> str | None:
     """The reason given by a `Handover-Skip:` line of a commit message or pull request."""
+    if "handover-skip" not in message.lower():
+        return None
     found = re.search(r"(?im)^[ \t]*Handover-Skip:[ \t]*(\S.*)", message)
     return found[1].strip() if found else None
 

@@ -56,7 +56,9 @@ class Repo:
     def __init__(self, folder: Path | None = None) -> None:
         folder = folder or Path.cwd()
         questions = ["--show-toplevel", "--absolute-git-dir", "--show-object-format"]
-        found = _spawn(["rev-parse", *questions, "--verify", "--quiet", "HEAD"], folder)
+        # One run answers everything. Before the first commit it stops, and fails, at HEAD.
+        about_head = ["HEAD", "--symbolic-full-name", "HEAD", "--"]
+        found = _spawn(["rev-parse", *questions, *about_head], folder)
         answers = decode(found.stdout).removesuffix("\n").split("\n")
         if len(answers) < len(questions):
             complaint = decode(found.stderr).strip().removeprefix("fatal: ")
@@ -69,8 +71,9 @@ class Repo:
         self.root = Path(answers[0])
         self.git_dir = Path(answers[1])
         self.empty_tree = _EMPTY_TREES[answers[2]]
-        self.head: str | None = answers[3] if answers[3:] else None
+        self.head: str | None = None if found.returncode else answers[3]
         """None before the first commit."""
+        self._head_ref = "" if found.returncode else answers[4]
         self._blobs: dict[str, bytes] = {}
 
     def output(self, *arguments: str, stdin: bytes = b"", detached: bool = False) -> bytes:
@@ -97,7 +100,8 @@ class Repo:
     @cached_property
     def branch(self) -> str | None:
         """None on a detached HEAD."""
-        ref = self.ask("symbolic-ref", "--quiet", "HEAD")
+        known = self._head_ref.startswith("refs/heads/")
+        ref = self._head_ref if known else self.ask("symbolic-ref", "--quiet", "HEAD")
         return ref.removeprefix("refs/heads/") if ref else None
 
     @property

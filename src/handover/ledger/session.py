@@ -47,11 +47,17 @@ class Session(NamedTuple):
 def session_record(project: Project, state: State, caller: Caller) -> Record | None:
     """The entry that this session wrote last. On a branch, one that the trunk lacks."""
     session = Session.current(project, caller)
-    own = [record for record in state.records if session.owns(record.entry)]
+    own = [r for r in state.records if session.owns(r.entry) and _same_agent(r.entry, caller)]
     if not project.on_trunk:
         landed = ids_at(project, project.trunk.tips, own)
         own = [record for record in own if record.entry.id not in landed]
     return max(own, key=lambda record: record.entry.written, default=None)
+
+
+def _same_agent(entry: Entry, caller: Caller) -> bool:
+    """The gate lets an agent lean on a person's entry, but its own words do not belong there."""
+    both_have_sessions = bool(entry.session and caller.session)
+    return both_have_sessions or not caller.agent or caller.agent in entry.agent.lower()
 
 
 def can_amend(project: Project, record: Record, caller: Caller) -> bool:
