@@ -12,7 +12,7 @@ _PUBLISHES = re.compile(
     r"|gh api \S{0,300}/(?:comments|replies)\b"
     r"|glab mr (?:create|update|note)\b"
 )
-_HEREDOC = re.compile(r"(\$\(\s*cat\s*)?(?<!<)<<-?[ \t]*\\?(['\"]?)(\w+)\2([^\n]*)\n")
+_HEREDOC = re.compile(r"(\$\(\s*cat\s*)?(?<!<)<<-?[ \t]*\\?(['\"]?)(\w++)\2([^\n]*+)\n?")
 _STAND_IN = re.compile(r"\0(\d{1,5})\0")
 _SEPARATORS = "();|&\n"
 _TEXT_FLAG = re.compile(r"-[aqsnv]*m|--message|-[tb]|--title|--body|--description")

@@ -17,8 +17,9 @@ from handover.transcripts.formats import (
     plain_markdown,
     specstory,
 )
+from handover.transcripts.opening import open_source, open_start
 from handover.transcripts.recorder import Recorder, plain
-from handover.transcripts.source import Source, open_source, open_start
+from handover.transcripts.source import Source
 
 
 class Reader(Protocol):

@@ -3,29 +3,21 @@
 import io
 import json
 import re
-import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-import zstandard
-
 from handover.errors import HandoverError
 from handover.transcripts.fields import Record, array, mapping
 
 MB = 1024 * 1024
-MAX_SIZE = 1024 * MB
-"""Of a whole transcript, once decompressed."""
 MAX_PIECE = 64 * MB
 """Of what has to be in memory at once: one line, or a transcript that is one JSON document."""
 
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-_OPENING_SIZE = 64 * 1024
-_OPENING_LINES = 10
+OPENING_SIZE = 64 * 1024
+OPENING_LINES = 10
 _OPENING_RECORDS = 200
 _DOCUMENT_START = re.compile(r'\s*(?:\{\s*(?:"|\Z)|\[\s*[{\]])')
 _DECODER = json.JSONDecoder(strict=False)
@@ -34,8 +26,10 @@ _DECODER = json.JSONDecoder(strict=False)
 class Source:
     """One transcript's text. Each method reads from the start, and holds one line at a time."""
 
-    def __init__(self, name: str, stream: IO[bytes]) -> None:
+    def __init__(self, name: str, stream: IO[bytes], path: Path | None = None) -> None:
         self.name = name
+        self.path = path
+        """Where the file is, if all of it is being read."""
         self.characters = 0
         self.damaged = 0
         self._document_size = 0
@@ -48,7 +42,7 @@ class Source:
         while line := self._text.readline(MAX_PIECE + 1):
             number += 1
             if len(line) > MAX_PIECE:
-                raise _too_large(f"{self.name}:{number}: the line", MAX_PIECE)
+                raise too_large(f"{self.name}:{number}: the line", MAX_PIECE)
             self.characters += len(line)
             yield number, line.removesuffix("\n")
 
@@ -73,18 +67,22 @@ class Source:
     def opening(self) -> str:
         """The first text of the file, to recognise its format by."""
         self._text.seek(0)
-        return self._text.read(_OPENING_SIZE)
+        return self._text.read(OPENING_SIZE)
 
     @cached_property
     def opening_records(self) -> list[Record]:
         """The first objects of a JSON Lines file, to recognise its format by."""
         found: list[Record] = []
+        prose = 0
         for number, line in islice(self.lines(), _OPENING_RECORDS):
             if line.lstrip().startswith("{"):
                 found += self._records_on(number, line)
-            if found and number >= _OPENING_LINES and self.characters > _OPENING_SIZE:
+            else:
+                prose += bool(line.strip())
+            if found and number >= OPENING_LINES and self.characters > OPENING_SIZE:
                 break
-        return found
+        # A chat in Markdown may quote a record or two.
+        return found if len(found) >= prose else []
 
     @cached_property
     def document(self) -> Any:
@@ -95,7 +93,7 @@ class Source:
         text = self._text.read(MAX_PIECE + 1)
         self._document_size = len(text)
         if len(text) > MAX_PIECE:
-            raise _too_large(f"{self.name}: the JSON document", MAX_PIECE)
+            raise too_large(f"{self.name}: the JSON document", MAX_PIECE)
         try:
             return _DECODER.decode(text)
         except RecursionError:
@@ -109,7 +107,7 @@ class Source:
 
     def _is_json_lines(self) -> bool:
         # Inside a document of several lines, objects are indented or followed by a comma.
-        lines = [line for _, line in islice(self.lines(), _OPENING_LINES) if line.strip()]
+        lines = [line for _, line in islice(self.lines(), OPENING_LINES) if line.strip()]
         if lines[0].lstrip().startswith("[") or lines[0].strip() == "{":
             return False
         return len(lines) > 1 and any(line[0] == "{" and line.rstrip()[-1] == "}" for line in lines)
@@ -133,73 +131,8 @@ class Source:
         return found
 
 
-@contextmanager
-def open_source(source: Path | str) -> Iterator[Source]:
-    """Open a transcript file, compressed or not; `-` is standard input."""
-    name = "standard input" if str(source) == "-" else str(source)
-    with _explained(name), ExitStack() as stack:
-        stream = sys.stdin.buffer if str(source) == "-" else stack.enter_context(open(source, "rb"))
-        if not stream.seekable():
-            stream = stack.enter_context(_spooled(name, stream))
-        if _is_compressed(stream):
-            stream = stack.enter_context(_spooled(name, _decompressed(stream)))
-        if stream.seek(0, io.SEEK_END) > MAX_SIZE:
-            raise _too_large(f"{name}: the transcript", MAX_SIZE)
-        yield Source(name, stream)
-
-
-def open_start(path: Path) -> Source:
-    """The first lines of a transcript file, as a transcript of their own."""
-    with _explained(str(path)), path.open("rb") as file:
-        stream = _decompressed(file) if _is_compressed(file) else file
-        start = stream.read(_OPENING_SIZE)
-        start += b"".join(stream.readline(MB) for _ in range(_OPENING_LINES))
-    # A one-document transcript says what it is before its messages, so close it there.
-    header, key, _ = start.partition(b'"messages"')
-    if key and b"}\n{" not in header.replace(b"\r", b""):
-        start = header + b'"messages": []}'
-    return Source(str(path), io.BytesIO(start))
-
-
-def _is_compressed(stream: IO[bytes]) -> bool:
-    stream.seek(0)
-    magic = stream.read(len(_ZSTD_MAGIC))
-    stream.seek(0)
-    return magic == _ZSTD_MAGIC
-
-
-def _decompressed(stream: IO[bytes]) -> IO[bytes]:
-    reader: Any = zstandard.ZstdDecompressor().stream_reader(stream, read_across_frames=True)
-    return io.BufferedReader(reader)
-
-
-@contextmanager
-def _spooled(name: str, stream: IO[bytes]) -> Iterator[IO[bytes]]:
-    """A copy that can be read twice, and whose size is known before any of it is parsed."""
-    with tempfile.TemporaryFile() as copy:
-        while chunk := stream.read(MB):
-            copy.write(chunk)
-            if copy.tell() > MAX_SIZE:
-                raise _too_large(f"{name}: the transcript", MAX_SIZE)
-        yield copy
-
-
-@contextmanager
-def _explained(name: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise HandoverError(
-            f"{name}: cannot read the transcript: {error.strerror}",
-            hint="name a transcript file; `handover compact --list` shows this repository's",
-        ) from None
-    except zstandard.ZstdError as error:
-        raise HandoverError(
-            f"{name}: the compressed file is damaged ({error})", hint="copy it again"
-        ) from None
-
-
-def _too_large(what: str, limit: int) -> HandoverError:
+def too_large(what: str, limit: int) -> HandoverError:
+    """The refusal of input past a limit of size."""
     return HandoverError(
         f"{what} is larger than the limit of {limit // MB:,} MB",
         hint="pass a part of the session, such as the last lines of a JSON Lines file",

@@ -35,6 +35,7 @@ _HARNESS_OPENINGS = (
     "Caveat: The messages below were generated",
     "This session is being continued from a previous conversation",
     "Base directory for this skill:",
+    "## Skill: ",
     "# AGENTS.md instructions",
     "Another language model started to solve this problem",
     "Warning: apply_patch was requested via",

@@ -1,1 +1,1 @@
-"""One module per transcript format; `read.READERS` lists them."""
+"""One reader per transcript format; `read.READERS` lists them."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from handover.transcripts.events import Message
+from handover.transcripts.fences import Fences
 from handover.transcripts.recorder import Recorder
 from handover.transcripts.source import Source
 
@@ -14,7 +15,7 @@ _SLASH_COMMAND = re.compile(r"/[a-z-]+(?=\s|\Z)|!")
 _CONFIRMATION = re.compile(r"\? \(Y\)es/\(N\)o")
 _COMMIT = re.compile(r"Commit ([0-9a-f]{7,40}) (.+)")
 _UNDONE = re.compile(r"Removed: ([0-9a-f]{7,40})")
-_EDIT_START = "<<<<<<< SEARCH"
+_FILE_NAME = re.compile(r"[\w./\\-]++(?<=\w)")
 
 
 def recognises(source: Source) -> bool:
@@ -41,21 +42,23 @@ def read(source: Source, recorder: Recorder) -> None:
 
 def _classified(source: Source) -> Iterator[tuple[str, int, str]]:
     """Each line as the user's, the agent's or Aider's own notice, without its prefix."""
-    kind, marked = "notice", False
+    kind, marked, unfinished = "notice", False, False
     for number, line in source.lines():
         # Aider ends its own lines in two spaces, unlike the agent's headings and quotations,
         # unless an editor has trimmed them all.
         marked = marked or line.endswith("  ")
         is_own = line.endswith("  ") or not marked
+        prefix, _, text = line.rstrip().partition(" ")
         if line.startswith(_CHAT_START):
-            kind = "notice"
-        elif is_own and line.startswith("####") and not line.startswith("#####"):
-            kind, line = "notice" if _CONFIRMATION.search(line) else "user", line[5:].rstrip()
-        elif line.startswith(">") and (is_own or kind == "notice") and line[1:2] in ("", " "):
-            kind, line = "notice", line[2:].rstrip()
+            kind, unfinished = "notice", False
+        elif is_own and prefix == "####":
+            kind, unfinished, line = "notice" if _CONFIRMATION.search(line) else "user", False, text
+        elif unfinished:  # Only the first line of a long notice has the prefix.
+            unfinished = not is_own
+        elif prefix == ">" and (is_own or kind == "notice"):
+            kind, unfinished, line = "notice", not is_own, text
         elif not line.strip() or kind == "user":
             kind = "assistant"
-        # Otherwise the kind carries on: only the first line of a long notice has the prefix.
         yield kind, number, line
 
 
@@ -70,23 +73,25 @@ def _notice(recorder: Recorder, place: str, notice: str) -> None:
         recorder.call(place, "edit", {"path": notice.removeprefix("Applied edit to ")})
     elif notice.startswith("Running "):
         recorder.call(place, "shell", {"command": notice.removeprefix("Running ")})
-    elif notice.startswith("Tokens: "):
-        pass
     elif commit := _COMMIT.match(notice):
+        recorder.checkpoint(commit[1])
         recorder.steps.append(Message(place, "assistant", commit[2], "commit"))
+    elif undone := _UNDONE.match(notice):
+        recorder.rewind(undone[1])
 
 
 def _without_edits(text: str) -> str:
-    """The reply without its SEARCH/REPLACE blocks and the file names above them."""
-    if _EDIT_START not in text:
-        return text
+    """The reply without the fenced edits that stand under a file's name."""
+    fences = Fences()
     kept: list[str] = []
     editing = False
     for line in text.split("\n"):
-        if line.startswith(_EDIT_START):
-            editing = True
-        elif not editing:
-            kept.append(line)
-        elif line.startswith(">>>>>>> REPLACE"):
+        was_open = fences.open
+        if not fences.covers(line):
             editing = False
+        elif not was_open and kept and _FILE_NAME.fullmatch(kept[-1]):
+            editing = True
+            kept.pop()
+        if not editing:
+            kept.append(line)
     return "\n".join(kept)

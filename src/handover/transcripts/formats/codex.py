@@ -5,6 +5,7 @@ history mode, so the conversation is read from those.
 """
 
 import re
+from itertools import chain
 
 from handover.transcripts.fields import (
     Record,
@@ -16,6 +17,7 @@ from handover.transcripts.fields import (
     string,
     texts,
 )
+from handover.transcripts.formats.codex_history import inherited_records
 from handover.transcripts.recorder import Recorder, user_messages
 from handover.transcripts.source import Source
 from handover.transcripts.tools import Call
@@ -28,7 +30,7 @@ _NEVER_RAN = re.compile(
     re.IGNORECASE,
 )
 _JS_STRING = r'"(?:[^"\\\n]|\\.)*+"'
-_SCRIPTED = re.compile(rf'\bcmd"?: ?({_JS_STRING})|((?="\*\*\* Begin Patch){_JS_STRING})')
+_SCRIPTED = re.compile(rf'\bcmd"?: ?({_JS_STRING})|((?<!\\)(?="\*\*\* Begin Patch){_JS_STRING})')
 _HEADER_SIZE = 400
 
 
@@ -45,21 +47,19 @@ def recognises(source: Source) -> bool:
 def read(source: Source, recorder: Recorder) -> None:
     """Read the items sent to and from the model, and apply rollbacks."""
     session = _Session(recorder)
-    for place, record in source.records():
+    _describe(recorder, source.opening_records[0])
+    for place, record in chain(inherited_records(source), source.records()):
         kind, payload = record.get("type"), mapping(record.get("payload"))
         if kind == "response_item":
             session.item(place, payload)
         elif kind == "event_msg":
             session.event(payload)
-        elif kind in ("session_meta", None):
-            _describe(recorder, payload or record)
         elif not payload:
             session.item(place, record)
 
 
-def _describe(recorder: Recorder, meta: Record) -> None:
-    if recorder.session:  # A fork repeats the header of the thread it came from.
-        return
+def _describe(recorder: Recorder, header: Record) -> None:
+    meta = mapping(header.get("payload")) or header
     recorder.session = string(meta.get("id"))
     recorder.cwd = string(meta.get("cwd"))
     recorder.branch = string(mapping(meta.get("git")).get("branch"))

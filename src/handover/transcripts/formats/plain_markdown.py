@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from handover.transcripts.fences import Fences
 from handover.transcripts.recorder import Recorder
 from handover.transcripts.source import Source
 
+_OPENING_LINES = 10_000
 _USERS = "user|human|you|me"
 _AGENTS = "assistant|ai|agent|claude|chatgpt|gpt|gemini|(?:github )?copilot|codex|cursor"
 _SPEAKER = re.compile(
@@ -19,7 +21,8 @@ _SPEAKER = re.compile(
 
 def recognises(source: Source) -> bool:
     """Both a user and an agent speak."""
-    return {speaker for speaker, _, _ in _turns(source.lines())} >= {"user", "agent"}
+    opening = islice(source.lines(), _OPENING_LINES)
+    return {speaker for speaker, _, _ in _turns(opening)} >= {"user", "agent"}
 
 
 def read(source: Source, recorder: Recorder) -> None:

@@ -42,17 +42,23 @@ def read(source: Source, recorder: Recorder) -> None:
     """Read messages and tool blocks, without reasoning and sub-agents' turns."""
     if session := _SESSION.search(source.opening, 0, 2000):
         recorder.session = session[1]
-    previous_tool = ""
+    previous = ""
     for (number, kind), lines in groupby(_classified(source), key=lambda line: line[:2]):
         place = f"line {number}"
         text = "\n".join(line.text for line in lines).strip().removesuffix("---").strip()
-        if kind == "user":
+        # The user's turn right after a slash command is that command's expanded prompt.
+        if kind == "user" and not previous.startswith("<command-message>"):
             recorder.user(place, text)
         elif kind == "agent":
             _agent_step(recorder, place, text)
-        elif kind in ("tool-use", "details") and text != previous_tool:
-            previous_tool = text
+        elif kind in ("tool-use", "details") and not _repeats(text, previous):
             _tool_block(recorder, place, text)
+        previous = text or previous
+
+
+def _repeats(block: str, previous: str) -> bool:
+    """Exports from Cursor write each tool block again, without its output."""
+    return previous.startswith(block.rpartition("</details>")[0].rstrip() or block)
 
 
 def _classified(source: Source) -> Iterator[_Line]:
