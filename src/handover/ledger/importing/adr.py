@@ -3,14 +3,13 @@
 import re
 from datetime import datetime
 from pathlib import Path
-from textwrap import shorten
 from typing import NamedTuple
 
 from handover.errors import HandoverError
 from handover.ledger.importing.dates import DateOrder, Dates
 from handover.ledger.importing.found import Found, Reading, read_text
 from handover.ledger.importing.labels import kind_of
-from handover.ledger.importing.lines import Line, as_text, end_of_section, plain, read_lines
+from handover.ledger.importing.lines import Line, as_text, clip, end_of_section, plain, read_lines
 from handover.ledger.importing.sections import Section, points
 from handover.model import Entry, Item
 
@@ -172,4 +171,4 @@ def _brief(paragraphs: list[str]) -> str:
         text = f"{text} {paragraph}".strip()
         if len(text) > _LONGEST_ITEM:
             break
-    return shorten(text, _LONGEST_ITEM, placeholder=" …")
+    return clip(text, _LONGEST_ITEM)

@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Iterable
-from textwrap import shorten
 
 from handover.ledger.importing.labels import Kind
-from handover.ledger.importing.lines import Line, as_text, plain
+from handover.ledger.importing.lines import Line, as_text, clip, plain
 from handover.ledger.importing.sections import (
-    Point,
     Section,
     is_verbatim,
     points,
@@ -17,7 +15,8 @@ from handover.ledger.importing.sections import (
 from handover.ledger.quality import is_placeholder
 from handover.model import Entry, Item, Priority
 
-LONGEST_TASK = 100
+_LONGEST_TASK = 100
+_LONGEST_AGENT = 40
 
 _AS_ITEMS: tuple[Kind, ...] = ("decisions", "why", "rules", "warnings", "validation", "unverified")
 _STANDING: tuple[Kind, ...] = ("backlog", "decisions", "rules", "warnings")
@@ -31,7 +30,7 @@ _PRIORITY = re.compile(
     r"(?i)\W{0,6}(?:(?P<high>high|urgent|critical|p0|p1)|low|optional|nice to have|p3)"
     r"(?:[ -]priority\b|[*_]*(?:[:\])]|$))"
 )
-_PRIORITY_TAG = re.compile(r"(?i)\[(?:high|normal|medium|low)(?: priority)?\] *")
+_PRIORITY_TAG = re.compile(r"(?i)^\[(?:high|normal|medium|low)(?: priority)?\] *")
 _PATH = re.compile(r"`([^`\s]{1,200})`|(?<!\S)([\w.-]+/[\w./-]*\w)")
 
 
@@ -43,12 +42,15 @@ def convert(title: str, body: list[Line], *, newest: bool, outside: Iterable[Lin
     todos = _to_do_sections(sections) if newest else []
     completed = _texts(done)
     goal = next(iter(_texts(_of(sections, "task"))), "")
-    task = shorten(plain(title or goal or next(iter(completed), "")), LONGEST_TASK, placeholder="…")
+    task = clip(plain(title or goal or next(iter(completed), "")), _LONGEST_TASK)
     decisions = [_decision(text) for text in _texts(_of(sections, "decisions"))]
     if reasons := " ".join(_texts(_of(sections, "why"))):
         decisions.append(Item(goal or title or task or "The work of this entry", why=reasons))
-    placed = {id(section) for section in [*done, *todos, *_of(sections, *_AS_ITEMS)]}
-    left = (_unplaced(section) if id(section) in placed else section.lines for section in sections)
+    empty = [s for s in _of(sections, "backlog") if not _to_do_texts(s)]
+    placed = {id(section) for section in [*done, *todos, *empty, *_of(sections, *_AS_ITEMS)]}
+    left = [_unplaced(section) if id(section) in placed else section.lines for section in sections]
+    if len(title) > _LONGEST_TASK and title not in completed:
+        left.insert(0, [Line(0, title)])
     return Entry(
         completed="\n".join(completed) or title or goal,
         task=task,
@@ -56,7 +58,7 @@ def convert(title: str, body: list[Line], *, newest: bool, outside: Iterable[Lin
         scope=_paths(_of(sections, "files", "task")),
         decisions=tuple(decisions),
         rules=_items(sections, "rules"),
-        backlog=tuple(_to_do(point) for section in todos for point in _to_do_points(section)),
+        backlog=tuple(_to_do(text, s.group) for s in todos for text in _to_do_texts(s)),
         warnings=_items(sections, "warnings"),
         validation=_items(sections, "validation"),
         unverified=_items(sections, "unverified"),
@@ -87,53 +89,40 @@ def _to_do_sections(sections: list[Section]) -> list[Section]:
     """Current lists beat those of earlier updates, and prose counts only where there is no list."""
     found = _of(sections, "backlog")
     found = [section for section in found if not section.past] or found
-    listed = [section for section in found if any(point.listed for point in points(section))]
-    return [s for s in found if s in listed or _group(s)] if listed else found
+    listed = [s for s in found if s.group or any(point.listed for point in points(s))]
+    return listed or found
 
 
-def _group(section: Section) -> str:
-    return section.body[0].text if section.body and section.body[0].level else ""
-
-
-def _to_do_points(section: Section) -> list[Point]:
-    found = points(section)
-    if listed := [point for point in found if point.listed]:
+def _to_do_texts(section: Section) -> list[str]:
+    """The items of a list, else the rows of a table, else all of the prose as one."""
+    if listed := [point.text for point in points(section) if point.listed]:
         return listed
-    rows = [line.text for line in section.body if is_verbatim(line) and not line.code]
-    cells = (
-        [cell.strip() for cell in row.split("|") if cell.strip(" 0123456789")] for row in rows[2:]
-    )
-    if tabled := [Point(" — ".join(row), listed=True) for row in cells if row]:
-        return tabled
-    prose = " ".join(_texts([section]))
-    return [Point(prose, listed=False)] if prose else []
+    rows = [line.text.split("|") for line in section.body if is_verbatim(line) and not line.code]
+    cells = ([cell.strip() for cell in row if cell.strip(" 0123456789")] for row in rows[2:])
+    texts = [" — ".join(row) for row in cells] or [" ".join(_texts([section]))]
+    return [text for text in texts if text]
 
 
-def _to_do(point: Point) -> Item:
-    box = _CHECKBOX.match(point.text)
-    text = point.text[box.end() :] if box else point.text
-    done = bool(_FINISHED.match(text)) or text.lower().endswith(_ENDS_FINISHED)
+def _to_do(written: str, group: str) -> Item:
+    box = _CHECKBOX.match(written)
+    text = written[box.end() :] if box else written
+    ticked = bool(box and box[1] in ("x", "X"))
+    done = ticked or bool(_FINISHED.match(text)) or text.lower().endswith(_ENDS_FINISHED)
     priority: Priority = "normal"
-    if marked := _PRIORITY.match(text) or _PRIORITY.match(point.group):
+    if marked := _PRIORITY.match(text) or _PRIORITY.match(group):
         priority = "high" if marked["high"] else "low"
-    if tag := _PRIORITY_TAG.match(text):
-        text = text[tag.end() :]
-    done = done or bool(box and box[1] in ("x", "X"))
-    return Item(text.replace("~~", "").strip() or point.text, priority=priority, done=done)
+    text = _PRIORITY_TAG.sub("", text).replace("~~", "").strip()
+    return Item(text or written, priority=priority, done=done)
 
 
 def _texts(sections: list[Section]) -> list[str]:
+    """The sections' items. A heading that names no field leads its first item."""
     texts = []
     for section in sections:
-        found = points(section)
-        texts += [_with_group(point) for point in found[:1]] + [point.text for point in found[1:]]
-        if not found and (group := plain(_group(section))) and not says_nothing(group):
-            texts.append(group)
-    return texts
-
-
-def _with_group(point: Point) -> str:
-    return f"{point.group}: {point.text}" if point.group else point.text
+        first, *rest = [point.text for point in points(section)] or [""]
+        group = "" if says_nothing(section.group) else section.group
+        texts += [": ".join(filter(None, [group, first])), *rest]
+    return [text for text in texts if text]
 
 
 def _items(sections: list[Section], kind: Kind) -> tuple[Item, ...]:
@@ -157,7 +146,7 @@ def _unplaced(section: Section) -> list[Line]:
 def _agent(title: str, sections: list[Section]) -> str:
     named = _BY.search(title) or _HANDED_OVER.search(title)
     agent = next(iter(_texts(_of(sections, "agent"))), named[1] if named else "")
-    return shorten(plain(agent), 40, placeholder="")
+    return clip(plain(agent), _LONGEST_AGENT)
 
 
 def _paths(sections: list[Section]) -> tuple[str, ...]:

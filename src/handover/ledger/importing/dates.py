@@ -49,13 +49,14 @@ _YEARLESS = re.compile(
 )
 _RANGE = re.compile(r" ?(?:/|to|~|→|\.\.|[-\u2013\u2014]) ?")
 _CLOCK = re.compile(
-    r"(?:T|[ _,·@(\[|~\u2013\u2014-]{1,4}(?:at )?)"
+    r"(?:(?P<iso>T)|[ _,·@(\[|~\u2013\u2014-]{1,4}(?:at )?)"
     r"(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])"
     r"(?::(?P<second>[0-5][0-9])(?:\.[0-9]+)?)?(?: ?(?P<half>[AaPp])[Mm]\b)?"
     r"(?: ?(?P<utc>Z|UTC|GMT)(?![A-Za-z]))?"
     # After a bare time, `-11:30` is more often the end of a span than an offset.
-    r"(?:(?P<sign> ?\+| -(?=[0-9]{4})|(?<=:[0-9]{2}:[0-9]{2})-|(?<=[CT])-|(?<=\.[0-9]{3})-)"
+    r"(?:(?P<sign> ?\+| -(?=[0-9]{4})|(?(iso)-|(?(second)-|(?(utc)-|(?!)))))"
     r"(?P<hours>1[0-4]|0?[0-9]):?(?P<minutes>[0-5][0-9])?(?![0-9]))?"
+    r"(?: ?[-\u2013~] ?[0-9]{1,2}:[0-9]{2})?"
 )
 _WEEKDAY = re.compile(r"(?i)[\W_]*+(?:(?:mon|tue|wed|thu|fri|sat|sun)\w*\W*)?")
 _LONGEST_HEADING = 300

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from handover.errors import HandoverError
-from handover.ledger.validate import conflict_line
+from handover.ledger.damage import conflict_line
 from handover.model import Entry
 
 MAX_BYTES = 5 * 1024 * 1024

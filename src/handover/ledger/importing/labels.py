@@ -87,6 +87,8 @@ _INLINE = re.compile(
     r"(?:[^\w\s*]{1,4} ?)?(?:(?P<bold>\*\*|__)(?P<label>[^*\n]{1,80}?)(?P=bold)"
     r"(?: \([^()]*\))?(?P<colon> ?[:\uff1a])?|(?P<bare>[^:\uff1a*`]{1,40})(?:[:\uff1a]|$))"
 )
+_BARE_DATE = re.compile(r"`?[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.+Z -]{4,25})?`?")
+_DUE = re.compile(r"(?i)\b(?:due|deadline|target|eta|until|expires?|next|planned)\b")
 _LONGEST_LABEL = 100
 
 
@@ -125,7 +127,11 @@ def inline_label(line: Line) -> Label | None:
     numbered = bool(marker and ")" in marker[0])
     if not has_colon and (value or not (found["bold"] or numbered)):
         return None
-    label = Label(kind_of(name), value, bool(marker) and not numbered, bool(found["bold"]))
+    kind = kind_of(name)
+    # Whatever it is called, as in `Verified: 2026-03-01`, a bare date says when, unless it is due.
+    if _BARE_DATE.fullmatch(value) and not _DUE.search(name) and kind != "backlog":
+        kind = "time"
+    label = Label(kind, value, bool(marker) and not numbered, bool(found["bold"]))
     return label if label.kind or label.bold else None
 
 

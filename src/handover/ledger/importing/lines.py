@@ -6,6 +6,8 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from handover.secrets import redact
+
 BULLET = re.compile(r"([ \t]*+)(?:[-*+•]|[0-9]{1,3}[.)])[ \t]+")
 RULE = re.compile(r"\s*+[-*_=][-*_= ]{2,}+$")
 
@@ -27,9 +29,8 @@ class Line(NamedTuple):
 
 def read_lines(text: str) -> list[Line]:
     """The lines of a text, with those of comments and horizontal rules left blank."""
-    raw = text.split("\n")
+    raw, tokens = _parse(text)
     lines = [Line(number, line.rstrip()) for number, line in enumerate(raw, 1)]
-    tokens = _parse(raw)
     # People put `---` under a paragraph as a rule, so it underlines only where `#` is not used.
     underlined = not any(token.markup.startswith("#") for token in tokens)
     for position, token in enumerate(tokens):
@@ -55,9 +56,16 @@ def end_of_section(lines: list[Line], start: int) -> int:
 
 
 def as_text(lines: list[Line]) -> str:
-    """Lines as the text of a note. Headings turn bold, since an entry can hold none."""
-    text = "\n".join(f"**{plain(line.text)}**" if line.level else line.text for line in lines)
-    return re.sub(r"\n{3,}", "\n\n", text).strip()
+    """Lines as the text of a note, without the marks that an entry would have to escape."""
+    return re.sub(r"\n{3,}", "\n\n", "\n".join(map(_as_note, lines))).strip()
+
+
+def _as_note(line: Line) -> str:
+    if line.level:
+        return f"**{plain(line.text)}**"
+    if line.code:
+        return "" if line.text.lstrip().startswith(("```", "~~~")) else line.text
+    return re.sub(r"^([ \t]*+)[-*+][ \t]+", r"\1• ", line.text)
 
 
 def plain(text: str) -> str:
@@ -65,14 +73,22 @@ def plain(text: str) -> str:
     return text.replace("**", "").strip(" \t*_")
 
 
+def clip(text: str, most: int) -> str:
+    """Text cut to a length, between words if it has spaces."""
+    if len(text) <= most:
+        return text
+    start = redact(text)[:most]  # Half a secret would no longer be recognised.
+    return f"{start.rpartition(' ')[0] or start[:-1]}…"
+
+
 def _is_comment(html: str) -> bool:
     return html.startswith("<!--") and html.endswith("-->")
 
 
-def _parse(raw: list[str]) -> list[Token]:
-    """A fence that never closes would hide all later entries, so its line is read as text."""
+def _parse(text: str) -> tuple[list[str], list[Token]]:
+    """A fence that never closes would hide all later entries, so its line is left out."""
     parser = MarkdownIt("commonmark").disable(["inline", "reference"])
-    raw = list(raw)
+    raw = text.split("\n")
     for _ in range(_MOST_UNCLOSED_FENCES):
         tokens = parser.parse("\n".join([*raw, ""]))
         if not tokens or tokens[-1].type != "fence":
@@ -81,4 +97,4 @@ def _parse(raw: list[str]) -> list[Token]:
         if tokens[-1].content.count("\n") == end - start - 2:
             break
         raw[start] = ""
-    return tokens
+    return raw, tokens

@@ -20,10 +20,12 @@ def read_log(file: Path, text: str, order: DateOrder | None) -> Reading:
     lines = read_lines(free_form)
     dates = Dates(str(file), (line.text for line in lines if not line.code), order)
     log = split_log(lines, dates)
-    notices = [
-        f"{file}:{line}: the entry has no date, and takes that of the entry before it"
-        for line in log.undated
-    ]
+    notices = []
+    if log.undated:
+        notices.append(
+            f"{file}:{log.undated[0]}: an entry without a date takes that of the entry before it "
+            f"({len(log.undated)} in all)"
+        )
     if "\ufffd" in text:
         line = text.count("\n", 0, text.index("\ufffd")) + 1
         notices.append(f"{file}:{line}: some characters are not UTF-8, and come in as \ufffd")

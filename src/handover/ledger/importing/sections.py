@@ -25,14 +25,18 @@ class Section(NamedTuple):
     past: bool = False
     """It is part of an earlier update that the file still carries."""
 
+    @property
+    def group(self) -> str:
+        """Its heading, if that names no field: `High priority` under `Next steps`."""
+        heading = self.body[0].text if self.body and self.body[0].level else ""
+        return re.sub(r"^[0-9.)]+ ", "", plain(heading))
+
 
 class Point(NamedTuple):
     """A list item or a paragraph, on one line."""
 
     text: str
     listed: bool
-    group: str = ""
-    """The heading above it, inside its section."""
 
 
 def split_sections(lines: list[Line]) -> list[Section]:
@@ -92,17 +96,16 @@ def _ends(field: Label, line: Line, label: Label | None) -> bool:
 
 def points(section: Section) -> list[Point]:
     """A section's items, each with its nested items. `None` and the like are no items."""
-    found: list[tuple[list[str], bool, str]] = []
-    group, indent, continues = "", None, False
+    found: list[tuple[list[str], bool]] = []
+    indent, continues = None, False
     for line in section.body:
         marker = BULLET.match(line.text)
         words = line.text[marker.end() :] if marker else line.text.strip().removeprefix("> ")
         depth = len(line.text) - len(line.text.lstrip())
-        if line.level:
-            group = re.sub(r"^[0-9.)]+ ", "", plain(line.text))
-        elif line.blank or is_verbatim(line):
-            pass
-        elif indent is not None and depth > indent + bool(marker):
+        if line.level or line.blank or is_verbatim(line):
+            continues = False
+            continue
+        if indent is not None and depth > indent + bool(marker):
             pieces = found[-1][0]
             if marker and not pieces[-1].rstrip("*").endswith((":", ".", ";", ",")):
                 pieces[-1] += ";" if len(pieces) > 1 else ":"
@@ -110,10 +113,10 @@ def points(section: Section) -> list[Point]:
         elif continues and not marker:
             found[-1][0].append(words)
         else:
-            found.append(([words], bool(marker), group))
+            found.append(([words], bool(marker)))
             indent = depth if marker else None
-        continues = bool(found) and not (line.blank or line.level or is_verbatim(line))
-    joined = (Point(" ".join(pieces), listed, group) for pieces, listed, group in found)
+        continues = True
+    joined = (Point(" ".join(pieces), listed) for pieces, listed in found)
     return [point for point in joined if not says_nothing(point.text)]
 
 

@@ -1,6 +1,7 @@
 """Finding where the entries of a free-form log begin and end, and which is the newest."""
 
 import re
+from collections.abc import Sequence
 from datetime import timedelta
 from itertools import pairwise
 from typing import NamedTuple
@@ -17,7 +18,8 @@ _SAYS_NEWEST_FIRST = re.compile(
     r"(?i)(?:newest|latest|most recent)[\w -]{0,20}(?:first|top)|reverse[ -]chron"
 )
 _BOLD_LINE = re.compile(r"(?:> ?)?\*\*")
-_ENTRY_WORD = re.compile(r"(?i)\W*(?:session|entry|day|sprint|iteration) ?#?[0-9]")
+_OPENING_LABEL = re.compile(r"(?i)\W*(?:date|session|entry|timestamp)")
+_ENTRY_WORD = re.compile(r"(?i)\W*(?:session|entry|day|sprint|iteration) ?#?([0-9]{1,4})(?![0-9-])")
 
 
 class Part(NamedTuple):
@@ -75,7 +77,11 @@ def _dated_headings(lines: list[Line], dates: Dates) -> dict[int, Stamp]:
     for at in headings:
         line = lines[at]
         stamp = dates.find(line.text, line.number)
-        if at == title and not (stamp and stamp.leads):
+        if (
+            at == title
+            and (line.level == 1 or not stamp)
+            and not (stamp and _names_a_session(stamp))
+        ):
             continue
         # Inside an entry, only a heading that starts with its date starts another.
         if (at < inside_until or kind_of(line.text) == "backlog") and not (stamp and stamp.leads):
@@ -84,6 +90,10 @@ def _dated_headings(lines: list[Line], dates: Dates) -> dict[int, Stamp]:
             found[at] = stamp
             inside_until = max(inside_until, end_of_section(lines, at))
     return found
+
+
+def _names_a_session(stamp: Stamp) -> bool:
+    return stamp.leads or "session" in stamp.before.lower()
 
 
 def _dated_bold_lines(
@@ -103,10 +113,10 @@ def _dated_bold_lines(
 
 def _may_open_entry(line: Line) -> bool:
     text = line.text
-    if not text[:1].strip(" \t|") or BULLET.match(text) or "updated" in text[:_SHORT_LINE].lower():
+    if not text[:1].strip(" \t|") or BULLET.match(text):
         return False
     if (label := inline_label(line)) and label.kind == "time":
-        return has_date(label.value)
+        return has_date(label.value) and bool(_OPENING_LABEL.match(text))
     if _BOLD_LINE.match(text):
         return has_date(text.split("**")[1])
     return len(text) < _SHORT_LINE and has_date(text)
@@ -133,12 +143,13 @@ def _refuse_yearless(lines: list[Line], name: str) -> None:
 def _is_snapshot_with_a_date(lines: list[Line], starts: dict[int, Stamp]) -> bool:
     (at, stamp), *others = starts.items()
     peers = sum(line.level == lines[at].level for line in lines) - 1
-    return not others and peers > 1 and not (stamp.leads and has_date(lines[at].text))
+    return not others and peers > 1 and not (_names_a_session(stamp) and has_date(lines[at].text))
 
 
 def _undated_entries(lines: list[Line], starts: dict[int, Stamp]) -> list[int]:
     """Headings beside the dated ones that are entries too: numbered like them, or with fields."""
     levels = {lines[at].level for at in starts} - {0}
+    first, last = min(starts), max(starts)
     found = []
     for at, line in enumerate(lines):
         if at in starts or not levels or line.level != min(levels):
@@ -146,10 +157,10 @@ def _undated_entries(lines: list[Line], starts: dict[int, Stamp]) -> list[int]:
         kinds = {
             section.kind for section in split_sections(lines[at + 1 : end_of_section(lines, at)])
         }
-        between = min(starts) < at < max(starts)
+        between = first < at < last
         has_fields = "completed" in kinds or (between and len(kinds) > 1)
         named_alike = _ENTRY_WORD.match(line.text) or lacks_year(line.text)
-        if named_alike or (has_fields and at > min(starts) and not kind_of(line.text)):
+        if named_alike or (has_fields and at > first and not kind_of(line.text)):
             found.append(at)
     return found
 
@@ -207,10 +218,16 @@ def _part(head: Line, stamp: Stamp | None, body: list[Line]) -> Part:
 
 
 def _is_newest_first(parts: list[Part], outside: list[Line]) -> bool:
-    times = [part.stamp.time.astimezone() for part in parts if part.stamp]
-    if balance := sum((a > b) - (a < b) for a, b in pairwise(times)):
+    times = [part.stamp.time.timestamp() for part in parts if part.stamp]
+    numbers = [int(found[1]) for part in parts if (found := _ENTRY_WORD.match(part.title))]
+    if balance := _descents(times) or _descents(numbers):
         return balance > 0
     return any(_SAYS_NEWEST_FIRST.search(line.text) for line in outside)
+
+
+def _descents(values: Sequence[float]) -> int:
+    """How many more steps go down than up."""
+    return sum((a > b) - (a < b) for a, b in pairwise(values))
 
 
 def _in_order(parts: list[Part]) -> list[Part]:
