@@ -14,8 +14,8 @@ def files_with(repo: Repo, text: str) -> list[str]:
     return (repo.ask(*_GREP, "-l", "-z", "-i", "-e", text) or "").split("\0")[:-1]
 
 
-def lines_with(repo: Repo, revision: str, text: str, file_names: Iterable[str]) -> set[str]:
-    """The lines that hold a text, in a commit's files of these names in any folder."""
+def lines_of(repo: Repo, revision: str, file_names: Iterable[str]) -> set[str]:
+    """The lines of a commit's files of these names, in any folder."""
     globs = [f":(glob)**/{glob.escape(name)}" for name in file_names]
-    found = repo.ask(*_GREP, "-h", "-e", text, revision, "--", *globs)
+    found = repo.ask(*_GREP, "-h", "-e", "", revision, "--", *globs)
     return set(found.split("\n")) if found else set()

@@ -58,7 +58,7 @@ def _adapter(tree: Tree, document: Document) -> Iterator[Finding]:
     shared = {_gist(text) for _, text in statements(tree.text(main))}
     own = [
         line
-        for line, text in statements(document.text)
+        for line, text in statements(re.sub(r"(?m)^@\S+[ \t]*$", "", document.text))
         if name_of(main) not in text and _gist(text) not in shared and not _GREETING.match(text)
     ]
     if own and not all(name_of(document.path) in text for _, text in statements(tree.text(main))):

@@ -6,7 +6,7 @@ from handover.maps.audit.verdict import Dead
 from handover.maps.documents import Document
 from handover.maps.references.anchors import closest_anchor, has_anchor
 from handover.maps.references.model import PathReference
-from handover.maps.references.paths import has_extension, path_in
+from handover.maps.references.paths import has_extension, path_in, sounds_made_up
 from handover.maps.tree import Tree, join, name_of
 
 
@@ -27,7 +27,7 @@ def judge_link(document: Document, reference: PathReference, locator: Locator) -
     is_file = path.endswith((".md", ".mdx")) if only_markdown else has_extension(path)
     if not is_file or path.endswith(".html") or not path_in(path.replace(" ", "-")):
         return None
-    if reference.stance == "disowned":
+    if reference.stance == "disowned" or (reference.stance == "example" and sounds_made_up(path)):
         return None
     message = f"{verdict.subject(reference)} is broken: there is no {target}"
     similar = locator.tree.ending_with(name_of(target))

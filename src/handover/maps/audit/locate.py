@@ -9,7 +9,7 @@ from handover.maps.chain import upwards
 from handover.maps.documents import Document
 from handover.maps.references.model import Place
 from handover.maps.references.paths import has_extension, is_glob
-from handover.maps.tree import Paths, join, name_of
+from handover.maps.tree import Paths, is_within, join, parent
 
 # Imports and site links leave out the ending, and TypeScript imports `a.ts` as `a.js`.
 _ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".py", ".rs", ".go", ".md", ".mdx")
@@ -58,13 +58,12 @@ class Locator:
 
     def lost_ignore_rule(self, path: str) -> Removal | None:
         """The removal of a rule that ignored just this path: all that git knew of a built file."""
-
-        def had(text: str) -> bool:
-            rules = (line.strip().strip("/") for line in text.split("\n"))
-            return any(rule and f"/{path}".endswith(f"/{rule}") for rule in rules)
-
-        files = [join(folder, ".gitignore") for folder in upwards(path)[1:]]
-        return self.past.loss(name_of(path), files, had)
+        losses = (
+            where
+            for where, rule in self._lost_ignore_rules
+            if is_within(path, parent(where.path)) and f"/{path}".endswith(f"/{rule}")
+        )
+        return next(losses, None)
 
     def is_generated(self, paths: Iterable[str]) -> bool:
         """Whether git would ignore any of these paths."""
@@ -85,6 +84,15 @@ class Locator:
     def _is_opaque(self, path: str) -> bool:
         above = upwards(path)
         return ".git" in above or not set(self.tree.submodules).isdisjoint(above)
+
+    @cached_property
+    def _lost_ignore_rules(self) -> list[tuple[Removal, str]]:
+        files = [*self.tree.ending_with(".gitignore"), *self.past.removed.ending_with(".gitignore")]
+        return [
+            (edit.where, rule.strip("/"))
+            for edit in self.past.edits(files)
+            for rule in set(edit.old.split("\n")) - set(edit.new.split("\n"))
+        ]
 
     @cached_property
     def _ignored(self) -> IgnoreRules:

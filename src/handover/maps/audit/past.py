@@ -1,7 +1,7 @@
 """What the repository used to hold. That a path once existed is what makes its absence an error."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import NamedTuple
@@ -28,6 +28,12 @@ class Removal(NamedTuple):
         return f"in {self.commit[:9]}" if self.commit else "by this change"
 
 
+class Edit(NamedTuple):
+    where: Removal
+    old: str
+    new: str
+
+
 class Past:
     """The time before one change: what the gate knows, without reading any history."""
 
@@ -35,7 +41,7 @@ class Past:
         self.tree = tree
         self.repo = tree.project.repo
         self._made = made
-        self._lines_with = cache(partial(grep.lines_with, self.repo))
+        self._lines_of = cache(partial(grep.lines_of, self.repo))
         self._moves: dict[str, dict[str, list[str]]] = {}
 
     @cached_property
@@ -81,10 +87,16 @@ class Past:
 
     def loss(self, word: str, files: list[str], had: Callable[[str], bool]) -> Removal | None:
         """The last change after which `had` no longer held of one of these files' text."""
+        return next(
+            (e.where for e in self.edits(files, word) if had(e.old) and not had(e.new)), None
+        )
+
+    def edits(self, files: list[str], word: str = "") -> Iterator[Edit]:
+        """The changes to these files, newest first; with a word, those that add or remove it."""
         for change in self._made:
-            if change.path in files and change.old and had(self._text(change.old)):
-                return Removal(change.path, UNCOMMITTED)
-        return None
+            if change.path in files:
+                old, new = self._text(change.old), self.tree.text(change.path)
+                yield Edit(Removal(change.path, UNCOMMITTED), old, new)
 
     @cached_property
     def _deletions(self) -> dict[str, str]:
@@ -117,7 +129,7 @@ class Past:
     def _lines(self, revision: str, document: str, text: str) -> set[str]:
         # Documents move, and maps are renamed from one agent's file name to another's.
         names = MAP_NAMES if name_of(document) in MAP_NAMES else (name_of(document),)
-        return self._lines_with(revision, text, names)
+        return {line for line in self._lines_of(revision, names) if text in line}
 
     def _text(self, blob: str | None) -> str:
         data = self.repo.blobs([blob])[blob] if blob else b""
@@ -137,17 +149,26 @@ class History(Past):
         # A file that is edited on disk has no blob id yet; any id says that it is there.
         made = [Change(p, committed[p], committed[p] if p in tree else None) for p in paths]
         super().__init__(tree, made)
+        self._edits: dict[tuple[str, ...], list[Edit]] = {}
         self._new_files = [path for path in tree.files if path not in committed]
 
-    def loss(self, word: str, files: list[str], had: Callable[[str], bool]) -> Removal | None:
-        if (found := super().loss(word, files, had)) or not self.repo.head or not files:
-            return found
-        with suppress(GitError):
-            for commit in history.commits(self.repo, f"-S{word}", "HEAD", "--", *literal(files)):
-                for change in commit.changes:
-                    if had(self._text(change.old)) and not had(self._text(change.new)):
-                        return Removal(change.path, commit.id)
-        return None
+    def edits(self, files: list[str], word: str = "") -> Iterator[Edit]:
+        yield from super().edits(files, word)
+        key = (word, *files)
+        if key not in self._edits:
+            self._edits[key] = []
+            with suppress(GitError):
+                self._edits[key] = self._committed_edits(files, word)
+        yield from self._edits[key]
+
+    def _committed_edits(self, files: list[str], word: str) -> list[Edit]:
+        if not self.repo.head or not files:
+            return []
+        pickaxe = [f"-S{word}"] if word else []
+        commits = history.commits(self.repo, *pickaxe, "HEAD", "--", *literal(files))
+        made = [(commit.id, change) for commit in commits for change in commit.changes]
+        self.repo.blobs(blob for _, c in made for blob in (c.old, c.new) if blob)
+        return [Edit(Removal(c.path, id), self._text(c.old), self._text(c.new)) for id, c in made]
 
     @cached_property
     def _deletions(self) -> dict[str, str]:

@@ -4,8 +4,6 @@ A writer may mean it from any folder, or only as an example. So it is an error o
 found nowhere, and history shows which file was meant.
 """
 
-import re
-
 from handover.maps.audit import verdict
 from handover.maps.audit.locate import Locator, is_inside, tail_of, with_tail
 from handover.maps.audit.past import Past
@@ -13,13 +11,8 @@ from handover.maps.audit.verdict import Dead
 from handover.maps.chain import upwards
 from handover.maps.documents import Document
 from handover.maps.references.model import PathReference
-from handover.maps.references.paths import alternatives, has_extension, is_glob
+from handover.maps.references.paths import alternatives, has_extension, is_glob, sounds_made_up
 from handover.maps.tree import is_within, join, parent
-
-_SAMPLE_NAME = re.compile(
-    r"(?i)(?:^|/)(?:test_)?(?:(?:my|new|some|example)[\w-]*|path|file|module|name|feature|[xy])"
-    r"(?:_test)?(?:[./]|$)|\[|(?-i:[a-z]N\b|[A-Z]{3,}_[A-Z]+/)"
-)
 
 
 def judge_path(document: Document, reference: PathReference, locator: Locator) -> Dead | None:
@@ -43,7 +36,7 @@ def never_tracked(
     """The verdict on a path, from the root, whose folder exists and which git never had."""
     if not has_extension(path) and not reference.text.endswith("/"):
         return None
-    if reference.stance != "plain" or _SAMPLE_NAME.search(reference.path):
+    if reference.stance != "plain" or sounds_made_up(reference.path) or " " in path:
         return None
     if lost := locator.lost_ignore_rule(path):
         message = f"`{reference.path}` is gone: {lost.path} stopped ignoring it {lost.when}"
@@ -66,7 +59,9 @@ def _judge(
         return None
     if gone:
         return _removed(document, reference, gone, locator.past, guessed=gone not in places)
-    housed = [place for place in places if parent(place) in locator.tree.folders]
+    # Without history, a folder that is missing too may have been removed.
+    shallow = locator.past.repo.is_shallow
+    housed = [place for place in places if shallow or parent(place) in locator.tree.folders]
     if housed and _depth(reference) > 1 and document.kind != "doc":
         return never_tracked(document, reference, housed[0], locator)
     return None
@@ -119,6 +114,8 @@ def _meant(
     if not gone and named and depth > foreign and not reference.path.startswith("/"):
         tail = tail_of(reference.path)
         similar = [path for path in with_tail(past.removed, tail) if path not in locator.tree]
+        if foreign:
+            similar = [path for path in similar if is_within(path, document.folder.split("/")[0])]
         near = [path for path in similar if is_within(path, document.folder)]
         gone = past.newest(near or similar) if similar else None
         if near and document.folder and document.kind == "map" and not is_glob(tail):

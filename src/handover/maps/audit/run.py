@@ -58,8 +58,8 @@ def fix_moved_paths(project: Project) -> list[Fix]:
 
 _SHALLOW = Finding(
     "map-history",
-    "this clone is shallow, so a path or target that was removed before its first commit could "
-    "not be told from an example, and is at most a warning",
+    "this clone is shallow, so a missing path could not be checked against history: one that was "
+    "removed earlier passes for an example, and is at most a warning",
     hint="Run `git fetch --unshallow`, or check out with `fetch-depth: 0`.",
 )
 

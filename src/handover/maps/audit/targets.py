@@ -13,6 +13,11 @@ from handover.maps.references.model import TargetReference
 from handover.maps.runners import MAKE, NPM, Runner
 from handover.maps.tree import Tree, is_within, join, parent
 
+_PLACEHOLDER = re.compile(
+    r"(?i)(?:.*[:_-])?(?:foo|bar|x|xxx+|name|script|target|recipe|task|command|cmd|something|sure)"
+    r"|(?:my|your|some)[_-].*|.*[:_-]|(?-i:[A-Z_]+)"
+)
+
 
 def judge_target(document: Document, reference: TargetReference, locator: Locator) -> Dead | None:
     tree, past = locator.tree, locator.past
@@ -113,7 +118,7 @@ def _must_exist(
         return False
     if any(reference.runner.definitions(tree, file).computed for file in files):
         return False
-    return not reference.maybe_program
+    return not reference.maybe_program and not _PLACEHOLDER.fullmatch(reference.target)
 
 
 def _lost_target(

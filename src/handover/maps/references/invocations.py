@@ -20,11 +20,7 @@ _BUILT_IN = {
     *("pack", "patch", "prune", "publish", "rebuild", "remove", "setup", "store", "up", "update"),
     *("upgrade", "version", "why", "workspaces", "x"),
 }
-_SCRIPT_NAME = re.compile(r"(?:dev|test|build|lint|format|typecheck|check|clean|preview)$|.*:")
-_PLACEHOLDER = re.compile(
-    r"(?i)(?:.*[:_-])?(?:foo|bar|x|xxx+|name|script|target|recipe|task|command|cmd|something|sure)"
-    r"|(?:my|your|some)[_-].*|.*[:_-]|(?-i:[A-Z_]+)"
-)
+_SCRIPT_NAME = re.compile(r"(?:dev|test|build|lint|format|typecheck|preview)$|.*:")
 
 
 class _Line(NamedTuple):
@@ -53,7 +49,7 @@ def invocations(words: list[str], line: int, place: Place) -> Iterator[TargetRef
     found = _script(program, parsed, blank) if runner is NPM else _goals(program, parsed, blank)
     for position, reference in found:
         name = reference.target
-        if re.fullmatch(r"[A-Za-z_][\w:.+-]*", name) and not _PLACEHOLDER.fullmatch(name):
+        if re.fullmatch(r"[A-Za-z_][\w:.+-]*", name):
             yield reference._replace(text=" ".join(words[: position + 1]))
 
 

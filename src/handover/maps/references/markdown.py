@@ -17,7 +17,13 @@ from handover.maps.references.paths import MAX_LENGTH, has_extension, path_in
 from handover.maps.references.stance import stance_at
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_LONG_LINE = 2000
 _SHELLS = {"bash", "sh", "shell", "zsh", "fish", "console", "shell-session", "terminal"}
+# An unlabelled block may be output or prose, in which "make" and "just" start sentences too.
+_COMMAND = re.compile(
+    r"\s*+(?:\$ |\./|(?:cd|npm|npx|pnpm|yarn|bun|node|go|cargo|uv|python3?|pytest|bash|sh) "
+    r"|(?:make|just)(?!(?: [a-z]+){3}) )"
+)
 _PLAIN = {"", "text", "txt", "plain", "plaintext", "tree"}
 
 
@@ -72,8 +78,7 @@ def _block(token: Token, first_line: int) -> Reading:
     if may_be_diagram and (diagram := read_diagram(lines, first_line)):
         return Reading([], [diagram])
     if not language:
-        # An unlabelled block may be prose, in which "make" and "just" start sentences.
-        lines = ["" if re.match(r"\s*(?:make|just)(?: [a-z]+){3}", row) else row for row in lines]
+        lines = [line if _COMMAND.match(line) else "" for line in lines]
     is_shell = not language or language in _SHELLS
     return Reading(list(read_commands(lines, first_line)) if is_shell else [], [])
 
@@ -127,6 +132,8 @@ def _word(word: str, line: int) -> PathReference | None:
 def _span(text: str, line: int) -> Iterator[Reference]:
     if " " in text:
         yield from read_commands([text], line)
+        if "/" in text.split()[0] and has_extension(text) and path_in(text.replace(" ", "_")):
+            yield PathReference("span", text, line, text)
     elif (path := path_in(text)) and ("/" in path or has_extension(path)):
         yield PathReference("span", path, line, path)
 
@@ -148,6 +155,8 @@ def _html_links(html: str, first_line: int) -> Iterator[PathReference]:
 
 def _pinned(reference: Reference, lines: list[str], end: int) -> Reference:
     """A span or a command may run over several lines, so look for the one with the text."""
+    if len(lines[reference.line - 1]) > _LONG_LINE:
+        return reference
     later = range(reference.line, min(end, reference.line + 10) + 1)
     line = next((n for n in later if reference.text in lines[n - 1]), reference.line)
     return reference._replace(line=line)

@@ -6,9 +6,11 @@ MAX_LENGTH = 300
 
 _PATH = re.compile(r"[\w.*+@\[\](),{}/$-]+")
 _LOCATION = re.compile(r"(?::\d[\d:,-]*|::.*|:[A-Za-z_][\w.()]*|#.*)$")
-_PLACEHOLDER = re.compile(
-    r"(?i)(?:^|/)(?:path/to|\.\.\.)(?:/|$)|\.\.\.|\{[^,{}]*\}|^[@$-]|\$[{(A-Z]"
-    r"|(?:^|[/_.-])(?:foo|bar|baz|xxx+|your|my|yyyy|nnn+)(?:[/_.-]|$)"
+_PLACEHOLDER = re.compile(r"(?:^|/)path/to/|\.\.\./|\.\.\.$|\{[^,{}]*\}|^[@$-]|\$[{(A-Z]")
+_MADE_UP = re.compile(
+    r"(?i)(?:^|[/_.:-])(?:foo|bar|baz|xxx+|your|my|some|yyyy|nnn+)(?:[/_.:-]|$)"
+    r"|(?:^|/)(?:test_)?(?:(?:my|new|example)[\w-]*|path|file|module|name|feature|[xy])"
+    r"(?:_test)?(?:[./]|$)|\[|(?-i:[a-z]N\b|[A-Z]{3,}_[A-Z]+/)"
 )
 _DOMAIN = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|ai|app|sh|in|co|land)/")
 _BRACES = re.compile(r"\{([^{}]*)\}")
@@ -22,6 +24,11 @@ def path_in(word: str) -> str | None:
     path = _LOCATION.sub("", word).removesuffix("/...")
     shaped = _PATH.fullmatch(path) and re.search(r"\w", path) and "//" not in path
     return path if shaped and not _PLACEHOLDER.search(path) and not _DOMAIN.match(path) else None
+
+
+def sounds_made_up(name: str) -> bool:
+    """Whether a name is of the kind that examples use. Only history can say that it was real."""
+    return bool(_MADE_UP.search(name))
 
 
 def has_extension(path: str) -> bool:

@@ -1,0 +1,101 @@
+"""Structural, semantic and hygiene findings."""
+
+import json
+
+import pytest
+
+RULE = "- Amounts are whole cents, and never floating point.\n"
+
+
+def test_a_module_that_no_map_mentions(shop, findings):
+    shop.write("AGENTS.md", "The core of it is `@shop/billing`.\n")
+    shop.write("apps/web/CLAUDE.md", "# Web\n")
+    [found] = findings(shop, "map-module")
+    assert found.message == "no map mentions the module packages/core"
+
+
+def test_structure_that_changed_while_the_map_did_not(shop, findings):
+    shop.write("packages/core/AGENTS.md", "# Core\n")
+    shop.commit()
+    shop.git("switch", "-qc", "topic")
+    manifest = {"name": "@shop/core", "main": "api.ts", "dependencies": {"@shop/web": "*"}}
+    shop.write("packages/core/package.json", json.dumps(manifest))
+    shop.write("packages/core/api.ts", "")
+    shop.write(".github/CODEOWNERS", shop.read(".github/CODEOWNERS") + "packages/core @kim\n")
+    shop.commit()
+    assert [f.message.partition(",")[0] for f in findings(shop, "map-structure", "main")] == [
+        "the owners of packages/core changed (added @kim; removed @shop/all)",
+        "the entry points of packages/core changed "
+        "(added packages/core/api.ts; removed packages/core/src/index.ts)",
+        "the dependencies of packages/core changed (added apps/web)",
+    ]
+    shop.write("packages/core/AGENTS.md", "# Core\n\nStart at `api.ts`.\n")
+    assert findings(shop, "map-structure", "main") == []
+
+
+def test_a_superseded_decision_is_a_question_for_the_owner(shop):
+    decision = ["--decision", "Queue retries in Postgres", "--why", "No second broker"]
+    old = shop.json("add", "--completed", "Failed webhooks are retried.", *decision)["id"]
+    text = f"# Billing\n\nThe queue is a table ({old}.d1).\n\nSee ../../docs/adr/0001-cents.md.\n"
+    shop.write("packages/billing/AGENTS.md", text)
+    shop.write("docs/adr/0001-cents.md", "# Cents\n\n## Status\n\nSuperseded by 0002\n")
+    shop.handover("add", "--completed", "Retries moved to Redis.", "--supersedes", f"{old}.d1")
+    found = [f for f in shop.json("map", "audit", "--fix")["findings"] if f["level"] == "question"]
+    assert [f["line"] for f in found] == [3, 5]
+    assert all("@shop/billing" in f["message"] for f in found)
+    assert shop.read("packages/billing/AGENTS.md") == text
+
+
+def test_an_oversized_map_is_told_with_the_cost_of_its_chain(shop, findings):
+    shop.write(".handover/config.yaml", "maps: {max_lines: 5}\n")
+    shop.write("AGENTS.md", "@docs/rules.md\n\n")
+    shop.write("docs/rules.md", "x" * 400)
+    shop.write("apps/web/AGENTS.md", "one\n" * 6)
+    [found] = findings(shop, "map-size")
+    assert "about 110 tokens from 3 files" in found.message
+    shop.write("apps/web/AGENTS.md", "one\n" * 6 + "<!-- handover:ignore map-size -->\n")
+    assert findings(shop, "map-size") == []
+
+
+@pytest.mark.parametrize(
+    ("agents", "claude", "lines"),
+    [
+        (RULE, "# Claude\n\nRead `AGENTS.md` first.\n\n@AGENTS.md\n", []),
+        (RULE, "@AGENTS.md\n\n- Always use tabs.\n", [3]),
+        (RULE, "@AGENTS.md\nAlways use tabs.\n", [2]),
+        ("See CLAUDE.md.\n", RULE, []),
+    ],
+)
+def test_an_adapter_with_rules_of_its_own(shop, findings, agents, claude, lines):
+    shop.write("AGENTS.md", agents)
+    shop.write("CLAUDE.md", claude)
+    shop.write("apps/web/CLAUDE.md", "- A map, as there is no other here.\n")
+    assert [found.line for found in findings(shop, "map-adapter")] == lines
+
+
+def test_a_local_map_that_repeats_the_root(shop, findings):
+    shop.write("AGENTS.md", f"## Rules\n\n{RULE}")
+    shop.write("apps/web/AGENTS.md", f"## Rules\n\n- Use the grid.\n{RULE}")
+    assert [found.place for found in findings(shop, "map-repetition")] == ["apps/web/AGENTS.md:4"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "warned"),
+    [
+        ("description: Deploys the shop.", True),
+        ("name: deploy", True),
+        ("description: >\n  Deploys the shop. Use when\n  asked to release.", False),
+        ("description: Steps: build, ship. Use for releases.", False),
+        ("description: Deploys.\ndisable-model-invocation: true", False),
+    ],
+)
+def test_a_skill_without_a_trigger(shop, findings, fields, warned):
+    shop.write(".claude/skills/deploy/SKILL.md", f"---\n{fields}\n---\nRun it.\n")
+    assert bool(findings(shop, "map-skill")) == warned
+
+
+def test_the_config_sets_levels_and_errors_set_the_exit_code(shop):
+    shop.write("AGENTS.md", "[x](gone.md)\n")
+    assert "AGENTS.md:1: error" in shop.handover("map", "audit", code=1).stdout
+    shop.write(".handover/config.yaml", "rules: {map-reference: warning, map-module: off}\n")
+    assert [f["level"] for f in shop.json("map", "audit")["findings"]] == ["warning"]

@@ -1,0 +1,120 @@
+"""Modules, their dependencies and their owners, in each ecosystem."""
+
+import pytest
+
+from handover.maps.chain import map_chain, nearest_map
+from handover.maps.inventory import Inventory
+from handover.maps.modules import propose_module_globs
+from handover.maps.owners import owners_of
+from handover.maps.scope import validation_scope
+from handover.maps.tree import Tree
+from handover.project import Project
+
+UV = {
+    "pyproject.toml": '[tool.uv.workspace]\nmembers = ["py/*"]\n',
+    "uv.lock": "",
+    "py/a/pyproject.toml": '[project]\nname = "a"\ndependencies = ["Shop_B[x]>=1"]\n'
+    '[project.scripts]\na = "a.cli:main"\n',
+    "py/a/src/a/cli.py": "",
+    "py/a/tests/test_a.py": "",
+    "py/b/pyproject.toml": '[project]\nname = "shop-b"\n',
+}
+CARGO = {
+    "Cargo.toml": '[workspace]\nmembers = ["rs/a", "rs/b"]\n',
+    "rs/a/Cargo.toml": '[package]\nname = "a"\n[dependencies]\nc = { package = "b" }\n',
+    "rs/a/src/lib.rs": "",
+    "rs/b/Cargo.toml": '[package]\nname = "b"\n',
+}
+GO_WORK = {
+    "go.work": "go 1.22\n\nuse (\n\t./go/a // the program\n\t./go/b\n)\n",
+    "go/a/go.mod": "module example.com/a\nrequire example.com/b v0.0.0\n",
+    "go/a/main.go": "",
+    "go/b/go.mod": "module example.com/b\n",
+}
+GO_IMPORTS = {
+    "go.mod": "module example.com/shop\n",
+    "cmd/a/main.go": 'package main\nimport (\n\t"fmt"\n\t"example.com/shop/cmd/b"\n)\n',
+    "cmd/b/b.go": "",
+}
+FEATURES = {
+    "package.json": '{"scripts": {"test": "vitest"}}',
+    "src/features/a/index.ts": "import {\n  b,\n} from '@/features/b/api'\n",
+    "src/features/b/api.ts": "// import a from '../a'\n",
+}
+PYTHON_IMPORTS = {
+    "services/a/main.py": "import os\nfrom services.b import charge\n",
+    "services/a/test_main.py": "",
+    "services/b/__init__.py": "",
+}
+
+
+def project_with(repo, files):
+    for path, text in files.items():
+        repo.write(path, text)
+    return Project.open(repo.root)
+
+
+@pytest.mark.parametrize(
+    ("files", "parent", "entry", "commands"),
+    [
+        (UV, "py", "src/a/cli.py", ["uv run pytest py/a"]),
+        (CARGO, "rs", "src/lib.rs", ["cargo test --manifest-path rs/a/Cargo.toml"]),
+        (GO_WORK, "go", "main.go", ["go -C go/a test ./..."]),
+        (GO_IMPORTS, "cmd", "main.go", ["go test ./cmd/a/..."]),
+        (FEATURES, "src/features", "index.ts", []),
+        (PYTHON_IMPORTS, "services", "main.py", ["pytest services/a"]),
+    ],
+)
+def test_a_uses_b(empty_repo, files, parent, entry, commands):
+    project = project_with(empty_repo, files)
+    assert propose_module_globs(project) == [f"{parent}/*"]
+    inventory = Inventory(Tree.of_worktree(project))
+    a, b = inventory.folders
+    assert [claim.text for claim in inventory.dependencies(a)] == [b]
+    assert [claim.text for claim in inventory.dependents(b)] == [a]
+    assert inventory.dependencies(b) == []
+    assert inventory.module(a).entry_points[0].text == f"{a}/{entry}"
+    assert [claim.text for claim in inventory.module(a).commands] == commands
+
+
+def test_deep_and_excluded_workspace_globs_are_spelt_out(empty_repo):
+    folders = ("tools/a/cli", "tools/b", "tools/old", "tools/b/tests/sample", "backend")
+    files = {f"{folder}/package.json": "{}" for folder in folders}
+    files["package.json"] = '{"workspaces": ["tools/**", "!tools/old"]}'
+    globs = propose_module_globs(project_with(empty_repo, files))
+    assert globs == ["tools/a/cli", "tools/b", "backend"]
+
+
+@pytest.mark.parametrize("text", ["{", "[1]", '{"scripts": 3, "name": [], "workspaces": 1}'])
+def test_a_broken_manifest_says_nothing(empty_repo, text):
+    names = ("package.json", "Cargo.toml", "pyproject.toml", "pnpm-workspace.yaml", "go.mod")
+    files = {folder + name: text for folder in ("", "apps/a/") for name in names}
+    [step] = validation_scope(project_with(empty_repo, files), ["apps/a/x.js"])
+    assert step.module == "apps/a"
+
+
+def test_changed_modules_come_before_dependents_even_in_a_cycle(shop):
+    core = '{"name": "@shop/core", "devDependencies": {"@shop/web": "*"}}'
+    project = project_with(shop, {"packages/core/package.json": core})
+    steps = validation_scope(project, ["packages/billing/src/index.ts", "apps/web/README.md"])
+    assert steps[0].module == "packages/billing"
+    assert [step.changed for step in steps] == [True, False, False]
+
+
+def test_owners(shop):
+    rules = "\ufeff* @all\r\n/apps/ @kim # not @lee\r\n[broken @x\r\n*.md\r\n"
+    project = project_with(shop, {".github/CODEOWNERS": rules})
+    paths = ("package.json", "apps", "apps/web/new.ts", "apps/web/README.md", ".")
+    assert [owners_of(project, path) for path in paths] == [
+        ["@all"],
+        ["@kim"],
+        ["@kim"],
+        [],
+        ["@all"],
+    ]
+
+
+def test_the_chain_of_maps(shop):
+    assert nearest_map(Project.open(shop.root), "apps/web/src/index.ts") == "AGENTS.md"
+    project = project_with(shop, dict.fromkeys(["AGENTS.md", "CLAUDE.md", "apps/CLAUDE.md"], ""))
+    assert map_chain(project, "apps/web/") == ["AGENTS.md", "apps/CLAUDE.md"]

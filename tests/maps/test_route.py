@@ -1,0 +1,102 @@
+"""Routing a task, and the packet for whoever is to do it."""
+
+import pytest
+
+from handover.errors import HandoverError
+from handover.ledger.add import add
+from handover.ledger.state import State
+from handover.maps.route import route
+from handover.model import Caller, Entry, Item
+from handover.project import Project
+from handover.views.packet import packet
+
+
+def routed(repo, *arguments, base=None):
+    return route(Project.open(repo.root), arguments, base)
+
+
+def record(repo, module, **fields):
+    entry = Entry(f"Reworked the part {fields}.", scope=(f"{module}/",), **fields)
+    add(Project.open(repo.root), entry, Caller())
+    return State.of(Project.open(repo.root))
+
+
+def packed(repo, module, **options):
+    project = Project.open(repo.root)
+    return packet(project, State.of(project), module, "Add partial refunds", **options)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["retry failed webhooks"],
+        ["fix", "the", "invoice", "docs"],
+        ["packages/billing/src/new.ts"],
+        ["packages/billing"],
+    ],
+)
+def test_words_and_paths_lead_to_the_module(shop, arguments):
+    shop.write("AGENTS.md", "# Shop\n")
+    shop.write("packages/billing/AGENTS.md", "# Billing\n")
+    found = routed(shop, *arguments)
+    [owner] = found.modules
+    assert (owner.module, owner.owners) == ("packages/billing", ["@shop/billing"])
+    assert (owner.dependencies, owner.dependents) == (["packages/core"], ["apps/web"])
+    assert found.maps == ["AGENTS.md", "packages/billing/AGENTS.md"]
+
+
+def test_a_base_gives_changed_modules_then_dependents_in_order(shop):
+    shop.git("switch", "-qc", "topic")
+    shop.write("packages/core/src/index.ts", "export {}\n")
+    shop.commit()
+    steps = shop.json("map", "route", "--base", "main")["validation"]
+    assert [step["module"] for step in steps] == ["packages/core", "packages/billing", "apps/web"]
+    assert steps[0]["commands"] == ["pnpm -C packages/core run test"]
+    assert (
+        "3. apps/web (uses packages/billing)"
+        in shop.handover("map", "route", "--base", "main").stdout
+    )
+
+
+def test_words_that_match_nothing_name_no_module(shop):
+    assert routed(shop, "quantum zebras").modules == []
+    with pytest.raises(HandoverError, match="nothing to route"):
+        routed(shop)
+    with pytest.raises(HandoverError, match="unknown revision"):
+        routed(shop, base="nope")
+
+
+def test_a_packet_has_only_the_modules_live_knowledge(shop):
+    [old] = record(shop, "packages/billing", decisions=(Item("Use floats", "Easy"),)).live(
+        "decisions"
+    )
+    new = (Item("Use cents", "Floats round"),)
+    record(shop, "packages/billing", decisions=new, supersedes=(Item(old.ref),))
+    record(shop, "apps/web", warnings=(Item("The grid is slow"),))
+    text = packed(shop, "@shop/billing").text
+    for wanted in ("partial refunds", "Use cents", "packages/core/src/index.ts", "-C apps/web"):
+        assert wanted in text
+    assert "Use floats" not in text
+    assert "The grid" not in text
+
+
+def test_a_packet_keeps_to_its_budget_and_says_what_it_left_out(shop):
+    record(shop, "packages/billing", warnings=tuple(Item(f"Trap {n} " * 20) for n in range(40)))
+    made = packed(shop, "billing", budget=600)
+    assert 500 < len(made.text) / 4 <= 600
+    assert made.data["left_out"]["warnings"] + len(made.data["warnings"]) == 40
+    assert "Left out" in made.text
+    with pytest.raises(HandoverError, match="cannot hold"):
+        packed(shop, "billing", budget=50)
+
+
+def test_the_expected_result_is_what_add_takes(shop):
+    text = shop.handover("map", "packet", "packages/billing", "--task", "Add refunds").stdout
+    result = text.partition("```yaml\n")[2].partition("```")[0]
+    result = result.replace("What is true now that was not before.", "Refunds can be partial.")
+    assert shop.json("add", "--from", "-", stdin=result)["path"] == "packages/billing/HANDOVER.md"
+
+
+def test_an_unknown_module_is_refused_with_the_likely_ones(shop):
+    with pytest.raises(HandoverError, match="packages/billing"):
+        packed(shop, "packages/biling")

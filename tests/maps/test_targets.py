@@ -1,0 +1,112 @@
+"""Commands: the scripts, targets and recipes that they ask for."""
+
+import json
+
+import pytest
+
+MAKEFILE = """\
+include tools/extra.mk
+VERSION := 1
+.PHONY: lint retired
+lint test: deps
+\techo not-a: target
+image-%:
+\techo $*
+"""
+JUSTFILE = "set shell := ['sh']\nalias t := test\n@test filter='':\n  pytest\n"
+
+
+@pytest.fixture
+def shop(shop):
+    shop.write("Makefile", MAKEFILE)
+    shop.write("tools/extra.mk", "release:\n\techo\n")
+    shop.write("justfile", JUSTFILE)
+    shop.commit("Add task runners")
+    return shop
+
+
+def test_commands_that_run_are_left_alone(shop, findings):
+    shop.write(
+        "AGENTS.md",
+        """\
+`pnpm lint`, `pnpm install`, `pnpm vitest run`, `npm run <script>`, `npm run script-name`,
+`pnpm run --filter @shop/web dev`, `pnpm -F web dev`, `pnpm -F ./apps/web dev`, `pnpm -r test`,
+`npm run dev -w @shop/web`, `npm --prefix apps/web run dev`, `yarn workspace @shop/web dev`,
+`npm run gone --if-present`, `make lint test`, `make -j 4 release V=1`, `make image-web`, `just t`,
+`just test slow`, `make -f other.mk anything`. In the app, `pnpm run dev`.
+
+```bash
+cd apps/web/src
+pnpm dev  # then: make nothing
+pnpm -w run seed
+
+pnpm run lint
+cd /tmp/elsewhere && make anything
+```
+
+```console
+$ make lint
+make nothing to be done
+```
+
+```
+make sure that it works
+```
+""",
+    )
+    assert findings(shop) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "place"),
+    [
+        ("npm run gone", "package.json"),
+        ("CI=1 pnpm run lint && pnpm test:gone", "package.json"),
+        ("pnpm --filter @shop/core dev", "packages/core/package.json"),
+        ("cd packages/core && pnpm dev", "packages/core/package.json"),
+        ("cd packages\ncd core\nnpm run lint", "packages/core/package.json"),
+        ("make lint gone", "Makefile"),
+        ("make retired", "Makefile"),
+        ("just gone", "justfile"),
+    ],
+)
+def test_a_target_that_is_not_there_is_an_error(shop, findings, command, place):
+    shop.write("AGENTS.md", f"```sh\n{command}\n```\n")
+    [found] = findings(shop)
+    assert f": {place} has no " in found.message
+
+
+def test_a_lost_script_names_the_commit_and_its_likely_successor(shop, findings):
+    shop.write("AGENTS.md", "Run `pnpm seed`.\n")
+    shop.write("package.json", json.dumps({"scripts": {"db:seed": "node"}}))
+    shop.commit("Rename the script")
+    [found] = findings(shop)
+    assert shop.git("rev-parse", "HEAD")[:9] in found.message
+    assert "db:seed" in found.hint
+
+
+def test_a_removed_package_breaks_its_filter(shop, findings):
+    shop.write("AGENTS.md", "Run `pnpm --filter @shop/web dev` or `pnpm --filter any-name dev`.\n")
+    shop.git("rm", "-rq", "apps")
+    shop.commit("Remove the app")
+    [found] = findings(shop)
+    assert "the package @shop/web was removed" in found.message
+
+
+def test_a_local_map_may_use_its_own_scripts_and_the_roots_but_not_a_siblings(shop, findings):
+    shop.write("packages/core/AGENTS.md", "`pnpm run test`, `pnpm run lint`, `pnpm run dev`\n")
+    [found] = findings(shop)
+    assert "`dev`" in found.message
+
+
+def test_computed_make_targets_cannot_be_judged(shop, findings):
+    shop.write("Makefile", "NAMES = one two\n$(NAMES):\n\techo\n")
+    shop.write("AGENTS.md", "`make one`\n")
+    assert findings(shop) == []
+
+
+def test_no_command_is_run(shop, findings):
+    shop.write("Makefile", "x := $(shell touch ran)\nlint:\n\ttouch ran\n")
+    shop.write("AGENTS.md", "`make lint` and `touch ran`\n")
+    assert findings(shop) == []
+    assert not (shop.root / "ran").exists()
