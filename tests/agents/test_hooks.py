@@ -238,6 +238,25 @@ def test_the_next_session_learns_of_work_that_a_crash_left(repo, session):
     assert NOTICE not in Session(repo, id="s4").start()
 
 
+def test_a_crash_is_noticed_behind_a_waiting_session_and_after_an_early_prompt_hook(repo, session):
+    crashed, new = Session(repo, "codex", "s2"), Session(repo, id="s3")
+    crashed.start()
+    crashed.fire("prompt")
+    edit(repo)
+    session.fire("prompt")
+    session.stop()
+    new.fire("prompt")
+    assert f"compact {crashed.transcript}" in new.start()
+
+
+def test_edits_long_after_an_interrupted_turn_are_not_put_down_to_it(repo, session):
+    session.fire("prompt")
+    session.transcript.touch()
+    edit(repo)
+    os.utime(repo.root / INVOICE, (2**32, 2**32))
+    assert NOTICE not in Session(repo, id="s2").start()
+
+
 def test_work_that_was_recorded_or_thrown_away_needs_no_recovery(repo, session):
     edit(repo)
     session.record()

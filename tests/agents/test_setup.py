@@ -151,7 +151,7 @@ def test_agents_with_folders_are_offered_until_they_are_set_up(repo):
     assert setup.detected(Project.open(repo.root)) == ["cursor", "gemini"]
     install(repo, "cursor")
     assert setup.detected(Project.open(repo.root)) == ["gemini"]
-    assert "trust the workspace" in setup.next_steps(Project.open(repo.root), ["cursor"])[0]
+    assert "trust the workspace" in setup.next_steps(Project.open(repo.root), [])[0]
     with pytest.raises(HandoverError, match="unknown agent 'clippy'"):
         install(repo, "clippy")
 

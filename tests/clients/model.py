@@ -68,7 +68,8 @@ def openai(reply):
         content = [{"type": "output_text", "text": text_of(reply)}]
         item = {"type": "message", "role": "assistant", "content": content}
     response = {"id": fresh_id("resp")}
-    usage = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}
+    tokens = reply.get("tokens", 10)
+    usage = {"input_tokens": tokens, "output_tokens": 5, "total_tokens": tokens + 5}
     return [
         {"type": "response.created", "response": response},
         {"type": "response.output_item.done", "item": item},

@@ -55,7 +55,8 @@ def test_a_read_only_session_gets_the_brief_and_is_not_blocked(desk, client):
     assert blocks(run) == 0
     for expected in (WARNING, "When sources disagree", "handover-wrap-up"):
         assert expected in run.requests[0]
-    assert "hooks last fired" in desk.repo.handover("doctor", code=None).stdout
+    checks = {check["name"]: check["message"] for check in desk.repo.json("doctor")["checks"]}
+    assert "last fired" in checks[f"{client}-hooks"]
 
 
 @each_client
@@ -93,6 +94,12 @@ def test_a_persons_edit_between_turns_does_not_block_the_next(desk, client):
     desk.repo.write("packages/auth/login.py", "USER = 'typed by hand'\n")
     assert len(desk.session(client, DONE, resume=True).requests) == 1
     assert blocks(desk.session(client, EDIT, DONE, DONE, resume=True)) == 1
+
+
+@each_client
+def test_a_session_in_a_subfolder_is_still_told_of_the_ledger(desk, client):
+    run = desk.session(client, DONE, cwd="packages/billing")
+    assert "AGENTS.md` at its root" in run.requests[0] or "handover brief" in run.requests[0]
 
 
 @each_client
@@ -170,12 +177,21 @@ def test_compact_refines_with_the_client(desk, client):
     assert [found["text"] for found in json.loads(run.stdout)["facts"]] == [FACT["text"]]
 
 
-def test_the_brief_comes_back_after_compaction(desk):
+def test_the_brief_comes_back_after_claudes_compaction(desk):
     desk.session("claude", EDIT, {"text": "Shall I go on?"})
     desk.session("claude", {"text": "A summary."}, prompt="/compact", resume=True)
     run = desk.session("claude", DONE, resume=True)
     assert "A summary." in run.requests[0]
     assert WARNING in run.requests[0]
+
+
+def test_the_brief_and_the_baseline_outlast_codexs_compaction(desk):
+    config = desk.home / ".codex/config.toml"
+    config.write_text(f"model_auto_compact_token_limit = 40000\n{config.read_text()}")
+    run = desk.session("codex", EDIT | {"tokens": 50_000}, {"text": "A summary."}, DONE, DONE)
+    assert "A summary." in run.requests[2]
+    assert WARNING in run.requests[2]
+    assert blocks(run) == 1
 
 
 def test_each_vendor_hands_over_to_the_next(desk):

@@ -34,6 +34,8 @@ class Marker(NamedTuple):
     """What its turns have changed since it last passed the check."""
     worked: float = 0
     """When the last turn that changed something began."""
+    started: bool = False
+    """Whether the start hook has fired. An agent may run the prompt hook first."""
     inherited: Any = None
     """The work that an earlier session had left without an entry when this one began."""
 

@@ -6,6 +6,7 @@ from functools import partial, reduce
 from importlib.util import find_spec
 from pathlib import Path
 
+from handover.agents.firing import last_firing
 from handover.agents.install.parts import Part, Rewrite, parts_of
 from handover.agents.protocol import Agent
 from handover.agents.table import AGENTS, agent_named, agents_in
@@ -58,7 +59,10 @@ def plan_uninstall(project: Project) -> list[Edit]:
 
 def next_steps(project: Project, names: Iterable[str]) -> list[str]:
     """What the user must still do before these agents run what was installed."""
-    agents = list(dict.fromkeys(map(agent_named, names)))
+    # A new clone has the files already, and its user has yet to trust them.
+    untried = (name for name in NAMES if not last_firing(project.root, name))
+    cloned = (AGENTS[name] for name in untried if is_set_up(project, AGENTS[name]))
+    agents = list(dict.fromkeys([*map(agent_named, names), *cloned]))
     steps = [f"{agent.TITLE}: {agent.TRUST}." for agent in agents if agent.TRUST]
     if agents and not find_spec("mcp"):
         steps.append(f"For the MCP server, {INSTALL_MCP}.")

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from zlib import crc32
 
 from handover.agents import markers, sessions
 from handover.agents.common import SKILL
@@ -50,13 +51,11 @@ def _errors(project: Project, marker: Marker) -> list[Finding]:
 
 def _claim_reminder(folder: Path, marker: Marker) -> bool:
     """Each block leaves a file named for its changes: of two hooks that race, one creates it."""
-    from hashlib import sha256
-
     if len(list(folder.glob("*.reminded"))) >= MOST_IGNORED:
         return False
-    name = sha256(json.dumps(marker.changes, sort_keys=True).encode()).hexdigest()[:16]
+    name = crc32(json.dumps(marker.changes, sort_keys=True).encode())
     try:
-        (folder / f"{name}.reminded").touch(exist_ok=False)
+        (folder / f"{name:x}.reminded").touch(exist_ok=False)
     except FileExistsError:
         return False
     return True
