@@ -1,84 +1,143 @@
 """What `compact` costs on a large transcript, against a plain `json.loads` pass over its lines.
 
-usage: python benchmarks/compact_cost.py [SAMPLE.jsonl] [--megabytes 100]
+usage: python benchmarks/compact_cost.py [--megabytes 100] [--runs 3] [tools] [talk]
 
-The transcript is a Claude Code session, repeated with fresh ids and with its words varied so that
-nothing can be cached. Times are CPU seconds of a whole process, the best of three.
+It generates Claude Code sessions of two kinds, with no sentence twice so that nothing can be
+cached. In `tools`, as in real sessions, about 2% of the bytes are conversation and the rest is tool
+output; in `talk` most are conversation. Times are CPU seconds of a whole process, the best run.
 """
 
 import argparse
 import json
 import os
 import random
-import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-DEMO = Path(__file__).parents[1] / "demo" / "session.jsonl"
 PLAIN = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
-ID_KEYS = ("uuid", "parentUuid", "id", "tool_use_id")
-PROSE_KEYS = ("text", "command")
+READ = "import sys, handover.transcripts.read as read\nread.read_transcript(sys.argv[1])"
+# Tool calls, and sentences of the agent, in each turn.
+KINDS = {"tools": (12, 14), "talk": (0, 40)}
+SENTENCES = (
+    "I\u2019ll read the {0} and then check how the {1} uses it.",
+    "The {0} now calls `{1}_{2}` before it writes the {2}.",
+    "We keep the {0} in `src/{1}/{2}.py` because the {1} cannot hold a lock.",
+    "Never run the {0} against the {1}, or the {2} is charged twice.",
+    "The {0} still needs a test for an empty {1}.",
+    "Let me look at the {0} of the {1} next.",
+    "That leaves the {0}, the {1} and the {2} as they were.",
+)
 
 
-def varied(value: object, copy: int, chance: random.Random, key: str = "") -> object:
-    if isinstance(value, dict):
-        spoken = "content" if value.get("role") == "user" else ""
-        return {k: varied(v, copy, chance, "text" if k == spoken else k) for k, v in value.items()}
-    if isinstance(value, list):
-        return [varied(element, copy, chance) for element in value]
-    if isinstance(value, str) and key in ID_KEYS:
-        return f"{value}-{copy}"
-    if isinstance(value, str) and key in PROSE_KEYS:
-        ending = "".join(chance.choices("bcdfgklmnprt", k=3))
-        return re.sub(r"\b[a-z]{8,}\b", lambda word: word[0] + ending, value)
-    return value
+class Session:
+    """A made-up session, a turn at a time."""
+
+    def __init__(self, calls: int, sentences: int) -> None:
+        self.calls, self.sentences = calls, sentences
+        self.chance = random.Random(1)
+        syllables = [first + second for first in "bdklmnprst" for second in "aeiou"]
+        self.words = ["".join(self.chance.choices(syllables, k=3)) for _ in range(5000)]
+        self.code = [
+            f'    {self.word()} = {self.word()}.get("{self.word()}")\n' for _ in range(999)
+        ]
+        self.count = 0
+
+    def word(self) -> str:
+        return self.chance.choice(self.words)
+
+    def prose(self, sentences: int) -> str:
+        shapes = self.chance.choices(SENTENCES, k=sentences)
+        return " ".join(shape.format(*self.chance.choices(self.words, k=3)) for shape in shapes)
+
+    def turn(self) -> Iterator[dict]:
+        yield self.record("user", self.prose(2))
+        for number in range(self.calls):
+            yield from self.call(number)
+        yield self.record("assistant", [{"type": "text", "text": self.prose(self.sentences)}])
+
+    def call(self, number: int) -> Iterator[dict]:
+        path = f"/home/sam/shop/src/{self.word()}/{self.word()}.py"
+        output = "".join(self.chance.choices(self.code, k=50))
+        name, arguments = [
+            ("Read", {"file_path": path}),
+            ("Bash", {"command": f"grep -rn {self.word()} src"}),
+            ("Edit", {"file_path": path, "new_string": output[:300]}),
+            ("Bash", {"command": f"pytest tests/test_{self.word()}.py 2>&1 | tail -50"}),
+        ][number % 4]
+        call = f"toolu_{self.count}"
+        use = {"type": "tool_use", "id": call, "name": name, "input": arguments}
+        result = {"type": "tool_result", "tool_use_id": call, "content": f"{output}3 passed"}
+        yield self.record("assistant", [use])
+        yield self.record("user", [result]) | {"toolUseResult": {"stdout": output}}
+
+    def record(self, role: str, content: object) -> dict:
+        self.count += 1
+        return {
+            "parentUuid": f"{self.count - 1:036}",
+            "uuid": f"{self.count:036}",
+            "cwd": "/home/sam/shop",
+            "sessionId": "benchmark",
+            "gitBranch": "main",
+            "timestamp": "2026-03-09T14:05:00.000Z",
+            "type": role,
+            "message": {"role": role, "content": content},
+        }
 
 
-def generate(sample: Path, target: Path, megabytes: float) -> None:
-    records = [json.loads(line) for line in sample.read_bytes().splitlines() if line.strip()]
-    chance = random.Random(1)
+def generate(kind: str, target: Path, megabytes: float) -> None:
+    session = Session(*KINDS[kind])
     with target.open("w", encoding="utf-8") as file:
-        copy = 0
         while file.tell() < megabytes * 1e6:
-            copy += 1
-            file.writelines(json.dumps(varied(record, copy, chance)) + "\n" for record in records)
+            file.writelines(json.dumps(each, ensure_ascii=False) + "\n" for each in session.turn())
 
 
-def cost(*arguments: str, folder: str) -> tuple[float, float]:
+def cost(arguments: list[str], folder: str, runs: int) -> tuple[float, float]:
     """CPU seconds, and peak memory in MB."""
-    runs = []
-    for _ in range(3):
+    # The optional secret scanner has a cost of its own, and is not part of a default install.
+    environment = os.environ | {"HOME": folder, "HANDOVER_KINGFISHER": "off"}
+    measured = []
+    for _ in range(runs):
         child = subprocess.Popen(
-            [sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL
+            [sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL
         )
         _, status, usage = os.wait4(child.pid, 0)
         if status:
             sys.exit(f"failed: {' '.join(arguments)}")
         unit = 1e6 if sys.platform == "darwin" else 1e3
-        runs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit))
-    return min(runs)
+        measured.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit))
+    return min(measured)
+
+
+def measure(kind: str, megabytes: float, runs: int) -> float:
+    """Print one row of the table, and give the seconds that the whole command took."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "session.jsonl")
+        generate(kind, file, megabytes)
+        plain, _ = cost(["-c", PLAIN, str(file)], folder, runs)
+        cells = [kind, f"{megabytes:g} MB", f"{plain:.2f} s"]
+        for arguments in (["-c", READ], ["-m", "handover", "compact", "--dry-run", "--json"]):
+            seconds, memory = cost([*arguments, str(file)], folder, runs)
+            cells.append(f"{seconds:.2f} s ({seconds / plain:.1f} times), {memory:.0f} MB")
+    print(f"| {' | '.join(cells)} |", flush=True)
+    return seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("sample", nargs="?", type=Path, default=DEMO)
+    parser.add_argument("kinds", nargs="*", default=list(KINDS), help="tools, talk or both")
     parser.add_argument("--megabytes", type=float, default=100)
+    parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    seconds = []
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "session.jsonl")
-        for megabytes in (options.megabytes / 10, options.megabytes):
-            generate(options.sample, file, megabytes)
-            plain, _ = cost("-c", PLAIN, str(file), folder=folder)
-            ours, memory = cost("-m", "handover", "compact", str(file), "--dry-run", folder=folder)
-            seconds.append(ours)
-            print(
-                f"{megabytes:5.0f} MB: json.loads {plain:.2f} s, compact {ours:.2f} s"
-                f" ({ours / plain:.1f} times), {memory:.0f} MB of memory"
-            )
-    print(f"Ten times the conversation takes {seconds[1] / seconds[0]:.1f} times as long.")
+    print("| Session | Size | `json.loads` | Reading | Whole `compact` |\n|---|---|---|---|---|")
+    growth = {}
+    for kind in options.kinds:
+        small = measure(kind, options.megabytes / 10, options.runs)
+        growth[kind] = measure(kind, options.megabytes, options.runs) / small
+    for kind, factor in growth.items():
+        print(f"{kind}: ten times the session takes {factor:.1f} times as long")
 
 
 if __name__ == "__main__":
