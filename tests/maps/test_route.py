@@ -91,6 +91,7 @@ def test_a_packet_keeps_to_its_budget_and_says_what_it_left_out(shop):
 
 
 def test_the_expected_result_is_what_add_takes(shop):
+    shop.write(".handover/config.yaml", "modules: [packages/*]\n")
     text = shop.handover("map", "packet", "packages/billing", "--task", "Add refunds").stdout
     result = text.partition("```yaml\n")[2].partition("```")[0]
     result = result.replace("What is true now that was not before.", "Refunds can be partial.")
