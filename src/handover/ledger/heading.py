@@ -18,7 +18,7 @@ _HEADING = re.compile(
     r"\W*?agent[*_ ]*+:(?:\*\*(?=\s))?(?P<agent>[^|]*)\|\W*?task[*_ ]*+:(?:\*\*(?=\s))?(?P<task>.*)"
 )
 _ATTRIBUTE = re.compile(r'\b(\w+)=("(?:[^"\\]|\\.)*"|\S+)')
-_ID = re.compile(r"[0-9A-Za-z]{1,40}")
+_ID = re.compile(r"[0-9a-z]{1,40}")
 
 
 class MalformedError(Exception):
@@ -79,13 +79,13 @@ def read_comment(comment: re.Match[str], time: datetime) -> dict[str, object]:
             for name, value in _ATTRIBUTE.findall(comment[2])
         }
         if not _ID.fullmatch(given.get("id", "")):
-            raise ValueError("it needs an id of letters and digits")
+            raise ValueError("it needs an id of lower-case letters and digits")
         updated = datetime.fromisoformat(given["updated"]) if "updated" in given else None
         if "sec" in given:
             second, milliseconds = divmod(round(float(given["sec"]) * 1000), 1000)
             time = time.replace(second=second, microsecond=milliseconds * 1000)
         return {
-            "id": given["id"].lower(),
+            "id": given["id"],
             "rev": int(given.get("rev", 1)),
             "time": time,
             "updated": updated.astimezone() if updated and not updated.tzinfo else updated,

@@ -4,7 +4,8 @@ Files are read and entries parsed only when asked for, so a check pays for what 
 """
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -19,6 +20,9 @@ from handover.ledger.heading import MalformedError
 from handover.ledger.parse import parse_entry
 from handover.model import Entry
 from handover.project import Project
+
+_MOST_SEARCHED = 40
+"""Beyond this many entries, parsing everything beats searching for each."""
 
 
 class Record(NamedTuple):
@@ -137,23 +141,35 @@ class Snapshot:
         damaged = [found for path, text in self.texts().items() for found in damage(path, text)]
         return Reading(records, damaged + problems)
 
+    def where(self, test: Callable[[str], bool]) -> list[Record]:
+        """The entries whose text passes a test that their file's text then passes too.
+
+        The other entries are not parsed, and the other files not even split.
+        """
+        paths = [path for path, text in self.texts().items() if test(text)]
+        return self.read(block for block in self.blocks(paths) if test(block.text)).records
+
     def mentioning(self, *needles: str) -> list[Record]:
-        """The entries whose text holds any of these strings, without parsing the others."""
-        texts = self.texts() if needles else {}
-        paths = [path for path, text in texts.items() if any(n in text for n in needles)]
-        blocks = self.blocks(paths)
-        return self.read(b for b in blocks if any(map(b.text.__contains__, needles))).records
+        """The entries whose text holds any of these strings."""
+        return self.where(lambda text: any(map(text.__contains__, needles))) if needles else []
 
     def copies_of(self, entries: Iterable[Entry]) -> dict[str, list[Record]]:
         """By id, the copies here of entries from elsewhere. Ids with none are left out."""
-        entries = list(entries)
-        ids = {entry.id for entry in entries}
-        # A typed entry does not spell out its id, but every copy has the same heading date.
-        needles = {f"{entry.time:%Y-%m-%d}" for entry in entries} | {f"id={id}" for id in ids}
-        few = len(needles) <= 20
+        dates = {entry.id: f"{entry.time:%Y-%m-%d}" for entry in entries}
+
+        def may_be_a_copy(text: str) -> bool:
+            # A typed entry does not spell out its id, but every copy has the same heading date.
+            return any(id in text for id in dates) or any(
+                date in text and re.search(rf"{date}[^\n]*+(?!\n<!-- handover )", text)
+                for date in set(dates.values())
+            )
+
+        if not dates:
+            return {}
+        few = len(dates) <= _MOST_SEARCHED
         copies: dict[str, list[Record]] = {}
-        for record in self.mentioning(*needles) if few else self.everything.records:
-            if record.entry.id in ids:
+        for record in self.where(may_be_a_copy) if few else self.everything.records:
+            if record.entry.id in dates:
                 copies.setdefault(record.entry.id, []).append(record)
         return copies
 
