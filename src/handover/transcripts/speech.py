@@ -53,6 +53,7 @@ _HARNESS_REPLIES = (
     "[Oversize transcript blob omitted",
     "<state_snapshot>",
 )
+_IMAGE_PLACEHOLDER = re.compile(r"^(?:\[Image(?: #\d+|: source: [^\]\n]*)\] *)+", re.MULTILINE)
 _IDE_CONTEXT = ("# Context from my IDE setup", "# Files mentioned by the user")
 _TYPED_INTO_TEMPLATE = re.compile(r"^## User Input\s+```\w*\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _TEMPLATE_HEAD = 2000
@@ -62,12 +63,15 @@ _DIRECTIVE = re.compile(r"^::[a-z-]+\{.*\}$", re.MULTILINE)
 def typed_by_user(text: str) -> str:
     """What the user typed in a message; empty if the harness wrote all of it."""
     if "<" in text:
-        if _SETTINGS_COMMAND.search(text):
+        # A notification goes on after its closing tag, with where to find the task's output.
+        if text.startswith("<task-notification>") or _SETTINGS_COMMAND.search(text):
             return ""
         text = _WRAPPER.sub("", _without_blocks(text, _INJECTED))
     text = _without_brief(text).strip()
     if text.startswith(_HARNESS_OPENINGS):
         return ""
+    if "[Image" in text:
+        text = _IMAGE_PLACEHOLDER.sub("", text)
     if text.startswith(_IDE_CONTEXT):
         text = text.partition("## My request for Codex:")[2]
     # A custom prompt is expanded in place, and only the block under this heading was typed.
