@@ -36,10 +36,7 @@ DIALECT: Dialect | None = Dialect(
 
 
 def caller() -> Caller | None:
-    # A subagent has a thread of its own, while hooks are told the session's id.
-    return common.shell_caller(NAME, "", "CODEX_SESSION_ID") or common.shell_caller(
-        NAME, "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_THREAD_ID"
-    )
+    return common.shell_caller(NAME, "CODEX_CI", "CODEX_THREAD_ID", "CODEX_SESSION_ID")
 
 
 def transcripts(root: Path) -> Iterator[Path]:

@@ -38,9 +38,9 @@ def names_session(variable: str, payload: Payload) -> bool:
     return variable in os.environ and os.environ[variable] == payload.get("session_id")
 
 
-def shell_caller(agent: str, flag: str, session_variable: str = "") -> Caller | None:
-    """The caller, if the agent's shell has set either variable."""
-    session = os.environ.get(session_variable, "")
+def shell_caller(agent: str, flag: str, *session_variables: str) -> Caller | None:
+    """The caller, if the agent's shell has set any of the variables."""
+    session = next(filter(None, map(os.environ.get, session_variables)), "")
     return Caller(agent, session) if session or os.environ.get(flag) else None
 
 

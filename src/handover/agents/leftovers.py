@@ -70,8 +70,8 @@ def recovery_note(project: Project, leftover: Leftover) -> str:
         f"**Unrecorded work.** The last session to change files ({AGENTS[owner.agent].TITLE}, "
         f"{when}) left no entry, unless it is still running. It changed "
         f"{some_paths(leftover.paths)}. {code(f'handover compact {transcript}')}{finding} recovers "
-        'what it decided and left open, and `handover apply --all --propose --completed "…"` '
-        "then records that."
+        "what it decided and left open, and "
+        '`handover apply --accept ID… --propose --completed "…"` records the facts that hold.'
     )
 
 

@@ -31,7 +31,7 @@ def read_call(stdin: bytes, declared: str) -> Call:
     if not isinstance(payload, dict):
         raise HandoverError("the hook's payload is not a JSON object")
     dialects = {name: agent.DIALECT for name, agent in AGENTS.items() if agent.DIALECT}
-    name = next((name for name in dialects if dialects[name].sent(payload)), declared)
+    name = next((name for name in dialects if dialects[name].sent(payload)), declared or "claude")
     if name not in dialects:
         raise HandoverError(f"no hooks for agent {name!r}")
     session = _text(payload, "session_id", "sessionId", "conversation_id")
