@@ -30,6 +30,11 @@ def recent(repo: Repo, tip: str, most: int) -> list[Step]:
     return [Step(id, int(time), parents) for id, time, *parents in rows]
 
 
+def commit_ids(repo: Repo, tip: str, most: int) -> list[str]:
+    """The same, without merges and with nothing but their ids."""
+    return repo.text("rev-list", f"-{most}", "--no-merges", tip).split()
+
+
 def last_before(repo: Repo, tip: str, time: datetime) -> str | None:
     """Where a branch stood just before a moment; None if it had no commit yet."""
     cutoff = f"--min-age={max(0, int(time.timestamp()) - 1)}"
@@ -81,7 +86,8 @@ def sizes(repo: Repo, commit: str, paths: Collection[str]) -> dict[str, int]:
 
 def existing(repo: Repo, commit: str, paths: Iterable[str]) -> set[str]:
     """Those of the files and folders that a commit has."""
-    paths = [path for path in paths if "\n" not in path]
+    if not (paths := [path for path in paths if "\n" not in path]):
+        return set()
     asked = encode("".join(f"{commit}:{path.rstrip('/')}\n" for path in paths))
     answers = repo.text("cat-file", "--batch-check=%(objecttype)", stdin=asked).split("\n")
     kinds = zip(paths, answers, strict=False)

@@ -1,9 +1,8 @@
 """The brief: what is true now, for the next session, within a budget. Derived, never stored.
 
-The start hook imports this, so nothing here may load typer, pydantic or dataclasses.
+The start hook imports this, so nothing here may load typer, pydantic, Jinja or dataclasses.
 """
 
-import shlex
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,18 +12,19 @@ from handover.git import changes
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
 from handover.project import Project
-from handover.render import CHARACTERS_PER_TOKEN, count, estimate_tokens, printable, render
-from handover.views import ageing, focus, markdown
+from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, one_line
+from handover.views import ageing
 from handover.views.branch import news_since
+from handover.views.briefing import focus, wording
+from handover.views.briefing.contents import Contents, Line, by_importance
+from handover.views.briefing.unmerged import Unmerged, read_unmerged
 from handover.views.budget import Budget, fit, shortlist
-from handover.views.contents import SECTIONS, TOP_TODOS, Contents, Line, by_importance
-from handover.views.data import Data, origin_data, placed_item_data
+from handover.views.data import Data
 from handover.views.places import Places
-from handover.views.unmerged import Unmerged, read_unmerged
 
 DEFAULT_BUDGET = 2000
-_LEAST_OVERHEAD = 15
-_LONGEST_COMMAND = 160
+_LEAST_OVERHEAD = 10
+_ROOM_FOR_PROSE = 1000
 
 
 class Brief(NamedTuple):
@@ -32,6 +32,12 @@ class Brief(NamedTuple):
     data: Data
     empty: bool
     """Whether there are no entries at all."""
+
+
+class _Row(NamedTuple):
+    line: Line
+    data: Data
+    text: str
 
 
 class _Branch(NamedTuple):
@@ -64,25 +70,22 @@ def brief(
     sections = contents.sections(branch.records)
     totals = Counter({name: len(lines) for name, lines in sections.items()})
     if contents.overview and budget is not None:
-        sections["backlog"] = _top_todos(sections["backlog"], chosen)
+        sections["backlog"] = contents.top_todos(sections["backlog"])
 
     limit = Budget(None if budget is None else budget * CHARACTERS_PER_TOKEN, max_bytes)
     lines = shortlist(by_importance(sections), _least_size, limit)
-    here = [line.subject for line in lines if isinstance(line.subject, ItemState)]
-    marks = ageing.marks(places, [i for i in here if not contents.waits_on(i)], branch.uncommitted)
-    order = {id(line): n for section in sections.values() for n, line in enumerate(section)}
-    rows = [_Row(line.section, order[id(line)], _data(line, contents, marks)) for line in lines]
+    rows = _rows(contents, lines, branch.uncommitted)
     frame = {
         "source": chosen.source,
         "paths": chosen.paths,
         "task": task.strip(),
         "at": commit,
         "proposals": len(state.live("proposed", contents.records)),
-        "command": _command(paths, task.strip(), commit),
+        "command": wording.command_for(paths, task.strip(), commit),
     }
-    text, data = _within(limit, project, frame, rows, totals)
-    data |= {"budget": budget, "tokens": estimate_tokens(text), "text": text}
-    return Brief(text, data, not unmerged.state.records)
+    data = _within(limit, project, frame, rows, totals)
+    data |= {"budget": budget, "tokens": estimate_tokens(data["text"])}
+    return Brief(data["text"], data, not unmerged.state.records)
 
 
 def _branch(project: Project, state: State) -> _Branch:
@@ -107,80 +110,44 @@ def _focus(
     )
 
 
-def _top_todos(lines: list[Line], chosen: focus.Focus) -> list[Line]:
-    """All of an overview's own to-dos, and the first few of the modules'."""
-    kept, others = [], 0
-    for line in lines:
-        assert isinstance(line.subject, ItemState)
-        others += (foreign := line.subject.record.entry.id not in chosen.distances)
-        if not foreign or others <= TOP_TODOS:
-            kept.append(line)
-    return kept
-
-
 def _least_size(line: Line) -> int:
     subject = line.subject
     if isinstance(subject, ItemState):
         text = subject.item.text + subject.item.why
     else:
         text = subject.entry.completed if isinstance(subject, Record) else ""
-    return _LEAST_OVERHEAD + len(text) - text.count("  ") * 2
+    return _LEAST_OVERHEAD + len(one_line(text))
 
 
-class _Row(NamedTuple):
-    section: str
-    position: int
-    data: Data
-
-
-def _data(line: Line, contents: Contents, marks: dict[str, list[str]]) -> Data:
-    subject = line.subject
-    if isinstance(subject, Record):
-        entry = subject.entry
-        return {"id": entry.id, "completed": entry.completed, **origin_data(subject)}
-    if not isinstance(subject, ItemState):
-        return subject
-    dispute = contents.rivals.get(subject.ref)
-    return placed_item_data(subject) | {
-        "module": contents.places.module(subject.record),
-        "marks": marks.get(subject.ref, []),
-        "unmerged": contents.waits_on(subject),
-        "ended_unmerged": contents.ended_elsewhere(subject),
-        "rivals": [d.ref for d in dispute.decisions if d.ref != subject.ref] if dispute else [],
-    }
-
-
-def _command(paths: Sequence[str], task: str, commit: str | None) -> str | None:
-    """What shows everything; None if it is too long to be worth its place."""
-    words = [f"./{path}" if path.startswith("-") else path for path in paths]
-    words += [*(["--task", task] if task else []), *(["--at", commit[:12]] if commit else [])]
-    command = shlex.join(["handover", "brief", *words, "--all"])
-    return command if len(command) <= _LONGEST_COMMAND and command.isprintable() else None
+def _rows(contents: Contents, lines: list[Line], uncommitted: Sequence[str]) -> list[_Row]:
+    items = [line.subject for line in lines if isinstance(line.subject, ItemState)]
+    here = [item for item in items if not contents.waits_on(item)]
+    marks = ageing.marks(contents.places, here, uncommitted)
+    data = [contents.data(line, marks) for line in lines]
+    mixed = contents.overview or len({row.get("module") or "" for row in data} - {""}) > 1
+    return [
+        _Row(line, row, wording.line(line.section, row, with_module=mixed))
+        for line, row in zip(lines, data, strict=True)
+    ]
 
 
 def _within(
     limit: Budget, project: Project, frame: Data, rows: list[_Row], totals: Counter[str]
-) -> tuple[str, Data]:
+) -> Data:
     def data_of(shown: list[_Row]) -> Data:
-        sections: Data = {name: [] for name in SECTIONS}
-        for row in sorted(shown, key=lambda row: row.position):
-            sections[row.section].append(row.data)
-        left_out = totals - Counter(row.section for row in shown)
-        return frame | sections | {"left_out": dict(left_out)}
+        data: Data = frame | {name: [] for name in wording.SECTIONS}
+        lines: dict[str, list[str]] = {}
+        for row in sorted(shown, key=lambda row: row.line.position):
+            data[row.line.section].append(row.data)
+            lines.setdefault(row.line.section, []).append(row.text)
+        data["left_out"] = dict(totals - Counter(row.line.section for row in shown))
+        return data | {"text": wording.lay_out(project.root, data, lines, terse=terse)}
 
-    def show(shown: list[_Row]) -> str:
-        data = data_of(shown)
-        omitted = [count(number, *SECTIONS[name]) for name, number in data["left_out"].items()]
-        context = data | markdown.HELPERS | {"omitted": omitted, "terse": terse}
-        return printable(render("brief.md.j2", project.root, **context)).removesuffix("\n") + "\n"
-
-    terse = limit.characters is not None and limit.characters < 1000
-    if not limit.allows(show([])):
-        terse = True
-    kept = fit(rows, show, limit)
-    if not limit.allows(text := show(kept)):
+    terse = any(size is not None and size < _ROOM_FOR_PROSE for size in limit)
+    data = data_of(fit(rows, lambda shown: data_of(shown)["text"], limit))
+    if not limit.allows(data["text"]):
         raise HandoverError(
             "the budget is too small for even an empty brief",
-            hint=f"Give --budget {estimate_tokens(text)} or more.",
+            hint=f"Give --budget {estimate_tokens(data['text'])} or more.",
         )
-    return text, data_of(kept)
+    return data

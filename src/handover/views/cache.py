@@ -4,15 +4,20 @@ import json
 import os
 import time
 from contextlib import suppress
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from handover.errors import HandoverError
-from handover.files import write_atomically
+from handover.files import encode, write_atomically
 from handover.project import OUR_FOLDER, Project
 
 _PACKAGE = Path(__file__).parents[1]
 _MAKERS = ("ledger", "views")
+
+
+def digest(text: str) -> str:
+    return blake2b(encode(text), digest_size=12).hexdigest()
 
 
 class Cache:

@@ -1,46 +1,68 @@
 """Reading every entry quickly: an entry whose text was parsed before is not parsed again."""
 
 from datetime import datetime
-from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
-from handover.files import encode
+from handover.findings import Finding
 from handover.ledger.blocks import Block
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import State
 from handover.model import LIST_FIELDS, Entry, Item
 from handover.project import Project
-from handover.views.cache import Cache
+from handover.views.cache import Cache, digest
 
 _WORTH_SAVING = 50
 """Fewer entries than this are parsed sooner than the cache is written."""
-_LISTS = {Entry._fields.index(field) for field in LIST_FIELDS}
+_LISTS = [Entry._fields.index(field) for field in LIST_FIELDS]
 _SCOPE, _TIME, _UPDATED = map(Entry._fields.index, ("scope", "time", "updated"))
+
+
+class _Place(NamedTuple):
+    """A block of a file, and its entry as `_pack` gives it if that is known."""
+
+    line: int
+    start: int
+    end: int
+    digest: str
+    packed: list[Any] | None
 
 
 def read_state(project: Project, commit: str | None = None) -> State:
     """All entries of the working tree, or of a commit."""
     snapshot = Snapshot.of_commit(project, commit) if commit else Snapshot.of_worktree(project)
-    blocks = {_digest(block): block for block in snapshot.blocks()}
     cache = Cache(project)
-    rows = cache.load("entries")
-    parsed, problems = snapshot.read(block for key, block in blocks.items() if key not in rows)
-    fresh = {_digest(record.block): record for record in parsed}
-    records = {
-        key: fresh[key] if key in fresh else _unpack(rows[key], block)
-        for key, block in blocks.items()
-        if key in fresh or key in rows
-    }
+    saved = cache.load("entries")
+    files: dict[str, tuple[str, list[Any]]] = {}
+    records: list[Record] = []
+    problems: list[Finding] = []
+    parsed, stale = 0, not saved.keys() <= snapshot.files.keys()
+    for path, text in snapshot.texts().items():
+        was, places = saved.get(path, ("", []))
+        if (now := digest(text)) != was:
+            known = {place.digest: place.packed for place in map(_Place._make, places)}
+            places = [_place(block, known) for block in snapshot.blocks([path])]
+            stale |= not known.keys() <= {place.digest for place in places}
+        for position, (line, start, end, key, packed) in enumerate(places):
+            block = Block(path, line, start, text[start:end])
+            if packed:
+                records.append(_unpack(packed, block))
+                continue
+            found, faults = snapshot.read([block])
+            records += found
+            problems += faults
+            if found and _stands_alone(found[0]):
+                places[position] = _Place(line, start, end, key, _pack(found[0]))
+                parsed += 1
+        files[path] = now, places
     # Text that has left the ledger may have been redacted, so it leaves the cache too.
-    stale = not rows.keys() <= blocks.keys()
-    if not commit and (stale or sum(map(_stands_alone, parsed)) >= _WORTH_SAVING):
-        kept = {key: record for key, record in records.items() if _stands_alone(record)}
-        cache.save("entries", {key: rows.get(key) or _pack(kept[key]) for key in kept})
-    return State(records.values(), problems)
+    if not commit and (stale or parsed >= _WORTH_SAVING):
+        cache.save("entries", files)
+    return State(records, problems)
 
 
-def _digest(block: Block) -> str:
-    return blake2b(encode(block.path + block.text), digest_size=12).hexdigest()
+def _place(block: Block, known: dict[str, list[Any] | None]) -> _Place:
+    key = digest(block.text.rstrip())
+    return _Place(block.line, block.start, block.end, key, known.get(key))
 
 
 def _stands_alone(record: Record) -> bool:
@@ -50,13 +72,14 @@ def _stands_alone(record: Record) -> bool:
 
 def _pack(record: Record) -> list[Any]:
     entry = record.entry
-    row: list[Any] = [*entry, record.ledger]
-    row[_TIME], row[_UPDATED] = entry.time.isoformat(), entry.updated and entry.updated.isoformat()
-    return row
+    packed: list[Any] = [*entry, record.ledger]
+    packed[_TIME] = entry.time.isoformat()
+    packed[_UPDATED] = entry.updated and entry.updated.isoformat()
+    return packed
 
 
-def _unpack(row: list[Any], block: Block) -> Record:
-    *values, ledger = row
+def _unpack(packed: list[Any], block: Block) -> Record:
+    *values, ledger = packed
     for position in _LISTS:
         items = values[position]
         values[position] = tuple(map(Item._make, items)) if items else ()

@@ -3,16 +3,14 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from hashlib import blake2b
 from typing import NamedTuple
 
 from handover.errors import HandoverError
-from handover.files import encode
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
 from handover.model import REF_LETTERS
 from handover.project import Project
-from handover.views.cache import Cache
+from handover.views.cache import Cache, digest
 from handover.views.data import Data, origin_data, placed_item_data
 from handover.views.places import Places
 from handover.views.terms import identifiers, terms, words
@@ -80,7 +78,7 @@ def _hit_data(hit: Hit) -> Data:
 
 def _scores(cache: Cache | None, state: State, query: str) -> list[tuple[str, float]]:
     # With the seal in its name, no database that a repository ships is ever opened.
-    if cache and (file := cache.file(f"search-{_digest(cache.seal)}.db")):
+    if cache and (file := cache.file(f"search-{digest(cache.seal)}.db")):
         with suppress(OSError):
             for old in set(file.parent.glob("search-*.db")) - {file}:
                 old.unlink()
@@ -106,16 +104,16 @@ def _ask(database: str, state: State, query: str) -> list[tuple[str, float]]:
 
 
 def _update(connection: sqlite3.Connection, state: State) -> None:
-    records = {_digest(record.block.text.rstrip()): record for record in state.records}
-    indexed = {digest for (digest,) in connection.execute("SELECT digest FROM refs")}
+    records = {digest(record.block.text.rstrip()): record for record in state.records}
+    indexed = {key for (key,) in connection.execute("SELECT digest FROM refs")}
     # Starting again is rare, and leaves no word of a redacted entry behind.
     if not indexed <= records.keys():
         connection.execute("DELETE FROM refs")
         connection.execute("INSERT INTO texts (texts) VALUES ('delete-all')")
         indexed = set()
-    for digest in records.keys() - indexed:
-        for ref, *texts in _documents(records[digest]):
-            row = connection.execute("INSERT INTO refs VALUES (?, ?)", [ref, digest]).lastrowid
+    for key in records.keys() - indexed:
+        for ref, *texts in _documents(records[key]):
+            row = connection.execute("INSERT INTO refs VALUES (?, ?)", [ref, key]).lastrowid
             connection.execute(
                 "INSERT INTO texts (rowid, text, why, context, names) VALUES (?, ?, ?, ?, ?)",
                 [row, *map(words, texts), identifiers(" ".join(texts))],
@@ -130,7 +128,3 @@ def _documents(record: Record) -> Iterator[tuple[str, str, str, str]]:
     for field in REF_LETTERS:
         for ref, item in entry.numbered(field):
             yield ref, item.text, item.why, context
-
-
-def _digest(text: str) -> str:
-    return blake2b(encode(text), digest_size=12).hexdigest()

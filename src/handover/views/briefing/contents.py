@@ -1,6 +1,7 @@
 """All that a brief could say, section by section, and what matters most."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -9,25 +10,10 @@ from handover.ledger.state import ItemState, State
 from handover.maps.chain import MAP_NAMES, chain_among, upwards
 from handover.model import PRIORITIES, Field
 from handover.views import chains
-from handover.views.data import Data, timestamp
-from handover.views.focus import Focus
+from handover.views.briefing.focus import Focus
+from handover.views.briefing.unmerged import Unmerged
+from handover.views.data import Data, origin_data, placed_item_data, timestamp
 from handover.views.places import Distance, Places
-from handover.views.unmerged import Unmerged
-
-SECTIONS = {
-    "warnings": ("warning", "warnings"),
-    "unverified": ("unverified item", "unverified items"),
-    "backlog": ("to-do", "to-dos"),
-    "closed_unmerged": ("unmerged closing", "unmerged closings"),
-    "decisions": ("decision", "decisions"),
-    "rules": ("rule", "rules"),
-    "in_flight": ("entry in flight", "entries in flight"),
-    "latest": ("latest entry", "latest entries"),
-    "validation": ("validation", "validations"),
-    "modules": ("module", "modules"),
-    "maps": ("map", "maps"),
-}
-"""Each section, and what one and several of its lines are called."""
 
 TOP_TODOS = 10
 """How many of the modules' to-dos an overview lists."""
@@ -37,8 +23,9 @@ _SHARED: tuple[Field, ...] = ("warnings", "decisions")
 
 class Line(NamedTuple):
     section: str
+    position: int
     subject: ItemState | Record | Data
-    pressing: bool = False
+    pressing: bool
     """Comes before every line that is not."""
 
 
@@ -65,13 +52,13 @@ class Contents:
     def sections(self, own: Sequence[Record]) -> dict[str, list[Line]]:
         """Each section's lines, best first."""
         in_flight = [record for record in own if record.entry.id in self.focus.distances]
-        todos = self._live("backlog") + (self._other_todos() if self.overview else [])
+        todos = self._live("backlog") + (self._other_todos if self.overview else [])
         todos.sort(key=lambda todo: PRIORITIES.index(todo.item.priority))
         subjects: dict[str, Sequence[ItemState | Record | Data]] = {
             "warnings": self._live("warnings"),
             "unverified": self._live("unverified"),
-            "backlog": [todo for todo in todos if not self.ended_elsewhere(todo)],
-            "closed_unmerged": [todo for todo in todos if self.ended_elsewhere(todo)],
+            "backlog": [todo for todo in todos if not self._ended_elsewhere(todo)],
+            "closed_unmerged": [todo for todo in todos if self._ended_elsewhere(todo)],
             "decisions": self._decisions(),
             "rules": self._live("rules"),
             "in_flight": in_flight,
@@ -81,8 +68,34 @@ class Contents:
             "maps": [{"path": path} for path in self._maps()],
         }
         return {
-            name: [Line(name, subject, self._pressing(subject)) for subject in subjects[name]]
-            for name in SECTIONS
+            name: [
+                Line(name, n, subject, self._pressing(subject)) for n, subject in enumerate(listed)
+            ]
+            for name, listed in subjects.items()
+        }
+
+    def top_todos(self, lines: list[Line]) -> list[Line]:
+        """All of an overview's own to-dos, and the first few of the modules'."""
+        others = {todo.ref for todo in self._other_todos}
+        theirs = [n for n, line in enumerate(lines) if getattr(line.subject, "ref", "") in others]
+        dropped = set(theirs[TOP_TODOS:])
+        return [line for position, line in enumerate(lines) if position not in dropped]
+
+    def data(self, line: Line, marks: dict[str, list[str]]) -> Data:
+        """A line as plain data."""
+        subject = line.subject
+        if isinstance(subject, Record):
+            entry = subject.entry
+            return {"id": entry.id, "completed": entry.completed, **origin_data(subject)}
+        if not isinstance(subject, ItemState):
+            return subject
+        rivals = self.rivals[subject.ref].decisions if subject.ref in self.rivals else []
+        return placed_item_data(subject) | {
+            "module": self.places.module(subject.record),
+            "marks": marks.get(subject.ref, []),
+            "unmerged": self.waits_on(subject),
+            "ended_unmerged": self._ended_elsewhere(subject),
+            "rivals": [rival.ref for rival in rivals if rival.ref != subject.ref],
         }
 
     def waits_on(self, found: ItemState) -> str | None:
@@ -94,7 +107,7 @@ class Contents:
         known = ours and found.ref in dict(ours.entry.numbered(found.field))
         return None if known else self.unmerged.branches[id]
 
-    def ended_elsewhere(self, found: ItemState) -> Data | None:
+    def _ended_elsewhere(self, found: ItemState) -> Data | None:
         """How unmerged work has ended an item that still stands here."""
         merged, branches = self.unmerged
         if not branches:
@@ -125,6 +138,7 @@ class Contents:
         urgent = subject.field == "warnings" or subject.item.priority == "high"
         return urgent and self._far(subject) < Distance.EVERYWHERE
 
+    @cached_property
     def _other_todos(self) -> list[ItemState]:
         others = (r for r in self.state.records if r.entry.id not in self.focus.distances)
         return self.state.live("backlog", others)
@@ -150,7 +164,6 @@ class Contents:
 
     def _modules(self) -> list[Data]:
         """The most recently worked in first."""
-        self.places.follow(self.state.records)
         by_ledger: dict[str, list[Record]] = {}
         for record in self.state.records:
             by_ledger.setdefault(record.ledger, []).append(record)
