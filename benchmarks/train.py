@@ -1,17 +1,16 @@
 #!/usr/bin/env python3
-"""Fit the extractor's weight table to labelled transcripts, and measure it on those left out.
+"""Fit the extractor's weight tables to labelled transcripts, and measure it on those left out.
 
 usage: train.py CORPUS [--write]
 
 CORPUS is the folder that score.py takes. Each transcript is scored with weights fitted to the
-others. --write then fits all of them and replaces the table in the package.
+others. --write then fits all of them and replaces the tables in the package.
 Needs scikit-learn, which the product does not.
 """
 
 import argparse
 import json
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,61 +20,86 @@ from sklearn.linear_model import LogisticRegression
 
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.features import Features, features_of
+from handover.knowledge.extract.hindsight import Hindsight
 from handover.knowledge.extract.pipeline import extract
+from handover.knowledge.extract.statements import Statement
+from handover.knowledge.extract.weights import Weights
 from handover.transcripts.events import Transcript
 from handover.transcripts.read import read_transcript
 
-TABLE = Path(__file__).parents[1] / "src/handover/knowledge/extract/weights.json"
-REGULARISATION = 0.06
+TABLES = Path(__file__).parents[1] / "src/handover/knowledge/extract/weights.json"
 STALE_COST = 2
 
 
 class Example(NamedTuple):
     features: Features
-    durable: bool
+    answer: bool
     weight: float
 
 
 class Labelled(NamedTuple):
     transcript: Transcript
     labels: dict
-    examples: list[Example]
+    durable: list[Example]
+    stale: list[Example]
 
 
 def load(key: Path) -> Labelled:
     labels = json.loads(key.read_text(encoding="utf-8"))
     path = next(path for path in key.parent.glob(f"{labels['id']}.*") if path != key)
     transcript = read_transcript(path)
-    return Labelled(transcript, labels, list(examples(Conversation(transcript), labels)))
+    return Labelled(transcript, labels, *examples(Conversation(transcript), labels))
 
 
-def examples(conversation: Conversation, labels: dict) -> Iterable[Example]:
-    """One for each statement. A long session, or a fact said ten times, must not drown the rest."""
+def examples(conversation: Conversation, labels: dict) -> tuple[list[Example], list[Example]]:
+    """Durable statements against all others, and stale statements against durable ones."""
     facts = [fact for fact in labels["facts"] if fact["kind"] != "validation"]
-    stated = {
-        statement: [n for n, fact in enumerate(facts) if states(statement.text, fact)]
-        for statement in conversation.statements
-        if not statement.flaw
-    }
-    times = Counter(n for numbers in stated.values() for n in numbers)
-    for statement, numbers in stated.items():
-        stale = any(states(statement.text, label) for label in labels["stale"])
-        worth = max((facts[n]["weight"] / times[n] ** 0.5 for n in numbers), default=1)
-        weight = (STALE_COST if stale else worth) * (200 / len(stated)) ** 0.5
-        yield Example(features_of(statement, conversation), bool(numbers) and not stale, weight)
+    statements = [statement for statement in conversation.statements if not statement.flaw]
+    worth, staleness = shares(statements, facts), shares(statements, labels["stale"])
+    hindsight = Hindsight(conversation)
+    # A long session must not drown the others.
+    scale = (200 / max(len(statements), 1)) ** 0.5
+    durable, stale = [], []
+    for statement in statements:
+        gone = statement in staleness
+        weight = STALE_COST if gone else worth.get(statement, 1)
+        features = features_of(statement, conversation)
+        durable.append(Example(features, statement in worth and not gone, weight * scale))
+        if gone or statement in worth:
+            weight = staleness[statement] if gone else worth[statement] / 2
+            stale.append(Example(hindsight.features_of(statement), gone, weight))
+    return durable, stale
 
 
-def fit(corpus: Iterable[Labelled]) -> dict[str, float]:
-    features, durable, weights = zip(*(e for each in corpus for e in each.examples), strict=True)
+def shares(statements: list[Statement], labels: list[dict]) -> dict[Statement, float]:
+    """The statements that state a label. One that is said ten times does not count tenfold."""
+    found: dict[Statement, float] = {}
+    for label in labels:
+        stating = [statement for statement in statements if states(statement.text, label)]
+        for statement in stating:
+            share = label.get("weight", 1) / len(stating) ** 0.5
+            found[statement] = max(found.get(statement, 0), share)
+    return found
+
+
+def fit(corpus: list[Labelled]) -> Weights:
+    return Weights(
+        durable=regress([example for each in corpus for example in each.durable], freedom=0.06),
+        stale=regress([example for each in corpus for example in each.stale], freedom=0.5),
+    )
+
+
+def regress(examples: list[Example], freedom: float) -> dict[str, float]:
+    features, answers, weights = zip(*examples, strict=True)
     columns = DictVectorizer(sparse=False)
-    model = LogisticRegression(C=REGULARISATION, max_iter=1000)
-    model.fit(columns.fit_transform(features), durable, sample_weight=weights)
+    model = LogisticRegression(C=freedom, max_iter=1000)
+    model.fit(columns.fit_transform(features), answers, sample_weight=weights)
     table = dict(zip(columns.feature_names_, model.coef_[0], strict=True))
     table["bias"] = model.intercept_[0]
     return {name: round(float(weight), 2) for name, weight in sorted(table.items())}
 
 
-def measure(labelled: Labelled, weights: dict[str, float]) -> Counter[str]:
+def measure(labelled: Labelled, weights: Weights) -> Counter[str]:
     facts = extract(labelled.transcript, weights).facts
     return tally(within_budget([{"text": fact.text} for fact in facts]), labelled.labels)
 
@@ -83,19 +107,19 @@ def measure(labelled: Labelled, weights: dict[str, float]) -> Counter[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("corpus", type=Path, help="the folder of transcripts and labels")
-    parser.add_argument("--write", action="store_true", help="replace the shipped table")
+    parser.add_argument("--write", action="store_true", help="replace the shipped tables")
     options = parser.parse_args()
     corpus = [load(key) for key in sorted(options.corpus.glob("*.labels.json"))]
     if len(corpus) < 2:
         parser.error(f"{options.corpus} holds fewer than two *.labels.json files")
     total: Counter[str] = Counter()
     for left_out in corpus:
-        count = measure(left_out, fit(each for each in corpus if each is not left_out))
+        count = measure(left_out, fit([each for each in corpus if each is not left_out]))
         total += count
         print(line(left_out.labels["id"], count))
     print(line("left out", total))
     if options.write:
-        TABLE.write_text(json.dumps(fit(corpus), indent=1) + "\n", encoding="utf-8")
+        TABLES.write_text(json.dumps(fit(corpus)._asdict(), indent=1) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

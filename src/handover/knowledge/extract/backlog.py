@@ -1,16 +1,26 @@
 """Which open backlog items a session finished."""
 
+import re
 from collections.abc import Iterable
 
-from handover.knowledge.extract.completion import Deeds, task_terms
+from handover.knowledge.extract.completion import Deed, Deeds, task_terms
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.kinds import is_open
-from handover.knowledge.extract.reversals import is_reversed
+from handover.knowledge.extract.reversals import reversed_among
+from handover.knowledge.extract.statements import Statement
+from handover.knowledge.extract.terms import Terms, terms_of
 from handover.knowledge.facts import Finished
 from handover.transcripts.events import Transcript
 
 _SHARE = 0.75
 """Stricter than within a session: closing an item wrongly loses it for everyone."""
+_REMOVAL = terms_of("remove delete drop retire replace clean")
+_ASPECTS = (
+    terms_of("test cover"),
+    terms_of("document documentation docs readme describe"),
+    _REMOVAL,
+)
+_REMOVED = re.compile(r"(?:I |I've |I have )?(?:removed|deleted|dropped)\b", re.IGNORECASE)
 
 
 def finished(transcript: Transcript, todo_texts: Iterable[str]) -> list[Finished]:
@@ -20,18 +30,33 @@ def finished(transcript: Transcript, todo_texts: Iterable[str]) -> list[Finished
         return []
     conversation = Conversation(transcript)
     deeds = Deeds(conversation)
-    still_open = [s for s in conversation.statements if is_open(s) or "reversal" in s.cues]
-    found = []
-    for todo, task in tasks.items():
-        deed = deeds.that_did(task, _SHARE)
-        if not deed or (deed.statement and is_reversed(deed.statement, conversation)):
-            continue
-        reopened = any(
-            later.event >= deed.event
-            and later is not deed.statement
-            and len(task & later.terms) >= _SHARE * len(task)
-            for later in still_open
-        )
-        if not reopened:
-            found.append(Finished(todo, deed.quote, deed.place))
-    return found
+    done = {todo: deed for todo, task in tasks.items() if (deed := deeds.that_did(task, _SHARE))}
+    reports = {deed.statement for deed in done.values() if deed.statement}
+    taken_back = reversed_among(reports, conversation)
+    doubts = [statement for statement in conversation.statements if _is_doubt(statement)]
+    return [
+        Finished(todo, deed.quote, deed.place)
+        for todo, deed in done.items()
+        if deed.statement not in taken_back
+        and _does_as_asked(deed, todo)
+        and not any(_reopens(doubt, deed, tasks[todo]) for doubt in doubts)
+    ]
+
+
+def _does_as_asked(deed: Deed, todo: str) -> bool:
+    """Building a thing does not finish the item to test, document or remove it."""
+    asked = terms_of(todo)
+    return all(deed.terms & aspect for aspect in _ASPECTS if asked & aspect) and (
+        bool(asked & _REMOVAL) or not _REMOVED.match(deed.quote)
+    )
+
+
+def _is_doubt(statement: Statement) -> bool:
+    return (
+        is_open(statement) or "reversal" in statement.cues or {"still", "problem"} <= statement.cues
+    )
+
+
+def _reopens(doubt: Statement, deed: Deed, task: Terms) -> bool:
+    later = doubt.event >= deed.event and doubt is not deed.statement
+    return later and len(task & doubt.terms) >= 0.6 * len(task)

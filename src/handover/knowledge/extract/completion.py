@@ -113,6 +113,7 @@ def _is_fault(statement: Statement) -> bool:
     """Whether it describes how things stood before some work, and teaches nothing lasting."""
     lasting = {
         "standing",
+        "wish",
         "passing",
         "must",
         "caution",

@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from handover.knowledge.extract.cues import Cues
+from handover.knowledge.extract.terms import terms_of
 from handover.transcripts.events import Message
 
 Flaw = Literal[
@@ -51,9 +52,8 @@ _CHATTER = re.compile(
     r"""(?:(?:this|that|it)(?:'s|\ is)\ (?:a\ |an\ )?(?:really\ |very\ )?
         (?:good|great|fair|valid|excellent)\ (?:catch|point|idea|question|call)
     |(?:that's|that\ is)\ (?:all|it|enough)|thanks|thank\ you|hello|hi|bye|good\ (?:work|job|night)
-    |see\ you|(?:let's|we\ can|we'll)\ (?:stop|wrap|call\ it|finish)|(?:that|this)\ (?:works|helps)\.?$
-    )"""
-    + r"(?!\w)",
+    |see\ you|(?:let's|we\ can|we'll)\ (?:stop|wrap|call\ it|finish)
+    |(?:that|this)\ (?:works|helps)\.?$)(?!\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _TEACHES = frozenset(
@@ -84,8 +84,9 @@ def flaw_of(sentence: str, cues: Cues, message: Message) -> Flaw:
 
 def _narrates(sentence: str, cues: Cues) -> bool:
     """The agent says what it is about to do. With a reason, that can be a decision."""
-    if _COMMITMENT.search(sentence) and cues & {"reason", "contrast", "choice"}:
-        return False
+    if _COMMITMENT.search(sentence):
+        named = "choice" in cues and len(terms_of(sentence)) > 2
+        return not (named or cues & {"reason", "contrast"})
     if _WORKING.match(sentence) and not cues & {"reason", "contrast"}:
         return not _FINITE.search(sentence) and not cues & {"hazard", "must"}
     return "intent" in cues or bool(_BUSY.match(sentence))

@@ -11,9 +11,13 @@ _LABELS: dict[str, FactKind] = {
     "warning": "warning", "caution": "warning", "gotcha": "warning", "careful": "warning",
     "todo": "open", "open": "open",
 }  # fmt: skip
+_INTENDED = frozenset(("done", "now", "should", "wish", "advice", "contrast"))
 _LABEL = re.compile(r"(\w+)[:,]")
 _COMMANDMENT = re.compile(
-    r"(?:^|[:;,.] |\b(?:we|you|must|should|and|but|to) )(?:never|always)\b", re.I
+    r"(?:^|[:;,.] |\b(?:we|you|must|should|and|but|to) )(?:never|always)\b", re.IGNORECASE
+)
+_NOTHING_LEFT = re.compile(
+    r"\b(?:no|nothing|none)\b(?: \w+){0,2} (?:outstanding|remain|left|open|follow)", re.IGNORECASE
 )
 _REQUEST = re.compile(
     r"""(?:now\ |next,?\ |let'?s\ |(?:i|we)(?:\ need|\ want|'d\ like)\ to\ )?
@@ -56,7 +60,7 @@ def kind_of(statement: Statement) -> FactKind:
     cues = statement.cues
     if "provisional" in cues and not cues & {"done", "reason"} and not statement.by_user:
         return "open"
-    if cues & {"unable", "problem"} and not cues & {"done", "now", "should"}:
+    if cues & {"unable", "problem", "negation"} and not (cues & _INTENDED or is_chore(statement)):
         return "warning"
     return "decision"
 
@@ -79,8 +83,3 @@ def is_open(statement: Statement) -> bool:
 def _listed_under(cue: str, statement: Statement) -> bool:
     context = statement.context
     return cue in context and "choice" not in context and statement.block.shape != "paragraph"
-
-
-_NOTHING_LEFT = re.compile(
-    r"\b(?:no|nothing|none)\b(?: \w+){0,2} (?:outstanding|remain|left|open|follow)", re.I
-)

@@ -1,39 +1,25 @@
-"""Scoring statements, and choosing the best without repeats."""
+"""Choosing the best statements, without repeats and without too many from one turn."""
 
-import json
 import math
+from collections import Counter
 from collections.abc import Mapping
-from functools import cache
-from importlib.resources import files
 from typing import NamedTuple
 
 from handover.knowledge.extract.conversation import Conversation
-from handover.knowledge.extract.features import Features
 from handover.knowledge.extract.kinds import is_chore, stated_kind
 from handover.knowledge.extract.statements import Statement
 
-Weights = Mapping[str, float]
-
-WORTH_READING = 0.25
-MOST_FACTS = 60
+WORTH_READING = 0.2
+"""Below this score a statement is mostly noise."""
+_MOST_FACTS = 60
+_ALWAYS_ROOM = 10
+"""Until there are this many facts, one that announces its kind is kept whatever its score."""
 _THRIFT = 0.3
-_REPEAT = 0.5
+"""How much length counts against a statement: 0 ignores it, 1 ranks by score per character."""
+_SAME_TURN = 0.96
+_INCIDENTAL, _REPEAT = 0.15, 0.5
+"""Overlap up to the first is chance, and from the second it makes a duplicate."""
 _DAMPING = 1.4
-_ALWAYS_ROOM = 12
-
-
-@cache
-def shipped_weights() -> Weights:
-    """The table that benchmarks/train.py wrote."""
-    table = files(__package__).joinpath("weights.json").read_text(encoding="utf-8")
-    weights: Weights = json.loads(table)
-    return weights
-
-
-def chance(features: Features, weights: Weights) -> float:
-    """How likely a statement is to be durable, by logistic regression."""
-    total = weights["bias"] + sum(weights.get(name, 0.0) * x for name, x in features.items())
-    return 1 / (1 + math.exp(-total))
 
 
 class Choice(NamedTuple):
@@ -41,22 +27,28 @@ class Choice(NamedTuple):
     repeats: list[Statement]
 
 
-def choose(chances: Mapping[Statement, float], conversation: Conversation) -> Choice:
+def choose(scores: Mapping[Statement, float], conversation: Conversation) -> Choice:
     """The statements worth reading, best first. Each one taken lowers those that resemble it."""
     choice = Choice([], [])
-    overlap = dict.fromkeys(chances, 0.0)
-    unstated = (len(conversation.statements) - 30) // 3
-    while overlap and len(choice.kept) < MOST_FACTS:
-        scores = {s: chances[s] * (1 - _DAMPING * max(overlap[s] - 0.15, 0)) for s in overlap}
-        best = max(scores, key=lambda s: scores[s] / len(s.text) ** _THRIFT)
+    overlap = dict.fromkeys(scores, 0.0)
+    taken: Counter[int] = Counter()
+    # In a long session a report of work often holds a design choice. In a short one it is the diff.
+    chores_left = (len(conversation.statements) - 30) // 3
+
+    def worth(statement: Statement) -> float:
+        fresh = 1 - _DAMPING * max(overlap[statement] - _INCIDENTAL, 0)
+        return scores[statement] * fresh * _SAME_TURN ** taken[conversation.turn(statement.event)]
+
+    while overlap and len(choice.kept) < _MOST_FACTS:
+        best = max(overlap, key=lambda statement: worth(statement) / len(statement.text) ** _THRIFT)
+        stated = stated_kind(best) is not None
+        wanted = worth(best) >= WORTH_READING or (stated and len(choice.kept) < _ALWAYS_ROOM)
+        chore = not stated and (is_chore(best) or best.event in conversation.prompts[:1])
         del overlap[best]
-        if stated_kind(best):
-            if scores[best] < WORTH_READING and len(choice.kept) >= _ALWAYS_ROOM:
-                continue
-        elif scores[best] < WORTH_READING or (is_chore(best) and unstated <= 0):
+        if not wanted or (chore and chores_left <= 0):
             continue
-        elif is_chore(best):
-            unstated -= 1
+        chores_left -= chore
+        taken[conversation.turn(best.event)] += 1
         choice.kept.append(best)
         for other in list(overlap):
             overlap[other] = max(overlap[other], _overlap(other, best, conversation))
@@ -67,6 +59,7 @@ def choose(chances: Mapping[Statement, float], conversation: Conversation) -> Ch
 
 
 def _overlap(statement: Statement, kept: Statement, conversation: Conversation) -> float:
+    """How much of a statement is said already. A short one inside a long one counts as said."""
     if statement.terms.isdisjoint(kept.terms):
         return 0.0
     said = conversation.cover(statement.terms, kept.terms)

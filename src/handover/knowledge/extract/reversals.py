@@ -1,7 +1,7 @@
 """Noticing that a later statement takes an earlier one back."""
 
 import re
-from functools import lru_cache
+from collections.abc import Iterable
 
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.kinds import is_open, stated_kind
@@ -9,7 +9,7 @@ from handover.knowledge.extract.stance import stance_of
 from handover.knowledge.extract.statements import Statement
 
 _UNDO = re.compile(
-    r"\b(?:revert|undo|roll back|back out) (?:all (?:of )?)?(?:th(?:is|at|ose|ese)|it)\b",
+    r"(?<!n't )(?<!not )\b(?:revert|undo|roll back|back out) (?:all (?:of )?)?(?:th(?:is|at|ose|ese)|it)\b",
     re.IGNORECASE,
 )
 _CHANGE = re.compile(
@@ -22,34 +22,33 @@ _GIVING_UP = re.compile(
 )
 
 
-def is_reversed(statement: Statement, conversation: Conversation) -> bool:
-    """Whether anything said later takes it back."""
-    if _undone(statement, conversation):
-        return True
+def reversed_among(statements: Iterable[Statement], conversation: Conversation) -> set[Statement]:
+    """Those of the statements that something said later takes back."""
+    undone_turns = {
+        conversation.last_working_turn(statement.event)
+        for statement in conversation.statements
+        if statement.by_user and _UNDO.search(statement.quote)
+    }
+    return {
+        statement
+        for statement in statements
+        if (conversation.turn(statement.event) in undone_turns and _reports_work(statement))
+        or _is_contradicted(statement, conversation)
+    }
+
+
+def _reports_work(statement: Statement) -> bool:
+    """When work is undone, what the attempt taught still holds."""
+    return not statement.by_user and not statement.cues & {"caution", "hazard", "standing", "open"}
+
+
+def _is_contradicted(statement: Statement, conversation: Conversation) -> bool:
     return any(
         _gives_up(later, statement, likeness, conversation)
         or _replaces(later, statement, likeness, conversation)
         for later, likeness in _later(statement, conversation).items()
         if _is_firm(later)
     )
-
-
-def _undone(statement: Statement, conversation: Conversation) -> bool:
-    """The user said "revert that" of the turn's work. What the attempt taught still holds."""
-    return (
-        conversation.turn(statement.event) in _undone_turns(conversation)
-        and not statement.by_user
-        and not statement.cues & {"caution", "hazard", "standing"}
-    )
-
-
-@lru_cache(maxsize=1)
-def _undone_turns(conversation: Conversation) -> set[int]:
-    return {
-        conversation.last_working_turn(statement.event)
-        for statement in conversation.statements
-        if statement.by_user and _UNDO.search(statement.quote)
-    }
 
 
 def _later(statement: Statement, conversation: Conversation) -> dict[Statement, float]:

@@ -5,21 +5,22 @@ from typing import Literal
 
 from handover.knowledge.extract.checks import Check, checks_in
 from handover.knowledge.facts import Run
-from handover.transcripts.events import Command, Edit, Transcript
+from handover.transcripts.events import Command, Edit, Event, Transcript
 
 Result = Literal["passed", "failed", "unknown"]
 
 _FAILURE = re.compile(
-    r"\b[1-9]\d* (?:tests? |examples? )?(?:failed|failing|failures?|fail|errors?|issues?)\b"
+    r"\b[1-9]\d{0,6} (?:tests? )?(?:failed|failing|failures?|fail|errors?|issues?)\b"
     r"|^\W{0,4}(?:FAIL(?:ED|URE)?|ERROR|panic:|Traceback|error(?:\[\w+\])?:|npm (?:ERR!|error))"
     r"|BUILD FAIL|[Bb]uild failed|\berror TS\d|\*\*\* .{0,80}Error \d|test result: FAILED"
-    r"|^\W{0,4}fail [1-9]|Fail(?:ed|ures): +[1-9]|command not found|ELIFECYCLE",
+    r"|^\W{0,4}fail [1-9]|Fail(?:ed|ures): +[1-9]|command not found|ELIFECYCLE|errors were emitted",
     re.MULTILINE,
 )
 _SUCCESS = re.compile(
-    r"\b[1-9]\d* (?:tests? )?(?:passed|passing|pass)\b|\b0 (?:issues|errors|failures|fail|problems)\b"
-    r"|^(?:ok\s|OK\b|PASS\b)|^\W{0,4}pass [1-9]|All checks passed|BUILD SUCCESS|Success: no issues"
-    r"|test result: ok|[Cc]ompiled successfully|^\s{0,8}Finished\b|\bbuilt in \d",
+    r"\b[1-9]\d{0,6} (?:tests? )?(?:passed|passing|pass)\b|\b0 (?:issues|errors|fail|problems)"
+    r"|^(?:ok\s|OK\b)|\bPASS(?:ED)?\b|^\W{0,4}pass [1-9]|All checks passed|BUILD SUCCESS"
+    r"|Success: no issues|test result: ok|[Cc]ompiled successfully|^\s{0,8}Finished\b"
+    r"|\bbuilt in \d|^Checked \d+ files",
     re.MULTILINE,
 )
 _COUNT = re.compile(
@@ -38,9 +39,8 @@ def validation_runs(transcript: Transcript) -> list[Run]:
     lines: set[str] = set()
     edited = False
     for event in reversed(transcript.events):
-        if isinstance(event, Edit):
-            edited = edited or not event.path.endswith(_PROSE_FILES)
-        elif isinstance(event, Command) and event.command not in lines:
+        edited = edited or changes_code(event)
+        if isinstance(event, Command) and event.command not in lines:
             lines.add(event.command)
             checks = checks_in(event.command)
             names = {" ".join(check.command.split()) for check in checks}
@@ -48,6 +48,11 @@ def validation_runs(transcript: Transcript) -> list[Run]:
                 runs += reversed(_runs(event, checks, seen, edited))
             seen |= names
     return runs[::-1]
+
+
+def changes_code(event: Event) -> bool:
+    """Whether an event can make an earlier run out of date."""
+    return isinstance(event, Edit) and not event.path.endswith(_PROSE_FILES)
 
 
 def _runs(event: Command, checks: list[Check], rerun: set[str], outdated: bool) -> list[Run]:

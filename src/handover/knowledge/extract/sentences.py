@@ -16,7 +16,7 @@ _BREAK = re.compile(
     r"""`[^`\n]{0,200}`
     |(?P<stop>[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\ vs\.)(?<!\ etc\.)[*_"')]{0,3})\s+
     |(?P<join>)(?:;|,\ and|,\ but|,\ also)\ (?=(?:also\ )?
-        (?:(?:never|always)\ (?!\w+s\b)|(?:we|I)\ still\ |TODO|watch\ out|be\ careful|note\ that))""",
+      (?:(?:never|always)\ (?!\w+s\b)|(?:we|I)\ still\ |TODO|watch\ out|be\ careful|note\ that))""",
     re.VERBOSE,
 )
 _WRAPPED_WIDTH = 55

@@ -65,7 +65,7 @@ def _by_promise(messages: list[Message]) -> list[int]:
         if message.speaker == "user":
             promise[number] = 2 * promise[number] + 1
         promise[number] /= math.sqrt(_cost(message))
-    return sorted(range(len(messages))[::-1], key=promise.__getitem__, reverse=True)
+    return sorted(range(len(messages)), key=lambda n: (promise[n], n), reverse=True)
 
 
 def _within(order: Sequence[int], pieces: list[tuple[int, Message]], budget: int) -> list[int]:

@@ -13,7 +13,7 @@ _GIVEN_UP = re.compile(
       |drop(?:ped|ping)?|remove|removed|revert(?:ed|ing)?|undo|scrap(?:ped)?|scratch|ditch
       |(?<!n't\ )(?<!not\ )(?<!dont\ )forget(?:\ about)?|ignore|replace|replaced|renamed?
       |abandon(?:ed)?|roll(?:ed)?\ back|back(?:ed)?\ out|away\ from
-      |(?:switch|mov|chang|migrat)(?:e|ed|ing)?(?:\ \S++){0,4}?\ from|(?<=,\ )not)
+      |(?:switch|mov|chang|migrat)(?:e|ed|ing)?(?:\ \S++){0,4}?\ from|(?:^|(?<=,\ ))not(?!\ (?:sure|yet|only|just)))
     \ ((?:[^\s,;:()]++\ ){0,5}?[^\s,;:()]{1,80}?)
     (?=[,;:()\u2014?!]|\.(?:\ |$)|$
       |\ (?:-|\u2014|with|to|for|in|on|from|and|but|because|since|so|as|after|anymore|then)\ )""",

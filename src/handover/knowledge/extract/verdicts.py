@@ -3,7 +3,7 @@
 import re
 
 from handover.knowledge.extract.conversation import Conversation
-from handover.knowledge.extract.runs import validation_runs
+from handover.knowledge.extract.runs import changes_code, validation_runs
 from handover.knowledge.facts import Fact, Run
 from handover.transcripts.events import Transcript
 
@@ -19,12 +19,14 @@ def validation_facts(transcript: Transcript, conversation: Conversation) -> list
     others = [run for run in known if not _TESTS.search(run.command)]
     best = [max(reversed(sort), key=_standing) for sort in (tests, others) if sort]
     facts = [Fact("validation", _worded(run), run.quote, "tool", run.place) for run in best]
-    return _reported(conversation) if runs and not known else facts
+    silent = not tests and any(_TESTS.search(run.command) for run in runs)
+    return _reported(conversation) + facts if silent else facts
 
 
 def _standing(run: Run) -> tuple[bool, bool, int]:
     # Every further argument tends to narrow a run down to some files or cases.
-    return not run.outdated, run.result == "failed", -(min(run.quote.count(" "), 8) // 4)
+    narrowness = min(run.quote.count(" "), 8) // 4
+    return not run.outdated, run.result == "failed" and not run.outdated, -narrowness
 
 
 def _worded(run: Run) -> str:
@@ -35,9 +37,9 @@ def _worded(run: Run) -> str:
 
 def _reported(conversation: Conversation) -> list[Fact]:
     """Some formats keep no results, which leaves the agent's own word after its last edit."""
-    end = len(conversation.events)
+    last_change = max((n for n, e in enumerate(conversation.events) if changes_code(e)), default=0)
     return [
         Fact("validation", claim.text, claim.quote, "assistant", claim.message.place)
         for claim in conversation.statements
-        if claim.flaw == "verdict" and not conversation.edits_between(claim.event, end)
+        if claim.flaw == "verdict" and claim.event > last_change
     ][-1:]

@@ -26,7 +26,8 @@ _LEANS_BACK = re.compile(
     |(?:both|either|neither)\ (?:of|is|are|have|has|can|will|now|were)|such|otherwise|which
     |because(?![^,]{0,120},)|so\ that|if\ (?:so|not)|in\ (?:that|this)\ case|instead,|same|or
     |the\ (?:former|latter|same|other|rest|reason)|(?:reason|why|rationale)(?=:)
-    |without\ (?:this|it|that)|there(?!\ is|\ are|\ was|\ were|'s))(?!\w)""",
+    |(?:should|must)\ (?:not\ )?be|without\ (?:this|it|that)
+    |there(?!\ is|\ are|\ was|\ were|'s))(?!\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _POINTS_AWAY = re.compile(
