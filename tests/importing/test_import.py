@@ -108,7 +108,7 @@ def test_an_undated_snapshot_takes_the_time_of_its_last_commit(repo):
     repo.commit("Notes", "--date=2025-06-07T08:09:00+02:00")
     imported = run(repo, "notes.md")
     assert imported.entries[0].entry.time.isoformat() == "2025-06-07T08:09:00+02:00"
-    assert "gives no date" in imported.notices[0]
+    assert "no date given" in imported.notices[0]
 
 
 def test_on_a_branch_entries_wait_as_pending_files(repo):
@@ -168,7 +168,11 @@ def test_only_standing_adrs_stand(repo):
     files = {
         "0001-files.md": adr("1. Files", "Superseded by [2. SQLite](0002-sqlite.md)", "Use files."),
         "0002-sqlite.md": adr("2. SQLite", "Accepted", "Use SQLite."),
-        "0003-postgres.md": adr("3. Postgres", "Accepted\n\nSupersedes ADR-0002", "Use Postgres."),
+        "0003-postgres.md": adr(
+            "3. Postgres",
+            "Accepted\n\nSupersedes ADR-0002. See ADR-7.\n\nReplaces 7 files.",
+            "Use Postgres.",
+        ),
         "0004-mongo.md": adr("ADR-4: Mongo", "Proposed. Supersedes ADR-0003", "Use Mongo."),
         "0005-xml.md": "---\nstatus: 'rejected'\n---\n# XML\n## Decision Outcome\nSend XML.\n",
         "0006-ftp.md": "# FTP\n\n* **Status**: Deprecated\n\n## Decision\n\nUse FTP.\n",
@@ -215,3 +219,10 @@ def test_bad_input_writes_nothing(repo, content, message):
     with pytest.raises(HandoverError, match=message):
         run(repo, "notes.md")
     assert not (repo.root / "HANDOVER_LOG.md").exists()
+
+
+def test_files_from_elsewhere_with_one_name_do_not_replace_each_other(repo):
+    for team in ("billing", "auth"):
+        repo.write(f"../{team}/NOTES.md", SNAPSHOT.replace("failures", team))
+        run(repo, f"../{team}/NOTES.md")
+    assert live(repo, "backlog") == ["Alert on auth", "Alert on billing"]

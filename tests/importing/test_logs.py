@@ -55,6 +55,7 @@ def open_items(entry):
         ("## 25.03.2026 Tax", "2026-03-25T00:00:00", "Tax"),
         ("## 03/25/26 Tax", "2026-03-25T00:00:00", "Tax"),
         ("## Tax\n**Date:** 2026-03-01", "2026-03-01T00:00:00", "Tax"),
+        ("## Tax\n### Date\n2026-03-01", "2026-03-01T00:00:00", "Tax"),
         ("## Tax\n- Status: done\n- Shipped: 2026-03-01", "2026-03-01T00:00:00", "Tax"),
     ],
 )
@@ -254,3 +255,21 @@ LABELS = {
 def test_label_synonyms(kind):
     labels = LABELS[kind].split("|")
     assert {label: kind_of(label) for label in labels} == dict.fromkeys(labels, kind)
+
+
+def test_a_superseded_record_in_a_file_of_decisions_is_struck():
+    record = "## ADR-{0}\n- **Date:** 2026-03-0{0}\n- **Status:** {1}\n- **Decision:** Use {2}.\n"
+    text = record.format(1, "Superseded by ADR-2", "files") + record.format(2, "Accepted", "SQLite")
+    assert [(d.text, d.struck) for entry in entries(text) for d in entry.decisions] == [
+        ("Use files.", True),
+        ("Use SQLite.", False),
+    ]
+
+
+def test_a_snapshot_may_be_dated_by_its_name():
+    [found] = read_log(Path("HANDOFF-2026-03-01.md"), "Refunds are queued.", None).found
+    assert f"{found.time:%F}" == "2026-03-01"
+
+
+def test_an_agent_named_in_the_heading():
+    assert entries("## 2026-03-01 Agent: Codex CLI - Rates\nCached.")[0].agent == "Codex CLI"

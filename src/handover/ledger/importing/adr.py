@@ -8,7 +8,7 @@ from typing import NamedTuple
 from handover.errors import HandoverError
 from handover.ledger.importing.dates import DateOrder, Dates
 from handover.ledger.importing.found import Found, Reading, read_text
-from handover.ledger.importing.labels import kind_of
+from handover.ledger.importing.labels import is_partial, kind_of, says_withdrawn
 from handover.ledger.importing.lines import Line, as_text, clip, end_of_section, plain, read_lines
 from handover.ledger.importing.sections import Section, points
 from handover.model import Entry, Item
@@ -19,15 +19,11 @@ _NOT_A_RECORD = re.compile(r"(?i)(?:readme|index|(?:[\w-]*[-_])?template)$")
 _NUMBER = re.compile(r"(?i)(?:adr[-_ ]?)?([0-9]{1,8})")
 _NUMBERED_TITLE = re.compile(r"(?i)(?:adr[- ]?[0-9]+[.:]?|[0-9]+[.:]) *(?:[-\u2013\u2014] )?")
 _FIELD = r"(?i)[\W_]*+{}[*_ ]*+[:|][*_ \"']*+(.*)"
-_WITHDRAWN = re.compile(
-    r"(?i)\b(?:super[sc]ee?ded|deprecated|rejected|obsolete|withdrawn|replaced|reverted|abandoned"
-    r"|retired|declined)\b"
-)
 _UNSETTLED = re.compile(r"(?i)\W*(?:propos|draft|pending|on hold|open|in review|under |deferred)")
-_IN_PART = re.compile(r"(?i)\b(?:part(?:ial)?ly|in part)\b")
 _SUPERSEDED_BY = re.compile(r"(?i)[\W_]*+super[sc]ee?ded[ -]by\W*+(?!none|n/a|null)\w")
-_SUPERSEDES = re.compile(r"(?i)(?:^|[.,;(] ?)[\W_]{0,6}(?:super[sc]edes|replaces)\b(.*)")
-_REFERENCE = re.compile(r"(?i)([\w.-]{1,200})\.md\b|(?:adr[- ]?|^\W*|, )([0-9]{1,5})\b(?![-.]\S)")
+_SUPERSEDES = re.compile(r"(?i)(?:^|[.,;(] ?)[\W_]{0,6}(?:super[sc]edes|replaces)\b(.{0,500})")
+_LINK = re.compile(r"\[[^\[\]]*\]\(([^()]*)\)")
+_REFERENCE = re.compile(r"(?i)([\w.-]{1,200})\.md\b|(?:\badr[- #]{0,2}|\b(?=0))([0-9]{1,5})\b")
 
 
 class _Record(NamedTuple):
@@ -45,7 +41,7 @@ class _Record(NamedTuple):
     @property
     def is_withdrawn(self) -> bool:
         said = [self.status, *(x.text for x in self.lines if _SUPERSEDED_BY.match(x.text))]
-        return any(_WITHDRAWN.search(text) and not _IN_PART.search(text) for text in said)
+        return any(map(says_withdrawn, said))
 
 
 def is_adr(file: Path, text: str) -> bool:
@@ -129,8 +125,9 @@ def _replaced_by(record: _Record) -> set[str]:
     """The records that this one puts an end to, whether or not they say so themselves."""
     if _UNSETTLED.match(record.status) or "rejected" in record.status.lower():
         return set()
-    texts = (line.text for line in record.lines if not line.code and not _IN_PART.search(line.text))
-    targets = (found[1] for text in texts if (found := _SUPERSEDES.search(text)))
+    texts = (line.text for line in record.lines if not line.code and not is_partial(line.text))
+    rests = (found[1] for text in texts if (found := _SUPERSEDES.search(text)))
+    targets = (_LINK.sub(r"\1", rest).partition(". ")[0] for rest in rests)
     names = {
         stem or str(int(number))
         for target in targets
@@ -159,7 +156,9 @@ def _found(record: _Record, withdrawn: bool, time: datetime | None) -> Found:
     else:
         entry = Entry(f"Recorded the decision: {record.title}", decisions=(item,))
     entry = entry._replace(task=record.title, notes=as_text(record.lines))
-    return Found(entry, record.file, 1, time, (record.file.name, entry.completed, text))
+    return Found(
+        entry, record.file, 1, time, (record.file.name, entry.completed, text), latest=True
+    )
 
 
 def _brief(paragraphs: list[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from handover.ledger.importing.labels import Kind
+from handover.ledger.importing.labels import Kind, says_withdrawn
 from handover.ledger.importing.lines import Line, as_text, clip, plain
 from handover.ledger.importing.sections import (
     Section,
@@ -21,8 +21,9 @@ _LONGEST_AGENT = 40
 _AS_ITEMS: tuple[Kind, ...] = ("decisions", "why", "rules", "warnings", "validation", "unverified")
 _STANDING: tuple[Kind, ...] = ("backlog", "decisions", "rules", "warnings")
 _HANDED_OVER = re.compile(r"(?:^|— )([^\W\d][\w.]*(?: [A-Z]\w*)?) ?(?:→|->) ?(?:\(|[A-Z])")
-_BY = re.compile(r"(?i)\b(?:agent|by): ?([^|,()\u2014]{1,40})")
+_BY = re.compile(r"(?i)\b(?:agent|by): ?([^|,()\u2014]{1,40}?) *(?:[|,()\u2014]| -+ |$)")
 _REASON = re.compile(r"(?i) [*_(]{0,2}(?:why|reason|rationale)[*_]{0,2}:[*_]{0,2} ")
+_STATUS = re.compile(r"(?i)\W*+status\W*:")
 _CHECKBOX = re.compile(r"\[([ xX~-]?)\](?!\() *")
 _FINISHED = re.compile(r"(?i)~~|[✅✔☑✓]|\W*done\W*[:\]\u2014]")
 _ENDS_FINISHED = ("✅", "(done)")
@@ -46,6 +47,9 @@ def convert(title: str, body: list[Line], *, newest: bool, outside: Iterable[Lin
     decisions = [_decision(text) for text in _texts(_of(sections, "decisions"))]
     if reasons := " ".join(_texts(_of(sections, "why"))):
         decisions.append(Item(goal or title or task or "The work of this entry", why=reasons))
+    # Some teams keep all their ADRs in one file, which reads as a log.
+    if any(_STATUS.match(line.text) and says_withdrawn(line.text[:40]) for line in body):
+        decisions = [decision._replace(struck=True) for decision in decisions]
     empty = [s for s in _of(sections, "backlog") if not _to_do_texts(s)]
     placed = {id(section) for section in [*done, *todos, *empty, *_of(sections, *_AS_ITEMS)]}
     left = [_unplaced(section) if id(section) in placed else section.lines for section in sections]

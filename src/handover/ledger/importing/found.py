@@ -23,6 +23,8 @@ class Found(NamedTuple):
     """As written, so perhaps without a zone; None if the source gives no date."""
     identity: tuple[str, ...] = ()
     """The words that make it the same entry on a later import."""
+    latest: bool = False
+    """It is the present state of its file: a log's newest entry, a snapshot or an ADR."""
 
 
 class Reading(NamedTuple):

@@ -89,6 +89,11 @@ _INLINE = re.compile(
 )
 _BARE_DATE = re.compile(r"`?[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.+Z -]{4,25})?`?")
 _DUE = re.compile(r"(?i)\b(?:due|deadline|target|eta|until|expires?|next|planned)\b")
+_WITHDRAWN = re.compile(
+    r"(?i)\b(?:super[sc]ee?ded|deprecated|rejected|obsolete|withdrawn|replaced|reverted|abandoned"
+    r"|retired|declined)\b"
+)
+_IN_PART = re.compile(r"(?i)\b(?:part(?:ial)?ly|in part)\b")
 _LONGEST_LABEL = 100
 
 
@@ -133,6 +138,16 @@ def inline_label(line: Line) -> Label | None:
         kind = "time"
     label = Label(kind, value, bool(marker) and not numbered, bool(found["bold"]))
     return label if label.kind or label.bold else None
+
+
+def says_withdrawn(status: str) -> bool:
+    """Whether a status says that a decision no longer stands at all."""
+    return bool(_WITHDRAWN.search(status)) and not is_partial(status)
+
+
+def is_partial(text: str) -> bool:
+    """Whether a decision is superseded only in part, so that the rest of it stands."""
+    return bool(_IN_PART.search(text))
 
 
 def _kind_of_part(part: str) -> Kind | None:

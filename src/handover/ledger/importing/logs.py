@@ -1,5 +1,6 @@
 """Reading one file: a log of dated entries, or a snapshot of one state."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,14 +11,15 @@ from handover.ledger.importing.convert import convert
 from handover.ledger.importing.dates import DateOrder, Dates, Stamp
 from handover.ledger.importing.found import Found, Reading
 from handover.ledger.importing.lines import Line, as_text, plain, read_lines
-from handover.ledger.importing.split import Log, date_field, split_log
+from handover.ledger.importing.sections import date_field
+from handover.ledger.importing.split import Log, split_log
 from handover.ledger.parse import parse_entry
 
 
 def read_log(file: Path, text: str, order: DateOrder | None) -> Reading:
     """The entries of a file. Those already in our format are taken as they are."""
     ours, free_form = _lift_entries(file, text)
-    lines = read_lines(free_form)
+    lines = read_lines(free_form.replace("\u00a0", " "))
     dates = Dates(str(file), (line.text for line in lines if not line.code), order)
     log = split_log(lines, dates)
     notices = []
@@ -62,7 +64,8 @@ def _entries(file: Path, log: Log) -> list[Found]:
         entry = convert(part.title, part.body, newest=newest, outside=log.outside if newest else ())
         time = part.stamp.time if part.stamp else None
         # Like a typed entry's: ticking off its to-dos does not make it another entry.
-        found.append(Found(entry, file, part.head.number, time, (part.head.text, entry.completed)))
+        identity = (part.head.text, entry.completed)
+        found.append(Found(entry, file, part.head.number, time, identity, latest=newest))
     return found
 
 
@@ -71,9 +74,11 @@ def _snapshot(file: Path, lines: list[Line], dates: Dates) -> Found:
     title, body = "", lines
     if written and written[0].level == 1:
         title, body = plain(written[0].text), lines[written[0].number :]
-    stamp = _date_of_snapshot(written, dates) or dates.find(file.stem.replace("_", " "), 1)
+    stamp = _date_of_snapshot(written, dates) or dates.find(
+        re.sub(r"(?<=[A-Za-z])[-_]", " ", file.stem), 1
+    )
     entry = convert(title, body, newest=True)
-    return Found(entry, file, 1, stamp.time if stamp else None, (as_text(written),))
+    return Found(entry, file, 1, stamp.time if stamp else None, (as_text(written),), latest=True)
 
 
 def _date_of_snapshot(lines: list[Line], dates: Dates) -> Stamp | None:

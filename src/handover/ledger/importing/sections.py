@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from handover.ledger.importing.dates import Dates, Stamp, has_date
 from handover.ledger.importing.labels import Kind, Label, inline_label, kind_of
 from handover.ledger.importing.lines import BULLET, Line, plain
 
@@ -92,6 +93,23 @@ def _ends(field: Label, line: Line, label: Label | None) -> bool:
     if label and (not label.bullet or field.kind in _MAY_HOLD_LABELS):
         return True
     return bool(field.value) and line.blank
+
+
+def date_field(lines: list[Line], dates: Dates) -> Stamp | None:
+    """The date that `**Date:** 2026-03-01` or a `Date` heading gives, before other headings."""
+    under_heading = False
+    for line in lines:
+        if line.level:
+            if under_heading or kind_of(line.text) != "time" or has_date(line.text):
+                break
+            under_heading = True
+        label = inline_label(line)
+        value = line.text if under_heading else ""
+        if label and label.kind == "time":
+            value = label.value
+        if stamp := dates.find(value, line.number):
+            return stamp
+    return None
 
 
 def points(section: Section) -> list[Point]:

@@ -10,7 +10,7 @@ from handover.errors import HandoverError
 from handover.ledger.importing.dates import Dates, Stamp, has_date, lacks_year
 from handover.ledger.importing.labels import inline_label, kind_of
 from handover.ledger.importing.lines import BULLET, Line, end_of_section, plain
-from handover.ledger.importing.sections import split_sections
+from handover.ledger.importing.sections import date_field, split_sections
 
 _DATE_FIELD_WITHIN = 8
 _SHORT_LINE = 30
@@ -56,17 +56,6 @@ def split_log(lines: list[Line], dates: Dates) -> Log:
         parts.reverse()
     undated = [part.head.number for part in parts if not part.stamp]
     return Log(_in_order(parts), outside, sorted(undated))
-
-
-def date_field(lines: list[Line], dates: Dates) -> Stamp | None:
-    """The date that a line such as `**Date:** 2026-03-01` gives, before the next heading."""
-    for line in lines:
-        if line.level:
-            break
-        label = inline_label(line)
-        if label and label.kind == "time" and (stamp := dates.find(label.value, line.number)):
-            return stamp
-    return None
 
 
 def _dated_headings(lines: list[Line], dates: Dates) -> dict[int, Stamp]:
