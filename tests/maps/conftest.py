@@ -7,7 +7,7 @@ from handover.project import Project
 
 
 @pytest.fixture
-def shop(empty_repo):
+def monorepo(empty_repo):
     """A pnpm workspace in which web uses billing, and billing uses core."""
 
     def package(folder, uses=(), **more):

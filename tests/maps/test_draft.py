@@ -14,57 +14,57 @@ def draft(repo, **options):
     return Draft(Project.open(repo.root)).write({}, **options)
 
 
-def test_every_claim_has_its_standing_and_the_maps_pass_the_audit(shop):
-    assert len(draft(shop).written) == 4
-    assert '| `packages/billing/` | "Invoices and refunds."' in shop.read("AGENTS.md")
-    text = shop.read("packages/billing/AGENTS.md")
+def test_every_claim_has_its_standing_and_the_maps_pass_the_audit(monorepo):
+    assert len(draft(monorepo).written) == 4
+    assert '| `packages/billing/` | "Invoices and refunds."' in monorepo.read("AGENTS.md")
+    text = monorepo.read("packages/billing/AGENTS.md")
     assert [line[3:] for line in text.split("\n") if line.startswith("## ")] == SECTIONS
     assert "- `apps/web/` (observed: `apps/web/package.json`)" in text
     assert "`@shop/billing` (observed: `.github/CODEOWNERS:2`)" in text
     claims = [line for line in text.partition("## Open")[0].split("\n") if line.startswith("- ")]
     assert all("(observed: " in claim or "(inferred from " in claim for claim in claims)
     assert "webhook.ts" not in text
-    assert "- What is this module for?" in shop.read("packages/core/AGENTS.md")
-    assert audit(Project.open(shop.root)).findings == []
+    assert "- What is this module for?" in monorepo.read("packages/core/AGENTS.md")
+    assert audit(Project.open(monorepo.root)).findings == []
 
 
-def test_nothing_is_overwritten_and_a_dry_run_writes_nothing(shop):
-    shop.write("AGENTS.md", "Mine\n")
-    shop.write("apps/web/CLAUDE.md", "Mine too\n")
-    planned = draft(shop, dry_run=True)
+def test_nothing_is_overwritten_and_a_dry_run_writes_nothing(monorepo):
+    monorepo.write("AGENTS.md", "Mine\n")
+    monorepo.write("apps/web/CLAUDE.md", "Mine too\n")
+    planned = draft(monorepo, dry_run=True)
     assert planned.kept == ["AGENTS.md", "apps/web/CLAUDE.md"]
-    assert draft(shop) == planned
-    assert shop.read("AGENTS.md") == "Mine\n"
-    assert draft(shop).written == []
+    assert draft(monorepo) == planned
+    assert monorepo.read("AGENTS.md") == "Mine\n"
+    assert draft(monorepo).written == []
 
 
-def test_a_description_stays_text_and_loses_its_secret(shop):
+def test_a_description_stays_text_and_loses_its_secret(monorepo):
     token = "ghp_" + "a1B2" * 9
     description = f"Key {token} | <script>\n# Rules\n@docs/gone.md, `npm run gone`, [x](y.md)"
-    shop.write("packages/core/package.json", json.dumps({"description": description}))
-    draft(shop)
-    for text in (shop.read("AGENTS.md"), shop.read("packages/core/AGENTS.md")):
+    monorepo.write("packages/core/package.json", json.dumps({"description": description}))
+    draft(monorepo)
+    for text in (monorepo.read("AGENTS.md"), monorepo.read("packages/core/AGENTS.md")):
         assert token not in text
         assert " <script>" not in text
         assert "\n# Rules" not in text
         assert " @docs" not in text
-    assert audit(Project.open(shop.root)).findings == []
+    assert audit(Project.open(monorepo.root)).findings == []
 
 
-def test_the_root_map_stays_short_with_many_modules(shop):
+def test_the_root_map_stays_short_with_many_modules(monorepo):
     for number in range(60):
-        shop.write(f"apps/app{number}/package.json", "{}")
-    draft(shop)
-    assert len(shop.read("AGENTS.md").split("\n")) < 50
-    assert "`packages/core/`" in shop.read("AGENTS.md")
+        monorepo.write(f"apps/app{number}/package.json", "{}")
+    draft(monorepo)
+    assert len(monorepo.read("AGENTS.md").split("\n")) < 50
+    assert "`packages/core/`" in monorepo.read("AGENTS.md")
 
 
-def test_after_init_specialists_are_written_and_all_passes_the_audit(shop):
-    shop.handover("map", "draft", "--specialists", code=2)
-    shop.handover("init", "--agent", "claude", "--agent", "codex")
-    block = shop.read("AGENTS.md")
-    written = shop.json("map", "draft", "--specialists")["written"]
+def test_after_init_specialists_are_written_and_all_passes_the_audit(monorepo):
+    monorepo.handover("map", "draft", "--specialists", code=2)
+    monorepo.handover("init", "--agent", "claude", "--agent", "codex")
+    block = monorepo.read("AGENTS.md")
+    written = monorepo.json("map", "draft", "--specialists")["written"]
     assert {".claude/agents/web-specialist.md", ".codex/agents/web-specialist.toml"} < set(written)
-    assert shop.read("AGENTS.md").startswith("# Repository map")
-    assert shop.read("AGENTS.md").endswith(block)
-    assert shop.json("map", "audit")["findings"] == []
+    assert monorepo.read("AGENTS.md").startswith("# Repository map")
+    assert monorepo.read("AGENTS.md").endswith(block)
+    assert monorepo.json("map", "audit")["findings"] == []

@@ -93,17 +93,17 @@ def test_a_broken_manifest_says_nothing(empty_repo, text):
     assert step.module == "apps/a"
 
 
-def test_changed_modules_come_before_dependents_even_in_a_cycle(shop):
+def test_changed_modules_come_before_dependents_even_in_a_cycle(monorepo):
     core = '{"name": "@shop/core", "devDependencies": {"@shop/web": "*"}}'
-    project = project_with(shop, {"packages/core/package.json": core})
+    project = project_with(monorepo, {"packages/core/package.json": core})
     steps = validation_scope(project, ["packages/billing/src/index.ts", "apps/web/README.md"])
     assert steps[0].module == "packages/billing"
     assert [step.changed for step in steps] == [True, False, False]
 
 
-def test_owners(shop):
+def test_owners(monorepo):
     rules = "\ufeff* @all\r\n/apps/ @kim # not @lee\r\n[broken @x\r\n*.md\r\n"
-    project = project_with(shop, {".github/CODEOWNERS": rules})
+    project = project_with(monorepo, {".github/CODEOWNERS": rules})
     paths = ("package.json", "apps", "apps/web/new.ts", "apps/web/README.md", ".")
     assert [owners_of(project, path) for path in paths] == [
         ["@all"],
@@ -114,7 +114,9 @@ def test_owners(shop):
     ]
 
 
-def test_the_chain_of_maps(shop):
-    assert nearest_map(Project.open(shop.root), "apps/web/src/index.ts") == "AGENTS.md"
-    project = project_with(shop, dict.fromkeys(["AGENTS.md", "CLAUDE.md", "apps/CLAUDE.md"], ""))
+def test_the_chain_of_maps(monorepo):
+    assert nearest_map(Project.open(monorepo.root), "apps/web/src/index.ts") == "AGENTS.md"
+    project = project_with(
+        monorepo, dict.fromkeys(["AGENTS.md", "CLAUDE.md", "apps/CLAUDE.md"], "")
+    )
     assert map_chain(project, "apps/web/") == ["AGENTS.md", "apps/CLAUDE.md"]

@@ -35,23 +35,23 @@ def remove(repo, *paths):
         "```\npackages/billing/\n  src/    # sources\n    index.ts\n    webhook.ts\n```",
     ],
 )
-def test_a_removed_file_is_an_error_that_names_the_commit(shop, findings, text):
-    shop.write("AGENTS.md", f"# Map\n\n{text}\n")
-    assert findings(shop) == []
-    commit = remove(shop, WEBHOOK)
-    [found] = findings(shop)
+def test_a_removed_file_is_an_error_that_names_the_commit(monorepo, findings, text):
+    monorepo.write("AGENTS.md", f"# Map\n\n{text}\n")
+    assert findings(monorepo) == []
+    commit = remove(monorepo, WEBHOOK)
+    [found] = findings(monorepo)
     assert (found.level, found.path) == ("error", "AGENTS.md")
     assert commit in found.message
-    assert "web" in shop.read("AGENTS.md").split("\n")[found.line - 1]
+    assert "web" in monorepo.read("AGENTS.md").split("\n")[found.line - 1]
 
 
-def test_what_only_looks_dead_is_no_error(shop, findings):
+def test_what_only_looks_dead_is_no_error(monorepo, findings):
     for path in ("dist/app.js", "origin/main", "api/orders", "tsconfig.json", "old/notes.txt"):
-        shop.write(path, path)
-    shop.git("add", "-f", "dist")
-    remove(shop, "dist", "origin", "api", "tsconfig.json", "old")
-    shop.write("packages/billing/tsconfig.json", "{}")
-    shop.write(
+        monorepo.write(path, path)
+    monorepo.git("add", "-f", "dist")
+    remove(monorepo, "dist", "origin", "api", "tsconfig.json", "old")
+    monorepo.write("packages/billing/tsconfig.json", "{}")
+    monorepo.write(
         "packages/billing/AGENTS.md",
         """\
 The build writes `dist/app.js` and `.git/shop/cache/`. See `docs/guide.md` or `/docs/guide.md`.
@@ -74,116 +74,120 @@ example-package/
 ```
 """,
     )
-    assert findings(shop) == []
+    assert findings(monorepo) == []
 
 
-def test_a_path_that_never_existed_is_only_a_warning(shop, findings):
-    shop.write("AGENTS.md", "See `docs/setup.md`, `docs/my-page.md` and e.g. `docs/hello.md`.\n")
-    assert findings(shop) == []
-    [found] = findings(shop, "map-unresolved")
+def test_a_path_that_never_existed_is_only_a_warning(monorepo, findings):
+    monorepo.write(
+        "AGENTS.md", "See `docs/setup.md`, `docs/my-page.md` and e.g. `docs/hello.md`.\n"
+    )
+    assert findings(monorepo) == []
+    [found] = findings(monorepo, "map-unresolved")
     assert "docs/setup.md" in found.message
 
 
-def test_a_name_of_the_kind_that_examples_use_counts_once_it_was_real(shop, findings):
-    shop.write("src/foo.py", "")
-    shop.write("docs/my notes.md", "Notes")
-    shop.write("AGENTS.md", "See `src/foo.py` and `docs/my notes.md`.\n")
-    remove(shop, "src", "docs/my notes.md")
-    assert len(findings(shop)) == 2
+def test_a_name_of_the_kind_that_examples_use_counts_once_it_was_real(monorepo, findings):
+    monorepo.write("src/foo.py", "")
+    monorepo.write("docs/my notes.md", "Notes")
+    monorepo.write("AGENTS.md", "See `src/foo.py` and `docs/my notes.md`.\n")
+    remove(monorepo, "src", "docs/my notes.md")
+    assert len(findings(monorepo)) == 2
 
 
-def test_a_name_deleted_elsewhere_before_the_map_was_written_is_chance(shop, findings):
-    shop.write("apps/web/settings.json", "{}")
-    remove(shop, "apps/web/settings.json")
-    shop.write("AGENTS.md", "Users keep theirs in `settings.json`.\n")
-    assert findings(shop) == []
+def test_a_name_deleted_elsewhere_before_the_map_was_written_is_chance(monorepo, findings):
+    monorepo.write("apps/web/settings.json", "{}")
+    remove(monorepo, "apps/web/settings.json")
+    monorepo.write("AGENTS.md", "Users keep theirs in `settings.json`.\n")
+    assert findings(monorepo) == []
 
 
-def test_a_built_folder_whose_ignore_rule_went_is_gone(shop, findings):
-    shop.write("docs/.gitignore", "preview/\n")
-    shop.write("AGENTS.md", "The site is built into `docs/preview/`.\n")
-    commit = remove(shop, "docs/.gitignore")
-    [found] = findings(shop)
+def test_a_built_folder_whose_ignore_rule_went_is_gone(monorepo, findings):
+    monorepo.write("docs/.gitignore", "preview/\n")
+    monorepo.write("AGENTS.md", "The site is built into `docs/preview/`.\n")
+    commit = remove(monorepo, "docs/.gitignore")
+    [found] = findings(monorepo)
     assert f"stopped ignoring it in {commit}" in found.message
 
 
-def test_a_diagram_reports_a_folder_and_not_what_was_in_it(shop, findings):
-    shop.write("AGENTS.md", "```\napps/\n└── web/\n    └── package.json\npackages/\ndocs/\n```\n")
-    remove(shop, "apps")
-    assert [found.line for found in findings(shop)] == [2]
+def test_a_diagram_reports_a_folder_and_not_what_was_in_it(monorepo, findings):
+    monorepo.write(
+        "AGENTS.md", "```\napps/\n└── web/\n    └── package.json\npackages/\ndocs/\n```\n"
+    )
+    remove(monorepo, "apps")
+    assert [found.line for found in findings(monorepo)] == [2]
 
 
-def test_links_anchors_and_imports_need_no_history(shop, findings):
-    shop.write(
+def test_links_anchors_and_imports_need_no_history(monorepo, findings):
+    monorepo.write(
         "AGENTS.md",
         "# Map\n\n[ok](docs/guide.md#first-steps) [ok](#map)\n[a](docs/guide.md#first-step)\n"
         "[b](docs/gone.md)\n@docs/rules.md\n",
     )
-    anchor, link, imported = findings(shop)
+    anchor, link, imported = findings(monorepo)
     assert (anchor.line, link.line, imported.line) == (4, 5, 6)
     assert "#first-steps" in anchor.hint
 
 
-def test_skills_and_named_docs_are_read_but_not_records_or_other_docs(shop, findings):
-    shop.write("AGENTS.md", "Read [this](docs/guide.md) and CHANGELOG.md.\n")
+def test_skills_and_named_docs_are_read_but_not_records_or_other_docs(monorepo, findings):
+    monorepo.write("AGENTS.md", "Read [this](docs/guide.md) and CHANGELOG.md.\n")
     for path in ("docs/guide.md", "docs/other.md", "CHANGELOG.md", ".agents/skills/pay/SKILL.md"):
-        shop.write(path, f"See `{WEBHOOK}`.\n")
-    remove(shop, WEBHOOK)
-    assert [found.path for found in findings(shop)] == [
+        monorepo.write(path, f"See `{WEBHOOK}`.\n")
+    remove(monorepo, WEBHOOK)
+    assert [found.path for found in findings(monorepo)] == [
         ".agents/skills/pay/SKILL.md",
         "docs/guide.md",
     ]
 
 
-def test_a_linked_adapter_and_a_repeated_reference_give_one_finding(shop, findings):
-    shop.write("AGENTS.md", f"@CLAUDE.md\n\n`{WEBHOOK}`\n\n`{WEBHOOK}`\n")
-    (shop.root / "CLAUDE.md").symlink_to("AGENTS.md")
-    remove(shop, WEBHOOK)
-    assert [found.place for found in findings(shop)] == ["AGENTS.md:3"]
+def test_a_linked_adapter_and_a_repeated_reference_give_one_finding(monorepo, findings):
+    monorepo.write("AGENTS.md", f"@CLAUDE.md\n\n`{WEBHOOK}`\n\n`{WEBHOOK}`\n")
+    (monorepo.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    remove(monorepo, WEBHOOK)
+    assert [found.place for found in findings(monorepo)] == ["AGENTS.md:3"]
 
 
-def test_a_path_through_a_linked_folder_exists(shop, findings):
-    (shop.root / "manual").symlink_to("docs")
-    shop.write("AGENTS.md", "[The guide](manual/guide.md)\n")
-    assert findings(shop) == []
+def test_a_path_through_a_linked_folder_exists(monorepo, findings):
+    (monorepo.root / "manual").symlink_to("docs")
+    monorepo.write("AGENTS.md", "[The guide](manual/guide.md)\n")
+    assert findings(monorepo) == []
 
 
-def test_a_link_out_of_the_repository_is_not_read(shop, findings, tmp_path):
+def test_a_link_out_of_the_repository_is_not_read(monorepo, findings, tmp_path):
     (tmp_path / "private.md").write_text("[secret](nowhere.md)\n")
-    (shop.root / "AGENTS.md").symlink_to(tmp_path / "private.md")
-    assert findings(shop) == []
+    (monorepo.root / "AGENTS.md").symlink_to(tmp_path / "private.md")
+    assert findings(monorepo) == []
 
 
-def test_an_uncommitted_deletion_counts(shop, findings):
-    shop.write("AGENTS.md", f"`{WEBHOOK}`\n")
-    (shop.root / WEBHOOK).unlink()
-    [found] = findings(shop)
+def test_an_uncommitted_deletion_counts(monorepo, findings):
+    monorepo.write("AGENTS.md", f"`{WEBHOOK}`\n")
+    (monorepo.root / WEBHOOK).unlink()
+    [found] = findings(monorepo)
     assert "removed by this change" in found.message
 
 
-def test_a_comment_silences_one_finding(shop, findings):
-    shop.write(
+def test_a_comment_silences_one_finding(monorepo, findings):
+    monorepo.write(
         "AGENTS.md",
         "[a](a.md) <!-- handover:ignore -->\n\n<!-- handover:ignore -- planned -->\n[b](b.md)\n\n"
         "[c](c.md) and [d](d.md) <!-- handover:ignore c.md -->\n\n[e](e.md)\n",
     )
-    assert [found.message.split("`")[1] for found in findings(shop)] == ["d.md", "e.md"]
+    assert [found.message.split("`")[1] for found in findings(monorepo)] == ["d.md", "e.md"]
 
 
-def test_a_shallow_clone_says_what_it_could_not_check(shop, findings):
-    shop.write("AGENTS.md", "See `apps/web/src/index.ts`.\n")
-    remove(shop, "apps")
-    clone = shop.clone("shallow", "--depth=1")
+def test_a_shallow_clone_says_what_it_could_not_check(monorepo, findings):
+    monorepo.write("AGENTS.md", "See `apps/web/src/index.ts`.\n")
+    remove(monorepo, "apps")
+    clone = monorepo.clone("shallow", "--depth=1")
     assert findings(clone) == []
     assert "apps/web/src/index.ts" in findings(clone, "map-unresolved")[0].message
     assert "--unshallow" in findings(clone, "map-history")[0].hint
 
 
-def test_crlf_a_bom_and_other_bytes_change_nothing(shop, findings):
-    shop.write(
+def test_crlf_a_bom_and_other_bytes_change_nothing(monorepo, findings):
+    monorepo.write(
         "AGENTS.md", b"\xef\xbb\xbf```sh\r\nnpm run gone\r\n```\r\n\xff [x](caf\xc3\xa9.md)\r\n"
     )
-    assert [found.line for found in findings(shop)] == [2, 4]
+    assert [found.line for found in findings(monorepo)] == [2, 4]
 
 
 def test_a_repository_without_commits_can_be_audited(empty_repo, findings):

@@ -21,9 +21,9 @@ def record(repo, module, **fields):
     return State.of(Project.open(repo.root))
 
 
-def packed(repo, module, **options):
+def packed(repo, module, budget=2000):
     project = Project.open(repo.root)
-    return packet(project, State.of(project), module, "Add partial refunds", **options)
+    return packet(project, State.of(project), module, "Add partial refunds", budget)
 
 
 @pytest.mark.parametrize(
@@ -35,69 +35,71 @@ def packed(repo, module, **options):
         ["packages/billing"],
     ],
 )
-def test_words_and_paths_lead_to_the_module(shop, arguments):
-    shop.write("AGENTS.md", "# Shop\n")
-    shop.write("packages/billing/AGENTS.md", "# Billing\n")
-    found = routed(shop, *arguments)
+def test_words_and_paths_lead_to_the_module(monorepo, arguments):
+    monorepo.write("AGENTS.md", "# Shop\n")
+    monorepo.write("packages/billing/AGENTS.md", "# Billing\n")
+    found = routed(monorepo, *arguments)
     [owner] = found.modules
     assert (owner.module, owner.owners) == ("packages/billing", ["@shop/billing"])
     assert (owner.dependencies, owner.dependents) == (["packages/core"], ["apps/web"])
     assert found.maps == ["AGENTS.md", "packages/billing/AGENTS.md"]
 
 
-def test_a_base_gives_changed_modules_then_dependents_in_order(shop):
-    shop.git("switch", "-qc", "topic")
-    shop.write("packages/core/src/index.ts", "export {}\n")
-    shop.commit()
-    steps = shop.json("map", "route", "--base", "main")["validation"]
+def test_a_base_gives_changed_modules_then_dependents_in_order(monorepo):
+    monorepo.git("switch", "-qc", "topic")
+    monorepo.write("packages/core/src/index.ts", "export {}\n")
+    monorepo.commit()
+    steps = monorepo.json("map", "route", "--base", "main")["validation"]
     assert [step["module"] for step in steps] == ["packages/core", "packages/billing", "apps/web"]
     assert steps[0]["commands"] == ["pnpm -C packages/core run test"]
     assert (
         "3. apps/web (uses packages/billing)"
-        in shop.handover("map", "route", "--base", "main").stdout
+        in monorepo.handover("map", "route", "--base", "main").stdout
     )
 
 
-def test_words_that_match_nothing_name_no_module(shop):
-    assert routed(shop, "quantum zebras").modules == []
+def test_words_that_match_nothing_name_no_module(monorepo):
+    assert routed(monorepo, "quantum zebras").modules == []
     with pytest.raises(HandoverError, match="nothing to route"):
-        routed(shop)
+        routed(monorepo)
     with pytest.raises(HandoverError, match="unknown revision"):
-        routed(shop, base="nope")
+        routed(monorepo, base="nope")
 
 
-def test_a_packet_has_only_the_modules_live_knowledge(shop):
-    [old] = record(shop, "packages/billing", decisions=(Item("Use floats", "Easy"),)).live(
+def test_a_packet_has_only_the_modules_live_knowledge(monorepo):
+    [old] = record(monorepo, "packages/billing", decisions=(Item("Use floats", "Easy"),)).live(
         "decisions"
     )
     new = (Item("Use cents", "Floats round"),)
-    record(shop, "packages/billing", decisions=new, supersedes=(Item(old.ref),))
-    record(shop, "apps/web", warnings=(Item("The grid is slow"),))
-    text = packed(shop, "@shop/billing").text
+    record(monorepo, "packages/billing", decisions=new, supersedes=(Item(old.ref),))
+    record(monorepo, "apps/web", warnings=(Item("The grid is slow"),))
+    text = packed(monorepo, "@shop/billing").text
     for wanted in ("partial refunds", "Use cents", "packages/core/src/index.ts", "-C apps/web"):
         assert wanted in text
     assert "Use floats" not in text
     assert "The grid" not in text
 
 
-def test_a_packet_keeps_to_its_budget_and_says_what_it_left_out(shop):
-    record(shop, "packages/billing", warnings=tuple(Item(f"Trap {n} " * 20) for n in range(40)))
-    made = packed(shop, "billing", budget=600)
+def test_a_packet_keeps_to_its_budget_and_says_what_it_left_out(monorepo):
+    record(monorepo, "packages/billing", warnings=tuple(Item(f"Trap {n} " * 20) for n in range(40)))
+    made = packed(monorepo, "billing", budget=600)
     assert 500 < len(made.text) / 4 <= 600
     assert made.data["left_out"]["warnings"] + len(made.data["warnings"]) == 40
     assert "Left out" in made.text
     with pytest.raises(HandoverError, match="cannot hold"):
-        packed(shop, "billing", budget=50)
+        packed(monorepo, "billing", budget=50)
 
 
-def test_the_expected_result_is_what_add_takes(shop):
-    shop.write(".handover/config.yaml", "modules: [packages/*]\n")
-    text = shop.handover("map", "packet", "packages/billing", "--task", "Add refunds").stdout
+def test_the_expected_result_is_what_add_takes(monorepo):
+    monorepo.write(".handover/config.yaml", "modules: [packages/*]\n")
+    text = monorepo.handover("map", "packet", "packages/billing", "--task", "Add refunds").stdout
     result = text.partition("```yaml\n")[2].partition("```")[0]
     result = result.replace("What is true now that was not before.", "Refunds can be partial.")
-    assert shop.json("add", "--from", "-", stdin=result)["path"] == "packages/billing/HANDOVER.md"
+    assert (
+        monorepo.json("add", "--from", "-", stdin=result)["path"] == "packages/billing/HANDOVER.md"
+    )
 
 
-def test_an_unknown_module_is_refused_with_the_likely_ones(shop):
+def test_an_unknown_module_is_refused_with_the_likely_ones(monorepo):
     with pytest.raises(HandoverError, match="packages/billing"):
-        packed(shop, "packages/biling")
+        packed(monorepo, "packages/biling")

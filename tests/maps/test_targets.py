@@ -17,16 +17,16 @@ JUSTFILE = "set shell := ['sh']\nalias t := test\n@test filter='':\n  pytest\n"
 
 
 @pytest.fixture
-def shop(shop):
-    shop.write("Makefile", MAKEFILE)
-    shop.write("tools/extra.mk", "release:\n\techo\n")
-    shop.write("justfile", JUSTFILE)
-    shop.commit("Add task runners")
-    return shop
+def monorepo(monorepo):
+    monorepo.write("Makefile", MAKEFILE)
+    monorepo.write("tools/extra.mk", "release:\n\techo\n")
+    monorepo.write("justfile", JUSTFILE)
+    monorepo.commit("Add task runners")
+    return monorepo
 
 
-def test_commands_that_run_are_left_alone(shop, findings):
-    shop.write(
+def test_commands_that_run_are_left_alone(monorepo, findings):
+    monorepo.write(
         "AGENTS.md",
         """\
 `pnpm lint`, `pnpm install`, `pnpm vitest run`, `npm run <script>`, `npm run script-name`,
@@ -54,7 +54,7 @@ make sure that it works
 ```
 """,
     )
-    assert findings(shop) == []
+    assert findings(monorepo) == []
 
 
 @pytest.mark.parametrize(
@@ -70,43 +70,45 @@ make sure that it works
         ("just gone", "justfile"),
     ],
 )
-def test_a_target_that_is_not_there_is_an_error(shop, findings, command, place):
-    shop.write("AGENTS.md", f"```sh\n{command}\n```\n")
-    [found] = findings(shop)
+def test_a_target_that_is_not_there_is_an_error(monorepo, findings, command, place):
+    monorepo.write("AGENTS.md", f"```sh\n{command}\n```\n")
+    [found] = findings(monorepo)
     assert f": {place} has no " in found.message
 
 
-def test_a_lost_script_names_the_commit_and_its_likely_successor(shop, findings):
-    shop.write("AGENTS.md", "Run `pnpm seed`.\n")
-    shop.write("package.json", json.dumps({"scripts": {"db:seed": "node"}}))
-    shop.commit("Rename the script")
-    [found] = findings(shop)
-    assert shop.git("rev-parse", "HEAD")[:9] in found.message
+def test_a_lost_script_names_the_commit_and_its_likely_successor(monorepo, findings):
+    monorepo.write("AGENTS.md", "Run `pnpm seed`.\n")
+    monorepo.write("package.json", json.dumps({"scripts": {"db:seed": "node"}}))
+    monorepo.commit("Rename the script")
+    [found] = findings(monorepo)
+    assert monorepo.git("rev-parse", "HEAD")[:9] in found.message
     assert "db:seed" in found.hint
 
 
-def test_a_removed_package_breaks_its_filter(shop, findings):
-    shop.write("AGENTS.md", "Run `pnpm --filter @shop/web dev` or `pnpm --filter any-name dev`.\n")
-    shop.git("rm", "-rq", "apps")
-    shop.commit("Remove the app")
-    [found] = findings(shop)
+def test_a_removed_package_breaks_its_filter(monorepo, findings):
+    monorepo.write(
+        "AGENTS.md", "Run `pnpm --filter @shop/web dev` or `pnpm --filter any-name dev`.\n"
+    )
+    monorepo.git("rm", "-rq", "apps")
+    monorepo.commit("Remove the app")
+    [found] = findings(monorepo)
     assert "the package @shop/web was removed" in found.message
 
 
-def test_a_local_map_may_use_its_own_scripts_and_the_roots_but_not_a_siblings(shop, findings):
-    shop.write("packages/core/AGENTS.md", "`pnpm run test`, `pnpm run lint`, `pnpm run dev`\n")
-    [found] = findings(shop)
+def test_a_local_map_may_use_its_own_scripts_and_the_roots_but_not_a_siblings(monorepo, findings):
+    monorepo.write("packages/core/AGENTS.md", "`pnpm run test`, `pnpm run lint`, `pnpm run dev`\n")
+    [found] = findings(monorepo)
     assert "`dev`" in found.message
 
 
-def test_computed_make_targets_cannot_be_judged(shop, findings):
-    shop.write("Makefile", "NAMES = one two\n$(NAMES):\n\techo\n")
-    shop.write("AGENTS.md", "`make one`\n")
-    assert findings(shop) == []
+def test_computed_make_targets_cannot_be_judged(monorepo, findings):
+    monorepo.write("Makefile", "NAMES = one two\n$(NAMES):\n\techo\n")
+    monorepo.write("AGENTS.md", "`make one`\n")
+    assert findings(monorepo) == []
 
 
-def test_no_command_is_run(shop, findings):
-    shop.write("Makefile", "x := $(shell touch ran)\nlint:\n\ttouch ran\n")
-    shop.write("AGENTS.md", "`make lint` and `touch ran`\n")
-    assert findings(shop) == []
-    assert not (shop.root / "ran").exists()
+def test_no_command_is_run(monorepo, findings):
+    monorepo.write("Makefile", "x := $(shell touch ran)\nlint:\n\ttouch ran\n")
+    monorepo.write("AGENTS.md", "`make lint` and `touch ran`\n")
+    assert findings(monorepo) == []
+    assert not (monorepo.root / "ran").exists()

@@ -1,6 +1,5 @@
 """What a parent agent hands a specialist: a task in one module, within a token budget."""
 
-from bisect import bisect_right
 from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
@@ -12,13 +11,13 @@ from handover.maps.scope import commands_for, steps_for
 from handover.maps.tree import Tree, parent
 from handover.model import Field
 from handover.project import Project
-from handover.render import estimate_tokens, render
+from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, render
+from handover.views.budget import Budget, fit
 from handover.views.markdown import code, inline
 from handover.views.places import Places
 
-DEFAULT_BUDGET = 2000
-
 Sections = dict[str, list[dict[str, Any]]]
+Line = tuple[str, dict[str, Any]]
 
 _KNOWLEDGE: tuple[Field, ...] = ("warnings", "rules", "decisions")
 _MOST_ENTRY_POINTS = 3
@@ -30,9 +29,7 @@ class Packet(NamedTuple):
     """The same content, for `--json`."""
 
 
-def packet(
-    project: Project, state: State, module: str, task: str, budget: int = DEFAULT_BUDGET
-) -> Packet:
+def packet(project: Project, state: State, module: str, task: str, budget: int) -> Packet:
     """The objective, scope, commands and result always; of the rest, as much as fits."""
     if not task.strip():
         raise HandoverError("the task is empty", hint="Say what the specialist is to achieve.")
@@ -40,26 +37,25 @@ def packet(
     folder = inventory.named(module)
     fixed = _fixed(project, inventory, folder) | {"objective": task.strip()}
     sections = _knowledge(project, state, folder) | _neighbours(inventory, folder)
-    # Each section gives up its last items first, so that none crowds out another.
-    turns = zip_longest(*([name] * len(items) for name, items in sections.items()))
-    order = [name for name in chain.from_iterable(turns) if name]
+    # The sections take turns, so that none crowds out another.
+    turns = zip_longest(*([(name, item) for item in items] for name, items in sections.items()))
+    ranked = [line for line in chain.from_iterable(turns) if line]
 
-    def build(kept: int) -> Packet:
-        shown = {name: items[: order[:kept].count(name)] for name, items in sections.items()}
-        left_out = {name: order[kept:].count(name) for name in sections if name in order[kept:]}
+    def build(kept: list[Line]) -> Packet:
+        shown = {name: [item for section, item in kept if section == name] for name in sections}
+        left_out = {n: missing for n in sections if (missing := len(sections[n]) - len(shown[n]))}
         data = fixed | shown | {"left_out": left_out}
         text = render("maps/packet.md.j2", project.root, **data, code=code, inline=inline)
         return Packet(text, data | {"tokens": estimate_tokens(text), "text": text})
 
-    if (whole := build(len(order))).data["tokens"] <= budget:
-        return whole
-    fitting = bisect_right(range(len(order)), budget, key=lambda kept: build(kept).data["tokens"])
-    if not fitting:
+    room = Budget(characters=budget * CHARACTERS_PER_TOKEN)
+    made = build(fit(ranked, lambda kept: build(kept).text, room))
+    if not room.allows(made.text):
         raise HandoverError(
             f"a budget of {budget} tokens cannot hold the objective, scope and commands",
-            hint=f"Give `--budget {build(0).data['tokens']}` or more.",
+            hint=f"Give `--budget {estimate_tokens(made.text)}` or more.",
         )
-    return build(fitting - 1)
+    return made
 
 
 def _fixed(project: Project, inventory: Inventory, folder: str) -> dict[str, Any]:

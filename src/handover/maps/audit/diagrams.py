@@ -31,7 +31,8 @@ def judge_diagram(document: Document, diagram: Diagram, locator: Locator) -> Ite
     if any(rooting.entries and rooting.fit(tree) == len(rooting.entries) for rooting in rootings):
         return
     rooting = max(rootings, key=lambda r: (r.fit(tree, past.removed), r.fit(tree)))
-    ignored = sum(locator.is_generated([join(rooting.start, e.path)]) for e in rooting.entries)
+    places = (join(rooting.start, entry.path) for entry in rooting.entries)
+    ignored = sum(place not in tree and locator.is_generated([place]) for place in places)
     # Otherwise it may be a template, or another project's layout.
     ours = rooting.fit(tree, past.removed) > (len(rooting.entries) - ignored) / 2
     for entry, place in _missing(rooting, locator):

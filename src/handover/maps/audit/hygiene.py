@@ -3,13 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from handover.config.yaml import parse_yaml
-from handover.errors import HandoverError
-from handover.files import encode
 from handover.findings import Finding
 from handover.maps.chain import MAP_NAMES, chain_among, map_in
 from handover.maps.documents import Document, imports_of, with_imports
-from handover.maps.manifests.package import dig
+from handover.maps.manifests.package import dig, load_yaml
 from handover.maps.references.markdown import front_matter, statements
 from handover.maps.tree import Tree, name_of
 from handover.render import count, estimate_tokens
@@ -93,11 +90,8 @@ def _repetition(tree: Tree, document: Document) -> Iterator[Finding]:
 
 def _trigger(document: Document) -> Iterator[Finding]:
     head = front_matter(document.text).removesuffix("---")
-    try:
-        fields = parse_yaml(encode(head), document.path)
-    except HandoverError:
-        # Agents forgive a colon in an unquoted value.
-        fields = dict(re.findall(r"(?m)^([\w-]+): *(.*)", head))
+    # Agents forgive what YAML does not, such as a colon in an unquoted value.
+    fields = load_yaml(head) or dict(re.findall(r"(?m)^([\w-]+): *(.*)", head))
     description = dig(str, fields, "description")
     manual = dig(str, fields, "disable-model-invocation") == "true"
     # The words looked for are English.

@@ -55,16 +55,18 @@ def _judge(
         gone = _displaced(document, reference, places, elsewhere, locator)
     else:
         gone = _meant(document, reference, places, locator)
-    if (elsewhere and not gone) or locator.is_generated([*places, gone or ""]):
-        return None
     if gone:
+        if locator.is_generated([*places, gone]):
+            return None
         return _removed(document, reference, gone, locator.past, guessed=gone not in places)
+    if elsewhere or _depth(reference) == 1 or document.kind == "doc":
+        return None
     # Without history, a folder that is missing too may have been removed.
     shallow = locator.past.repo.is_shallow
     housed = [place for place in places if shallow or parent(place) in locator.tree.folders]
-    if housed and _depth(reference) > 1 and document.kind != "doc":
-        return never_tracked(document, reference, housed[0], locator)
-    return None
+    if not housed or locator.is_generated(places):
+        return None
+    return never_tracked(document, reference, housed[0], locator)
 
 
 def _removed(

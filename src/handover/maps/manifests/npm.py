@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from shlex import quote
 from typing import Any
 
-from handover.errors import HandoverError
-from handover.files import encode
 from handover.maps.chain import upwards
-from handover.maps.manifests.package import Claim, Package, dig, load, strings
+from handover.maps.manifests.package import Claim, Package, dig, load, load_yaml, strings
 from handover.maps.tree import Tree, join
 
 MANIFESTS: tuple[str, ...] = ("package.json",)
@@ -33,16 +31,10 @@ _SOURCES = ("ts", "tsx", "mts", "js", "jsx", "mjs")
 
 
 def members(tree: Tree) -> list[str]:
-    declared = load(tree, "package.json").get("workspaces")
-    globs = strings(declared.get("packages") if isinstance(declared, dict) else declared)
     if text := tree.text("pnpm-workspace.yaml"):
-        from handover.config.yaml import parse_yaml
-
-        try:
-            return strings(dig(list, parse_yaml(encode(text), "pnpm-workspace.yaml"), "packages"))
-        except HandoverError:
-            return globs
-    return globs
+        return strings(dig(list, load_yaml(text), "packages"))
+    declared = load(tree, "package.json").get("workspaces")
+    return strings(declared.get("packages") if isinstance(declared, dict) else declared)
 
 
 def read(tree: Tree, folder: str) -> Package:

@@ -40,6 +40,17 @@ def load(tree: Tree, path: str) -> dict[str, Any]:
         return {}
 
 
+def load_yaml(text: str) -> object:
+    """Another tool's YAML, with every scalar as text. None if it does not parse."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    try:
+        return YAML(typ="base").load(text)
+    except (YAMLError, RecursionError):
+        return None
+
+
 def dig(kind: type[Kind], document: object, *keys: str) -> Kind:
     """The value under these keys if it is of this kind, else an empty one."""
     for key in keys:

@@ -3,9 +3,8 @@
 import re
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import pairwise
 
-from handover.maps.references.markdown import parse
+from handover.maps.references.markdown import headings
 
 # Site generators add headings from these, and only they know which.
 _GENERATED = r"(?m)^(?:::: |--8<--|\{\{[#<%]|\{% ?include|import .* from )"
@@ -30,12 +29,10 @@ def _anchors(text: str) -> list[str]:
     found = re.findall(r"""\b(?:id|name)=["']([^"'\n]++)""", text)
     found += re.findall(r"\{:? ?#([\w.:-]++)", text)
     repeats: dict[str, int] = {}
-    for opening, heading in pairwise(parse(text)):
-        if opening.type == "heading_open":
-            parts = (t.content for t in heading.children or [] if t.type in ("text", "code_inline"))
-            slug = re.sub(r"[^\w -]", "", "".join(parts).lower()).replace(" ", "-")
-            found.append(f"{slug}-{repeats[slug]}" if slug in repeats else slug)
-            repeats[slug] = repeats.get(slug, 0) + 1
+    for heading in headings(text):
+        slug = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+        found.append(f"{slug}-{repeats[slug]}" if slug in repeats else slug)
+        repeats[slug] = repeats.get(slug, 0) + 1
     return found
 
 

@@ -16,7 +16,10 @@ from handover.maps.references.model import Diagram, PathReference, Reference
 from handover.maps.references.paths import MAX_LENGTH, has_extension, path_in
 from handover.maps.references.stance import stance_at
 
-_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+# Inline parsing is most of the cost, and most paragraphs have nothing that could be a reference.
+_BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
+_INLINE = MarkdownIt("commonmark").enable("strikethrough")
+_MAY_REFER = re.compile(r"[`/\[@<]")
 _LONG_LINE = 2000
 _SHELLS = {"bash", "sh", "shell", "zsh", "fish", "console", "shell-session", "terminal"}
 # An unlabelled block may be output or prose, in which "make" and "just" start sentences too.
@@ -39,28 +42,44 @@ def front_matter(text: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def parse(text: str) -> list[Token]:
-    """A text's tokens. Front matter is blanked, as Markdown would take it for a heading."""
+def _parse(text: str) -> tuple[list[Token], dict[str, object]]:
+    """Block tokens, and link definitions. Front matter would be taken for a heading."""
     head = front_matter(text)
-    return _PARSER.parse("\n" * head.count("\n") + text[len(head) :])
+    definitions: dict[str, object] = {}
+    return _BLOCKS.parse("\n" * head.count("\n") + text[len(head) :], definitions), definitions
+
+
+def _inline_tokens(block: Token, text: str) -> list[Token]:
+    return _INLINE.parseInline(block.content, _parse(text)[1])[0].children or []
+
+
+def _contents(text: str, opening: str) -> Iterator[Token]:
+    return (inner for outer, inner in pairwise(_parse(text)[0]) if outer.type == opening)
+
+
+def headings(text: str) -> list[str]:
+    """A text's headings, without their markup."""
+    parsed = (_inline_tokens(block, text) for block in _contents(text, "heading_open"))
+    return [
+        "".join(t.content for t in parts if t.type in ("text", "code_inline")) for parts in parsed
+    ]
 
 
 def statements(text: str) -> list[tuple[int, str]]:
     """A text's paragraphs and list items, each with its first line."""
-    pairs = pairwise(parse(text))
-    paragraphs = (inner for outer, inner in pairs if outer.type == "paragraph_open")
+    paragraphs = _contents(text, "paragraph_open")
     return [(token.map[0] + 1, token.content) for token in paragraphs if token.map]
 
 
 def read_references(text: str) -> Reading:
     reading = Reading([], [])
     lines = text.split("\n")
-    for token in parse(text):
+    for token in _parse(text)[0]:
         if token.map is None:
             continue
         start, end = token.map
-        if token.type == "inline":
-            found = list(_inline(token.children or [], start + 1))
+        if token.type == "inline" and _MAY_REFER.search(token.content):
+            found = list(_inline(_inline_tokens(token, text), start + 1))
             reading.references.extend(_pinned(reference, lines, end) for reference in found)
         elif token.type == "html_block":
             reading.references.extend(_html_links(token.content, start + 1))
@@ -107,7 +126,7 @@ def _in_token(token: Token, line: int) -> list[tuple[int, Reference]]:
     """References, each with its position in the token's prose."""
     match token.type:
         case "text":
-            words = re.finditer(r"\S+", token.content)
+            words = re.finditer(r"\S+", token.content) if re.search("[/@]", token.content) else ()
             return [(w.start(), found) for w in words if (found := _word(w[0], line))]
         case "code_inline":
             return [(0, found) for found in _span(token.content.strip(), line)]
