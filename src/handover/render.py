@@ -50,20 +50,42 @@ def render(template: str, root: Path | None, /, **context: object) -> str:
 
     Only `.html.j2` templates escape what they are given.
     """
-    from jinja2 import TemplateSyntaxError
-
-    override = root is not None and (root / OVERRIDES / template).is_file()
+    environment = _environment(root)
     try:
-        return _environment(root).get_template(template).render(context)
+        return environment.get_template(template).render(context)
     except Exception as error:
         # An override is a user's program, and can fail in any way that Python can.
-        if not override:
+        if root is None or not (place := _override_at_fault(root, template, error)):
             raise
-        line = f":{error.lineno}" if isinstance(error, TemplateSyntaxError) else ""
         raise HandoverError(
-            f"{OVERRIDES}/{template}{line}: {error}",
-            hint="Fix the template, or delete it to use the shipped one.",
+            f"{place}: {error}", hint="Fix the template, or delete it to use the shipped one."
         ) from error
+
+
+def _override_at_fault(root: Path, template: str, error: Exception) -> str | None:
+    """Jinja puts each template's file and line into the traceback."""
+    from traceback import extract_tb
+
+    for frame in reversed(extract_tb(error.__traceback__)):
+        if (file := Path(frame.filename)).is_relative_to(root / OVERRIDES):
+            return f"{file.relative_to(root).as_posix()}:{frame.lineno}"
+    if (root / OVERRIDES / template).is_file():
+        return f"{OVERRIDES}/{template}"
+    return OVERRIDES if any((root / OVERRIDES).glob("*.j2")) else None
+
+
+def _overrides(root: Path | None) -> list[Path]:
+    """The repository's folder of templates, if it has one."""
+    if root is None or not (folder := root / OVERRIDES).is_dir():
+        return []
+    # A template is printed, so a link would let a repository read any file on the machine.
+    for path in (folder, *folder.rglob("*")):
+        if not path.resolve().is_relative_to(root.resolve() / OVERRIDES):
+            raise HandoverError(
+                f"{path.relative_to(root).as_posix()} leads outside {OVERRIDES}/",
+                hint="Replace the link with a real file.",
+            )
+    return [folder]
 
 
 @cache
@@ -71,7 +93,7 @@ def _environment(root: Path | None) -> "Environment":
     from jinja2 import FileSystemLoader, StrictUndefined, select_autoescape
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-    folders = [root / OVERRIDES] if root and (root / OVERRIDES).is_dir() else []
+    folders = _overrides(root)
     environment = ImmutableSandboxedEnvironment(
         loader=FileSystemLoader([*folders, shipped("templates")], encoding="utf-8-sig"),
         autoescape=select_autoescape(["html.j2"]),

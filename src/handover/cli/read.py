@@ -56,10 +56,14 @@ def brief(
 
     project = Project.open()
     commit = None if at is None else project.repo.commit(at)
+    wanted = _relative(project, paths)
+    for path in wanted:
+        if not commit and not os.path.lexists(project.root / path):
+            output.tell(f"note: {path} does not exist in this working tree")
     made = brief(
         project,
-        read(project, commit),
-        _relative(project, paths),
+        _read(project, commit),
+        wanted,
         task=task,
         budget=None if everything else budget,
         commit=commit,
@@ -93,7 +97,7 @@ def log(
     first = moment(since, "--since") if since else None
     last = moment(until, "--until", end_of_day=True) if until else None
     wanted = Filter(_relative(project, paths, more_paths), agent, task, first, last)
-    state = read(project)
+    state = _read(project)
     entries = [entry_data(state, record) for record in select(project, state, wanted)[:limit]]
     _print(project, "log", {"entries": entries}, as_json)
 
@@ -108,7 +112,7 @@ def show(
     from handover.views.lookup import show
 
     project = Project.open()
-    _print(project, "show", show(project, read(project), ref), as_json)
+    _print(project, "show", show(project, _read(project), ref), as_json)
 
 
 @app.command()
@@ -120,7 +124,7 @@ def backlog(
     from handover.views.lookup import backlog
 
     project = Project.open()
-    items = backlog(project, read(project), _relative(project, paths, more_paths))
+    items = backlog(project, _read(project), _relative(project, paths, more_paths))
     _print(project, "backlog", {"items": items[:limit]}, as_json)
 
 
@@ -137,7 +141,7 @@ def search(
     from handover.views.search import search
 
     project = Project.open()
-    items = search(project, read(project), " ".join(words), _relative(project, paths), limit)
+    items = search(project, _read(project), " ".join(words), _relative(project, paths), limit)
     _print(project, "search", {"items": items}, as_json)
 
 
@@ -168,7 +172,7 @@ def report(
     from handover.views.report.text import as_markdown
 
     project = Project.open()
-    state = read(project)
+    state = _read(project)
     if html:
         narrowed = base or since or task
         span = choose(project, state, base=base, since=since, task=task) if narrowed else None
@@ -186,7 +190,7 @@ def report(
         output.show(as_markdown(project, data))
 
 
-def read(project: "Project", commit: str | None = None) -> "State":
+def _read(project: "Project", commit: str | None = None) -> "State":
     """The entries that can be read, after a warning of those that cannot."""
     from handover.views.reading import read_state
 

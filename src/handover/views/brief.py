@@ -23,7 +23,7 @@ from handover.views.data import Data
 from handover.views.places import Places
 
 DEFAULT_BUDGET = 2000
-_LEAST_OVERHEAD = 10
+_REF_AND_DATE = 25
 _ROOM_FOR_PROSE = 1000
 
 
@@ -113,10 +113,8 @@ def _focus(
 def _least_size(line: Line) -> int:
     subject = line.subject
     if isinstance(subject, ItemState):
-        text = subject.item.text + subject.item.why
-    else:
-        text = subject.entry.completed if isinstance(subject, Record) else ""
-    return _LEAST_OVERHEAD + len(one_line(text))
+        return _REF_AND_DATE + len(one_line(subject.item.text + subject.item.why))
+    return len(one_line(subject.entry.completed)) if isinstance(subject, Record) else 0
 
 
 def _rows(contents: Contents, lines: list[Line], uncommitted: Sequence[str]) -> list[_Row]:

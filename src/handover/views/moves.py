@@ -13,6 +13,7 @@ from handover.views.cache import Cache
 
 HISTORY = 20_000
 """How many commits back a rename is looked for."""
+_RECENT = 1000
 
 Hops = dict[str, list[str] | None]
 """Where each path went next: nowhere if it was deleted, and None if history never had it."""
@@ -42,6 +43,13 @@ class Moves:
 
     def _in_history(self, paths: set[str]) -> Hops:
         history = walk.commit_ids(self.repo, self.tip, HISTORY)
+        # Most moves are recent, and the rest of a long history takes seconds.
+        hops = self._among(history[:_RECENT], paths)
+        if history[_RECENT:] and (untraced := {path for path in paths if not hops[path]}):
+            hops |= self._among(history, untraced)
+        return hops
+
+    def _among(self, history: list[str], paths: set[str]) -> Hops:
         deleted = walk.touched(self.repo, history, paths, "--diff-filter=D")
         commits = [id for id, files in deleted.items() if _by_path(files, paths)]
         # Only without a pathspec does git see where a file went.

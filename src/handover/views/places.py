@@ -14,6 +14,7 @@ from handover.project import Project
 from handover.views.moves import Cover, Moves, with_folders
 
 _MOST_HOPS = 8
+_LONGEST_PATH = 4096
 
 
 class Distance(IntEnum):
@@ -70,13 +71,13 @@ class Places:
 
     def about(self, records: Sequence[Record], paths: Sequence[str]) -> list[Record]:
         """The entries on these paths, on their modules, or on the whole repository."""
-        distances = self.distances(records, paths)
+        distances = self.distances(records, self.ever(paths))
         return [record for record in records if record.entry.id in distances]
 
     def within(self, records: Sequence[Record], paths: Sequence[str]) -> list[Record]:
         """The entries whose scope touches these paths, or whose module is inside one."""
-        distances = self.distances(records, paths)
         asked = set(self.ever(paths))
+        distances = self.distances(records, asked)
         return [
             record
             for record in records
@@ -84,10 +85,10 @@ class Places:
             or not asked.isdisjoint(with_folders(record.module))
         ]
 
-    def distances(self, records: Sequence[Record], paths: Sequence[str]) -> dict[str, Distance]:
-        """By id, how near each entry that is about these paths is to them."""
+    def distances(self, records: Sequence[Record], names: Iterable[str]) -> dict[str, Distance]:
+        """By id, how near each entry is to some paths, which are given by every name they have."""
         self.follow(records)
-        asked = Cover(self.ever(paths))
+        asked = Cover(names)
         modules = Cover(filter(None, map(self.project.module_of, asked.paths)))
 
         @cache
@@ -126,4 +127,5 @@ def plain(written: str) -> str:
     """A scope as a path inside the repository, or "". A pattern stands for its fixed folder."""
     fixed, *pattern = re.split(r"[*?{]", written, maxsplit=1)
     path = posixpath.normpath((posixpath.dirname(fixed) if pattern else fixed).lstrip("/"))
-    return "" if not written or path.split("/")[0] == ".." or re.search("[\0\n]", path) else path
+    possible = 0 < len(written) <= _LONGEST_PATH and not re.search(r"[\0\n]|^\.\.(?:/|$)", path)
+    return path if possible else ""

@@ -182,7 +182,8 @@ class Contents:
         ]
 
     def _maps(self) -> list[str]:
-        paths = [".", *self.places.now(self.focus.paths), *self.focus.paths]
+        asked = self.focus.paths
+        paths = [".", *(asked if self.focus.source == "changes" else self.places.ever(asked))]
         folders = {folder for path in paths for folder in upwards(path)}
         names = (f"{folder}/{name}".lstrip("/") for folder in folders for name in MAP_NAMES)
         exists = self.places.existing(names).__contains__

@@ -12,6 +12,8 @@ from handover.views.places import Distance, Places
 
 _MOST_MODULES = 3
 _MOST_MATCHES = 15
+_ERRANDS = r"(?i)(?<!\S)(?:add|fix|make|update|change|implement|improve|work|get|use)(?!\S)"
+"""Words that any task may have, and that say nothing of its subject."""
 
 
 class Focus(NamedTuple):
@@ -25,7 +27,7 @@ class Focus(NamedTuple):
 
 def on_paths(places: Places, state: State, paths: Sequence[str], task: str) -> Focus:
     """The paths choose the entries, and a task's words only rank their items."""
-    distances = places.distances(state.records, paths)
+    distances = places.distances(state.records, places.ever(paths))
     matches = _matches(places, state, task, distances) if task else []
     return Focus("paths", list(paths), distances, matches)
 
@@ -50,6 +52,7 @@ def on_changes(
     paths = [path for path in changed if not layout.is_managed(path)]
     if not paths:
         return None
+    # A rename is among the changes by both its names, so history need not be searched for them.
     distances = places.distances(state.records, paths)
     in_module = any(map(places.project.module_of, paths))
     if not in_module and all(near == Distance.EVERYWHERE for near in distances.values()):
@@ -84,6 +87,6 @@ def _matches(
     from handover.views.search import hits
 
     cache = None if places.commit else Cache(places.project)
-    found = hits(cache, state, task, "OR")
+    found = hits(cache, state, re.sub(_ERRANDS, " ", task), "OR")
     found = [hit for hit in found if among is None or hit.record.entry.id in among]
     return [hit.ref for hit in found[:_MOST_MATCHES] if hit.score >= found[0].score / 2]

@@ -53,7 +53,8 @@ def line(section: str, row: Data, *, with_module: bool) -> str:
         origin = f"{day}, {inline(row['agent'])}, {inline(row['task'])}"
         return f"`{row['id']}` {inline(row['completed'])} ({origin})"
     labels = "".join(f" [{label}]" for label in _labels(row))
-    why = f" Why: {inline(row['why'])}" if row["why"] else ""
+    stop = "." if row["text"][-1:].isalnum() else ""
+    why = f"{stop} Why: {inline(row['why'])}" if row["why"] else ""
     module = f"{inline(row['module'])}, " if with_module and row["module"] else ""
     marks = "".join(f"; {inline(mark)}" for mark in row["marks"])
     return f"`{row['ref']}`{labels} {inline(row['text'])}{why} ({module}{day}{marks})"

@@ -1,0 +1,168 @@
+import shutil
+
+import pytest
+
+from handover.ledger.state import State
+from handover.views.reading import read_state
+
+INVOICE = "packages/billing/invoice.py"
+
+
+def program(name, lines=40):
+    return "".join(f"{name}_{n} = compute({n}, 'a line of usual length')\n" for n in range(lines))
+
+
+def test_a_renamed_module_keeps_its_knowledge_wherever_that_is_filed(book):
+    book.note(warnings="In its ledger.")
+    book.note("packages/billing/", "packages/auth/", warnings="In the global ledger.")
+    book.branch("feature")
+    book.note(warnings="Still pending.")
+    book.commit()
+    for old, new in (("billing", "money"), ("money", "pä yments")):
+        book.git("mv", f"packages/{old}", f"packages/{new}")
+        for _ in ("staged", "committed"):
+            made = book.brief(f"packages/{new}/")
+            assert len(made.data["warnings"]) == 3
+            assert "gone" not in made.text
+            book.commit("Rename", "--allow-empty")
+    assert len(book.brief("packages/billing/").data["warnings"]) == 3
+    assert len(book.json("log", "packages/pä yments")["entries"]) == 3
+
+
+def test_a_file_is_followed_through_a_move_with_edits(book):
+    book.write("tools/sync.py", program("sync"))
+    book.note("tools/sync.py", warnings="Needs the VPN.")
+    book.commit()
+    book.git("mv", "tools/sync.py", "mirror.py")
+    book.write("mirror.py", program("sync", 42))
+    book.commit()
+    assert book.line("VPN", "mirror.py").endswith("; scope moved to mirror.py)")
+
+
+def test_one_salvaged_file_does_not_carry_a_deleted_folders_knowledge(book):
+    for name in "abcd":
+        book.write(f"legacy/{name}.py", program(name))
+    book.note("legacy/", warnings="Old trap.")
+    book.commit()
+    book.git("mv", "legacy/a.py", "packages/auth/a.py")
+    book.git("rm", "-rq", "legacy")
+    book.commit()
+    assert "Old trap" not in book.brief("packages/auth/").text
+    assert "scope is gone" in book.line("Old trap", ".")
+
+
+def test_a_path_that_comes_back_is_no_longer_gone(book):
+    book.note(INVOICE, warnings="Rounds twice.")
+    book.commit()
+    book.git("rm", "-q", INVOICE)
+    book.commit()
+    assert "scope is gone" in book.line("Rounds twice")
+    book.git("revert", "--no-edit", "HEAD")
+    assert "gone" not in book.line("Rounds twice")
+
+
+def test_neither_a_sparse_checkout_nor_words_nor_a_pattern_are_gone(book):
+    book.note(warnings="Hidden.")
+    typed = "### [2026-01-05 10:00] Agent: sam | Task: {0}\n- Scope: `{0}`\n- Completed: Typed.\n"
+    scopes = ("the public API", "packages/auth/**/*.py")
+    book.write("HANDOVER_LOG.md", "".join(typed.format(s) + "- Warning: Typed.\n" for s in scopes))
+    book.commit()
+    book.git("sparse-checkout", "set", "packages/auth", ".handover")
+    assert [item["marks"] for item in book.brief(".").data["warnings"]] == [[], [], []]
+    assert len(book.brief("packages/auth/").data["warnings"]) == 1
+
+
+def test_a_scope_has_changed_much_after_many_commits(book):
+    book.note(decisions="Store cents.")
+    book.note("packages/auth/", decisions="Hash with argon2.")
+    book.write("packages/billing/big.py", program("big", 200))
+    book.commit()
+    for number in range(1, 11):
+        assert number not in (2, 10) or "changed much" not in book.line("Store cents")
+        book.work()
+        book.commit()
+    assert "changed much since, in 10 commits" in book.line("Store cents")
+    assert "changed much" not in book.line("argon2", "packages/auth/")
+
+
+def test_an_entry_of_the_first_commit_or_from_before_the_window_ages_too(book, monkeypatch):
+    typed = "### [2020-01-05 10:00] Agent: a | Task: t\n- Scope: `packages/`\n- Completed: Done.\n"
+    book.write("HANDOVER_LOG.md", f"{typed}- Decision: Store cents.\n")
+    book.git("switch", "-q", "--orphan", "fresh")
+    book.write("packages/billing/big.py", program("big", 200))
+    book.commit()
+    for _ in range(12):
+        book.work()
+        book.commit()
+    book.note(".")
+    book.commit()
+    assert "in 12 commits" in book.line("Store cents")
+    book.commit("Move on", "--allow-empty")
+    monkeypatch.setattr("handover.views.ageing.WINDOW", 12)
+    assert "in 10 commits" in book.line("Store cents")
+
+
+def test_or_after_one_rewrite_but_not_its_own(book):
+    book.write(INVOICE, program("first", 600))
+    book.note(INVOICE, decisions="Store cents.")
+    book.commit()
+    book.write(INVOICE, program("first", 630))
+    book.commit()
+    assert "changed much" not in book.line("Store cents")
+    book.write(INVOICE, program("second", 40))
+    book.commit()
+    assert "changed much" in book.line("Store cents")
+
+
+@pytest.mark.parametrize("landing", ["trunk", "branch", "squash", "fold"])
+def test_only_later_work_in_its_scope_outdates_a_validation(book, landing):
+    if landing != "trunk":
+        book.branch("feature")
+    book.work()
+    book.note(validation="pytest passed")
+    assert "outdated" not in book.line("pytest passed")
+    book.commit()
+    if landing in ("squash", "fold"):
+        book.git("switch", "-q", "main")
+        book.git("merge", "--squash", "feature")
+        book.commit("Squashed")
+    if landing == "fold":
+        book.handover("fold")
+    book.work("packages/auth/login.py")
+    book.write("packages/billing/README.md", "Prose is no work.\n")
+    book.commit()
+    assert "outdated" not in book.line("pytest passed")
+    book.work()
+    assert "outdated" in book.line("pytest passed")
+    book.note()
+    book.commit()
+    assert "outdated" in book.line("pytest passed")
+
+
+@pytest.fixture
+def long_ledger(book):
+    entry = (
+        "### [2026-01-05 10:{0:02}] Agent: sam | Task: t\n- Scope: `.`\n- Completed: Step {0}.\n"
+    )
+    entries = (entry.format(n) + f"- Backlog: [high] Secret {n}.\n\n" for n in range(60))
+    book.write("HANDOVER_LOG.md", "".join(entries))
+    book.note(validation="pytest passed")
+    book.opened()
+    return book
+
+
+def test_the_cache_never_changes_an_answer(long_ledger):
+    book, cache = long_ledger, long_ledger.root / ".handover/local/cache/entries.json"
+    assert book.opened()[1].records == book.state().records
+    book.edit("HANDOVER_LOG.md", "Secret 7.", "[REDACTED]")
+    assert book.opened()[1].records == book.state().records
+    assert "Secret 7." not in cache.read_text()
+    cache.write_bytes(cache.read_bytes()[:500])
+    assert book.opened()[1].records == book.state().records
+
+
+def test_a_cache_that_came_with_the_repository_is_ignored(long_ledger, tmp_path):
+    long_ledger.edit(".handover/local/cache/entries.json", "Secret 7.", "Planted.")
+    shutil.copytree(long_ledger.root, tmp_path / "copy")
+    project = type(long_ledger)(tmp_path / "copy").project()
+    assert read_state(project).records == State.of(project).records

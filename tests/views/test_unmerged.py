@@ -1,0 +1,71 @@
+BILLING = "packages/billing/"
+
+
+def test_worktrees_see_each_others_uncommitted_entries(book):
+    first = book.note(backlog=["Add alerts.", "Write docs."])
+    book.commit()
+    sibling = book.worktree("parallel")
+    sibling.note(warnings="Key rotated.", decisions="Store cents.", closes=f"{first}.t1")
+    sibling.note("packages/auth/", warnings="Elsewhere.")
+    book.note(warnings="From the trunk.")
+    assert "[unmerged, on `parallel`]" in book.line("Key rotated.")
+    assert "[unmerged, on `parallel`]" in book.line("Store cents.")
+    assert "[closed on `parallel`, unmerged]" in book.line("Add alerts.")
+    assert [todo["text"] for todo in book.brief(BILLING).data["backlog"]] == ["Write docs."]
+    assert "Elsewhere" not in book.brief(BILLING).text
+    assert "[unmerged, on `main`]" in sibling.line("From the trunk.")
+    sibling.commit()
+    assert "unmerged" in book.line("Key rotated.")
+    sibling.root.rename(sibling.root.with_name("lost"))
+    assert "unmerged" in book.line("Key rotated.")
+
+
+def test_a_squash_merged_branch_is_not_unmerged(book):
+    book.branch("feature")
+    book.note(warnings="Key rotated.")
+    book.commit()
+    book.git("switch", "-q", "main")
+    book.git("branch", "stale")
+    assert "[unmerged, on `feature`]" in book.line("Key rotated.")
+    book.git("merge", "--squash", "feature")
+    book.commit("Squashed")
+    assert "unmerged" not in book.line("Key rotated.")
+    book.handover("fold")
+    book.commit()
+    assert "unmerged" not in book.line("Key rotated.")
+    book.git("switch", "-q", "stale")
+    assert "[unmerged, on `main`]" in book.line("Key rotated.")
+
+
+def test_a_checkbox_ticked_on_another_branch(book):
+    book.note(backlog="Add alerts.", warnings="Known here.")
+    book.commit()
+    book.branch("feature")
+    book.edit("packages/billing/HANDOVER.md", "[ ] Add", "[x] Add")
+    book.commit()
+    book.git("switch", "-q", "main")
+    assert "[closed on `feature`, unmerged]" in book.line("Add alerts.")
+    assert "unmerged" not in book.line("Known here.")
+
+
+def test_rivals_are_flagged_until_one_decision_replaces_both(book):
+    old = book.note(decisions="Queue in memory.")
+    book.commit()
+    ids = {}
+    for name in ("redis", "postgres"):
+        book.branch(name)
+        ids[name] = book.note(decisions=f"Queue in {name}.", supersedes=f"{old}.d1")
+        book.commit()
+    assert f"rival of `{ids['redis']}.d1`" in book.line("Queue in postgres")
+    book.git("merge", "-q", "--no-edit", "redis")
+    assert f"rival of `{ids['postgres']}.d1`" in book.line("Queue in redis")
+    assert "Queue in memory" not in book.brief(BILLING).text
+    book.note(decisions="Queue in SQS.", supersedes=[f"{id}.d1" for id in ids.values()])
+    assert "rival" not in book.brief(BILLING).text
+
+
+def test_the_same_replacement_twice_is_no_rivalry(book):
+    old = book.note(decisions="Queue in memory.")
+    for text in ("Queue in Redis.", "queue in redis"):
+        book.note(decisions=text, supersedes=f"{old}.d1")
+    assert "rival" not in book.brief(BILLING).text
