@@ -14,24 +14,28 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 HANDOVER = [sys.executable, "-m", "handover", "map", "audit", "--json"]
 CTXLINT_OPTIONS = ["--depth", "10", "--format", "json"]
 
 
+def children_cpu():
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def timed(command, folder, runs):
-    """A command's JSON output, and the median of its wall times."""
+    """A command's JSON output, and the median of its CPU times, git's included."""
     seconds = []
     for _ in range(runs):
         with tempfile.TemporaryDirectory() as home:
             environment = {"PATH": os.environ["PATH"], "HOME": home, "DO_NOT_TRACK": "1"}
-            start = time.perf_counter()
+            start = children_cpu()
             result = subprocess.run(
                 ["unshare", "-rn", *command], cwd=folder, env=environment, capture_output=True
             )
-            seconds.append(time.perf_counter() - start)
+            seconds.append(children_cpu() - start)
     return json.loads(result.stdout), statistics.median(seconds)
 
 
@@ -74,7 +78,7 @@ def main():
     tools = [("handover", HANDOVER, our_errors)]
     if options.ctxlint:
         tools.append(("ctxlint", [options.ctxlint, *CTXLINT_OPTIONS], ctxlint_errors))
-    print("| Repository | Tool | Dead found | False | In other files | Seconds |")
+    print("| Repository | Tool | Dead found | False | In other files | CPU seconds |")
     print("|---|---|---|---|---|---|")
     for labels in json.loads(options.labels.read_text()):
         folder = options.clones / labels["repo"].partition("/")[2]

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from handover.git import changes
 from handover.maps.audit.run import fix_moved_paths
 from handover.maps.broken import references_broken_by
@@ -68,6 +70,14 @@ def test_the_gate_reports_only_what_the_change_broke(monorepo):
     moved, script = broken(monorepo)
     assert (moved.line, script.line) == (3, 5)
     assert "moved to manual/guide.md by this change" in moved.message
+
+
+@pytest.mark.parametrize("path", ["src/{index,webhook}.ts", "src/w*.ts", "./src/webhook.ts:3"])
+def test_the_gate_finds_a_file_however_it_is_written(monorepo, path):
+    monorepo.write("packages/billing/AGENTS.md", f"`{path}`\n")
+    monorepo.commit()
+    monorepo.git("rm", "-q", "packages/billing/src/webhook.ts")
+    assert len(broken(monorepo)) == 1
 
 
 def test_the_gate_reads_the_staged_map(monorepo):

@@ -193,3 +193,10 @@ def test_crlf_a_bom_and_other_bytes_change_nothing(monorepo, findings):
 def test_a_repository_without_commits_can_be_audited(empty_repo, findings):
     empty_repo.write("AGENTS.md", "[x](gone.md) and `src/new.py`\n")
     assert len(findings(empty_repo)) == 1
+
+
+def test_docs_that_no_map_names_are_checked_on_request(monorepo):
+    monorepo.write("docs/other.md", "[x](gone.md)\n")
+    found = monorepo.json("map", "audit", "--also", "docs", code=1)["findings"]
+    assert found[0]["path"] == "docs/other.md"
+    monorepo.handover("map", "audit", "--also", "manual", code=2)

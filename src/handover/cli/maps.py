@@ -22,6 +22,10 @@ def audit(
         typer.Option(metavar="REF", help="Also report structure that changed since this branch."),
     ] = None,
     fix: Annotated[bool, typer.Option("--fix", help="Rewrite paths that clearly moved.")] = False,
+    also: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Also check this Markdown file, or this folder's."),
+    ] = None,
     style: Format = "text",
     as_json: Json = False,
 ) -> None:
@@ -32,8 +36,8 @@ def audit(
     from handover.maps.audit import run
 
     project = Project.open()
-    fixes = run.fix_moved_paths(project) if fix else []
-    findings, documents = run.audit(project, base)
+    fixes = run.fix_moved_paths(project, also or ()) if fix else []
+    findings, documents = run.audit(project, base, also or ())
     if as_json or style == "json":
         records = {
             "findings": [f._asdict() for f in findings],

@@ -1,5 +1,7 @@
 """The references that one change breaks. The commit hook calls this, so it reads little."""
 
+import re
+
 from handover.files import decode
 from handover.findings import Finding
 from handover.git.changes import Change
@@ -9,6 +11,8 @@ from handover.maps.runners import runner_of
 from handover.maps.tree import Tree, name_of
 from handover.project import Project
 
+_WORD = r"[\w-]+(?:\.[\w-]+)*"
+
 
 def references_broken_by(project: Project, changes: list[Change], revision: str) -> list[Finding]:
     """What these changes broke, as of a commit, or of the index when `revision` is ""."""
@@ -17,11 +21,12 @@ def references_broken_by(project: Project, changes: list[Change], revision: str)
     if not deleted and not words:
         return []
     tree = Tree.of_revision(project, revision)
-    for path in deleted:
-        stem, _, ending = name_of(path).rpartition(".")
-        words |= {stem or ending, f"*.{ending}"}
-        words.update(name_of(folder) for folder in upwards(path)[1:] if folder not in tree)
-    suspects = [d for d in find_documents(tree) if any(word in d.text for word in words)]
+    gone = {name_of(above) for path in deleted for above in upwards(path) if above not in tree}
+    suspects = [
+        document
+        for document in find_documents(tree)
+        if any(word in document.text for word in words) or _may_name(document.text, gone)
+    ]
     if not suspects:
         return []
 
@@ -37,6 +42,19 @@ def references_broken_by(project: Project, changes: list[Change], revision: str)
         already = {dead.reference for dead in old if dead.finding.level == "error"}
         broken += [dead for dead in errors if dead.reference not in already]
     return project.config.graded(once_each(broken))
+
+
+def _may_name(text: str, names: set[str]) -> bool:
+    """Whether a text has one of these file names: whole, without its ending, or as a glob."""
+    words = set(re.findall(_WORD, text))
+    stems = set(re.findall(r"[/{,]([\w-]+)", text))
+    endings = set(re.findall(r"\*\.(\w+)", text))
+    return any(
+        words.issuperset(re.findall(_WORD, name))
+        or name.partition(".")[0] in stems
+        or name.rpartition(".")[2] in endings
+        for name in names
+    )
 
 
 def _lost_names(project: Project, changes: list[Change]) -> set[str]:

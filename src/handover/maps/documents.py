@@ -1,7 +1,7 @@
 """What agents are told to read: maps, skills, and the docs that those name."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -13,6 +13,7 @@ SKILL = "SKILL.md"
 
 Kind = Literal["map", "import", "skill", "doc"]
 
+_MARKDOWN = (".md", ".mdx")
 _OTHER_MAPS = ("AGENTS.override.md", ".github/copilot-instructions.md")
 _FOREIGN = {"node_modules", "vendor", "third_party", "fixtures", "__fixtures__", "testdata"}
 # A record of the past, or a plan, is right to name what does not exist.
@@ -37,15 +38,17 @@ class Document(NamedTuple):
         return f"/{self.folder}".partition("/.")[0].lstrip("/")
 
 
-def find_documents(tree: Tree) -> list[Document]:
-    """Maps, skills, then the docs that they name. A symbolic link counts as its target."""
+def find_documents(tree: Tree, also: Sequence[str] = ()) -> list[Document]:
+    """Maps, skills, then the docs that they name or that `also` holds. A link is its target."""
     maps = _own(
         tree, [path for name in (*MAP_NAMES, *_OTHER_MAPS) for path in tree.ending_with(name)]
     )
     skills = _own(tree, tree.ending_with(SKILL))
     loaded = with_imports(tree, maps)
     named = {doc for path in (*loaded, *skills) for doc in named_docs(tree, path)}
-    docs = _own(tree, [doc for doc in named if not is_managed(doc) and not _RECORD.search(doc)])
+    named |= {path for place in also for path in tree.under(place) if path.endswith(_MARKDOWN)}
+    current = [doc for doc in named if not is_managed(doc) and not _RECORD.search(doc)]
+    docs = _own(tree, [*current, *also])
     kinds: dict[str, Kind] = {path: "map" if path in maps else "import" for path in loaded}
     kinds |= {path: "skill" for path in skills if path not in kinds}
     kinds |= {path: "doc" for path in docs if path not in kinds}
@@ -77,6 +80,6 @@ def _own(tree: Tree, paths: list[str]) -> list[str]:
 def named_docs(tree: Tree, path: str) -> Iterator[str]:
     """The Markdown files that a file names, found by shape: the commit hook cannot parse it."""
     for word in set(re.findall(r"[\w./%-]+", tree.text(path))):
-        if (name := unquote(word.rstrip("."))).endswith((".md", ".mdx")):
+        if (name := unquote(word.rstrip("."))).endswith(_MARKDOWN):
             places = (join(parent(path), name), join("", name.lstrip("/")))
             yield from [place for place in places if place in tree.files][:1]

@@ -1,8 +1,9 @@
 """The whole audit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from handover.errors import HandoverError
 from handover.findings import Finding
 from handover.maps.audit.decisions import superseded_decisions
 from handover.maps.audit.fix import Fix, apply_fixes
@@ -16,8 +17,15 @@ from handover.maps.chain import MAP_NAMES
 from handover.maps.documents import Document, find_documents
 from handover.maps.inventory import Inventory
 from handover.maps.structure import fork_point
-from handover.maps.tree import MAX_BYTES, Tree
+from handover.maps.tree import MAX_BYTES, Tree, join
 from handover.project import Project
+
+_SHALLOW = Finding(
+    "map-history",
+    "this clone is shallow, so a missing path could not be checked against history: one that was "
+    "removed earlier passes for an example, and is at most a warning",
+    hint="Run `git fetch --unshallow`, or check out with `fetch-depth: 0`.",
+)
 
 
 class Audit(NamedTuple):
@@ -26,11 +34,11 @@ class Audit(NamedTuple):
     documents: list[str]
 
 
-def audit(project: Project, base: str | None = None) -> Audit:
+def audit(project: Project, base: str | None = None, also: Sequence[str] = ()) -> Audit:
     """Check the working tree's maps. With a base, also what changed since the fork from it."""
     since = None if base is None else fork_point(project, base)
     tree = Tree.of_worktree(project)
-    documents = find_documents(tree)
+    documents = _documents(tree, also)
     locator, inventory = Locator(History(tree)), Inventory(tree)
     findings = [
         *once_each(dead for document in documents for dead in dead_references(document, locator)),
@@ -48,20 +56,23 @@ def audit(project: Project, base: str | None = None) -> Audit:
     return Audit(kept, [document.path for document in documents])
 
 
-def fix_moved_paths(project: Project) -> list[Fix]:
+def fix_moved_paths(project: Project, also: Sequence[str] = ()) -> list[Fix]:
     """Rewrite the references whose target moved to one known place."""
     tree = Tree.of_worktree(project)
     locator = Locator(History(tree))
-    found = {d.path: dead_references(d, locator) for d in find_documents(tree)}
+    found = {d.path: dead_references(d, locator) for d in _documents(tree, also)}
     return [fix for path, dead in found.items() for fix in apply_fixes(project, path, dead)]
 
 
-_SHALLOW = Finding(
-    "map-history",
-    "this clone is shallow, so a missing path could not be checked against history: one that was "
-    "removed earlier passes for an example, and is at most a warning",
-    hint="Run `git fetch --unshallow`, or check out with `fetch-depth: 0`.",
-)
+def _documents(tree: Tree, also: Sequence[str]) -> list[Document]:
+    places = {typed: join("", tree.project.relative(typed)) for typed in also}
+    for typed, place in places.items():
+        if place not in tree:
+            raise HandoverError(
+                f"{typed}: no such file or folder, or git ignores it",
+                hint="Give a Markdown file, or a folder of them.",
+            )
+    return find_documents(tree, list(places.values()))
 
 
 def _unread(tree: Tree, documents: list[Document]) -> Iterator[Finding]:
