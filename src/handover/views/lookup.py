@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import partial
 from typing import NamedTuple
 
 from handover.git.history import Commit
@@ -84,7 +85,9 @@ def commits_of(project: Project, record: Record) -> list[Commit]:
     folders = {folder for path in entry.scope for folder in upwards(plain(path))}
     files = literal({record.path, record.ledger, *map(layout.ledger_of, folders)})
     pending = [f"{layout.PENDING}*{part}*" for part in (entry.id, f"{entry.time:%Y-%m-%d}")]
-    return commits_writing(project.repo, pattern, files + pending)
+    search = partial(commits_writing, project.repo, pattern, files + pending)
+    # All of history is slow to search, and is needed only when a clock or a typed date was wrong.
+    return search(entry.time - timedelta(days=1)) or search()
 
 
 def _mentions(text: str, part: str) -> bool:
