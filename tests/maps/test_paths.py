@@ -59,6 +59,7 @@ Import `@shop/core`, `example.com/x/y.go` or `./src/index.js`; keys are in `~/.s
 Each package has a `src/index.ts` and a `src/<name>/view.ts`, with `.snap` files and `**/*.ts`.
 It is read/write and sync/async, on `/api/orders`. Upstream's `core/src/io.rs` does the same.
 Do not create `old/notes.txt`. The file `old/notes.txt` was removed. Ask @sam or sam@example.com.
+Run `shop load <old/notes.txt>`.
 See [the site](https://example.com/gone.md), [a page](/pricing) and [issues](../../../../issues).
 
 ```python

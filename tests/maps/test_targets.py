@@ -85,6 +85,17 @@ def test_a_lost_script_names_the_commit_and_its_likely_successor(monorepo, findi
     assert "db:seed" in found.hint
 
 
+def test_a_script_that_moved_into_a_package_breaks_only_the_older_lines(monorepo, findings):
+    older = "Run `npm run seed`.\n\nIn `apps/web`, run `pnpm run seed`.\n"
+    monorepo.write("AGENTS.md", older)
+    monorepo.commit()
+    monorepo.write("package.json", "{}")
+    monorepo.write("apps/web/package.json", json.dumps({"scripts": {"seed": "node"}}))
+    monorepo.commit()
+    monorepo.write("AGENTS.md", f"{older}\nThe app has `yarn run seed`.\n")
+    assert [found.line for found in findings(monorepo)] == [1]
+
+
 def test_a_removed_package_breaks_its_filter(monorepo, findings):
     monorepo.write(
         "AGENTS.md", "Run `pnpm --filter @shop/web dev` or `pnpm --filter any-name dev`.\n"

@@ -30,13 +30,15 @@ def judge_target(document: Document, reference: TargetReference, locator: Locato
         gone = _lost_package(reference.package, past)
         cause = gone and f"the package {reference.package} was removed {gone.when}"
         return verdict.dead(document, reference, f"{failing}: {cause}") if gone else None
-    meant_elsewhere = _may_run_elsewhere(document, reference, tree)
+    others = _other_folders(document, reference, tree)
+    line = document.text.split("\n")[reference.line - 1].strip()
+    if any(folder and folder in line for folder in others):
+        return None
     gone = _lost_target(document, reference, files, past)
-    if gone and (
-        not meant_elsewhere or past.named_before(gone.commit, document.path, reference.text)
-    ):
+    # A line that was written after the loss means one of the other folders.
+    if gone and (not others or past.named_before(gone.commit, document.path, line)):
         message = f"{failing}: {gone.path} lost the {runner.noun} `{target}` {gone.when}"
-    elif files and not meant_elsewhere and _must_exist(document, reference, files, tree):
+    elif files and not others and _must_exist(document, reference, files, tree):
         message = f"`{reference.text}` does not run: {files[0]} has no {runner.noun} `{target}`"
     else:
         return None
@@ -99,14 +101,15 @@ def _defining(tree: Tree, files: list[str], reference: TargetReference) -> list[
     ]
 
 
-def _may_run_elsewhere(document: Document, reference: TargetReference, tree: Tree) -> bool:
-    """Whether the prose may send the reader to another folder, which has the target."""
+def _other_folders(document: Document, reference: TargetReference, tree: Tree) -> list[str]:
+    """The folders that have the target, and to which the prose may send the reader."""
     if reference.place.certain or reference.package:
-        return False
-    return any(
-        document.kind != "map" or is_within(file, document.home) or parent(file) in document.text
-        for file in _defining(tree, reference.runner.all_in(tree), reference)
-    )
+        return []
+    return [
+        folder
+        for folder in map(parent, _defining(tree, reference.runner.all_in(tree), reference))
+        if document.kind != "map" or is_within(folder, document.home) or folder in document.text
+    ]
 
 
 def _must_exist(

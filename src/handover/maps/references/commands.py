@@ -60,7 +60,7 @@ def _command_lines(lines: list[str], first_line: int) -> Iterator[tuple[int, str
 def _split(line: str) -> list[list[str]]:
     """The simple commands of a line, each from its program on."""
     # Otherwise `<name>` would be read as two redirections.
-    lexer = shlex.shlex(re.sub(r"<[\w -]+>", "…", line), posix=True, punctuation_chars=True)
+    lexer = shlex.shlex(re.sub(r"<[\w .,:/|-]+>", "…", line), posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:
         words = list(lexer)
