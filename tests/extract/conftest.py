@@ -24,7 +24,7 @@ def _answer(text):
 
 @pytest.fixture
 def session():
-    """Builds a transcript from lines such as `user> ...`, `agent> ...` and `edit> path`, or events."""
+    """Builds a transcript from events, or from lines such as `user> ...` and `edit> path`."""
 
     def build(*parts, cwd=""):
         events = []

@@ -90,7 +90,8 @@ SESSIONS = {
         Which do you prefer?
         user> Go with option B, because the web servers are replaced on every deploy.
         todo> Validate the content type of uploads
-        agent> We still have to validate the content type of uploads. Virus scanning is left for later.
+        agent> We still have to validate the content type of uploads.
+        Virus scanning is left for later.
         edit> app/uploads.py
         ticked> Validate the content type of uploads
         agent> Heads up: MinIO ignores bucket policies in the dev container.
@@ -106,10 +107,11 @@ SESSIONS = {
         agent> The checkout test is failing because the fixture has no currency.
         edit> tests/fixtures.py
         agent> Fixed the fixture, and the checkout test passes now.
-        user> Change of plan: use a 5 second timeout for the payment gateway, since shoppers give up.
+        user> Change of plan: use a 5 second timeout for the payment gateway, since people leave.
         agent> The timeout is now 5 seconds.
         user> Do not edit anything under `vendor/`.
-        agent> Okay. Note that refunds only work against the live gateway. We haven't written the runbook yet.
+        agent> Okay. Note that refunds only work against the live gateway.
+        We haven't written the runbook yet.
         """,
         {"decision": "5 second", "rule": "vendor/", "warning": "refunds", "open": "runbook"},
     ),
@@ -120,17 +122,20 @@ SESSIONS = {
         user> Drop the fallback, we don't need it.
         edit> web/search.ts
         agent> Removed the fallback and updated the search snapshots.
-        user> We chose cursor pagination over offsets because results shift while people page. Never call the index from the browser.
-        agent> Makes sense. Be aware that the index takes ten minutes to see new products. Remaining: port the autocomplete box.
+        user> We chose cursor pagination over offsets because results shift while people page.
+        Never call the index from the browser.
+        agent> Makes sense. Be aware that the index takes ten minutes to see new products.
+        Remaining: port the autocomplete box.
         """,
         {"decision": "cursor", "rule": "browser", "warning": "ten minutes", "open": "autocomplete"},
     ),
     "the agent changes its mind": (
         """
         user> The importer is too slow, can you speed it up?
-        agent> I'll use a thread pool because the files are independent. I still need to add a progress bar.
+        agent> I'll use a thread pool because the files are independent.
+        I still need to add a progress bar.
         edit> importer.py
-        agent> The thread pool didn't work. I switched to a process pool because parsing holds the GIL.
+        agent> The thread pool didn't work. I switched to a process pool because of the GIL.
         edit> importer.py
         commit> Add a progress bar to the importer
         user> Nice. Remember: migrations must never be edited once merged.
@@ -138,6 +143,33 @@ SESSIONS = {
         user> OK. The Windows build is still to do, leave it for next time.
         """,
         {"decision": "process pool", "rule": "migrations", "warning": "twice", "open": "Windows"},
+    ),
+    "the reason comes in the reply": (
+        """
+        user> I need to add session storage to the app.
+        agent> Let's store sessions in Redis because it is fast.
+        user> Hmm, wait. We don't have Redis in production. Let's go with signed cookies instead.
+        agent> You're right. We'll use signed cookies, because production has no Redis instance.
+        user> Important: never put the user's email in the cookie.
+        agent> Gotcha: Safari drops cookies larger than 4 KB without any error.
+        agent> TODO: write the logout handler.
+        agent> The logout handler is done now.
+        agent> Key rotation is still not implemented; that is left for the next session.
+        """,
+        {"decision": "because", "rule": "email", "warning": "Safari", "open": "rotation"},
+    ),
+    "the user does the talking": (
+        """
+        user> Build the CLI
+        agent> I'll use argparse since it needs no dependency.
+        user> Use click, not argparse, because we need shell completion.
+        agent> Done. I've switched to click and added the config file. Tests are still missing.
+        user> All commands must exit with code 2 on bad input.
+        agent> Updated. Wrote the tests; all 14 pass.
+        user> The `seed` command truncates every table without asking.
+        user> ok. we should publish to PyPI at some point
+        """,
+        {"decision": "click", "rule": "code 2", "warning": "seed", "open": "PyPI"},
     ),
 }
 

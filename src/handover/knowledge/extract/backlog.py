@@ -15,11 +15,6 @@ from handover.transcripts.events import Transcript
 _SHARE = 0.75
 """Stricter than within a session: closing an item wrongly loses it for everyone."""
 _REMOVAL = terms_of("remove delete drop retire replace clean")
-_ASPECTS = (
-    terms_of("test cover"),
-    terms_of("document documentation docs readme describe"),
-    _REMOVAL,
-)
 _REMOVED = re.compile(r"(?:I |I've |I have )?(?:removed|deleted|dropped)\b", re.IGNORECASE)
 
 
@@ -38,17 +33,9 @@ def finished(transcript: Transcript, todo_texts: Iterable[str]) -> list[Finished
         Finished(todo, deed.quote, deed.place)
         for todo, deed in done.items()
         if deed.statement not in taken_back
-        and _does_as_asked(deed, todo)
+        and (terms_of(todo) & _REMOVAL or not _REMOVED.match(deed.quote))
         and not any(_reopens(doubt, deed, tasks[todo]) for doubt in doubts)
     ]
-
-
-def _does_as_asked(deed: Deed, todo: str) -> bool:
-    """Building a thing does not finish the item to test, document or remove it."""
-    asked = terms_of(todo)
-    return all(deed.terms & aspect for aspect in _ASPECTS if asked & aspect) and (
-        bool(asked & _REMOVAL) or not _REMOVED.match(deed.quote)
-    )
 
 
 def _is_doubt(statement: Statement) -> bool:

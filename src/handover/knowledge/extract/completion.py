@@ -15,24 +15,19 @@ from handover.transcripts.events import Todo
 
 _CLAUSE_END = re.compile(r"[;.] |,? (?:but|though|although|while|except)\b|, (?:and|so) (?=\w+ )")
 _NOT_DONE = frozenset(
-    (
-        "open",
-        "intent",
-        "hedge",
-        "would",
-        "should",
-        "offer",
-        "unable",
-        "partial",
-        "reversal",
-        "provisional",
-    )
+    ("open", "provisional", "partial", "intent", "offer", "hedge", "would", "should", "unable")
 )
+_LASTING = frozenset(("standing", "must", "should", "forbid", "wish", "caution", "choice", "home"))
+_AFTERWARDS = frozenset(("done", "now", "passing"))
 _TASK_WORDS = terms_of(
-    """todo add implement write create make fix update remaining next step steps left open item
-    follow later finish start begin proceed suggested recommended high low priority missing
-    currently thing work pending tomorrow session"""
+    """todo add implement write create make fix update remaining next step left open item follow
+    later finish start begin proceed suggested recommended high low priority missing currently
+    thing work pending tomorrow session logic support handling code proper"""
 )
+_ASPECTS = tuple(map(terms_of, ("test", "document docs readme", "remove delete drop")))
+"""Building a thing does not finish the task of testing, documenting or removing it."""
+_USER_DID = re.compile(r"\b(?:I|we)(?:'ve)? (?:\w+ )?\w+ed\b|\b(?:is|are|was|were|been) ", re.I)
+_NEXT = re.compile(r"\bnext\b", re.IGNORECASE)
 
 
 class Deed(NamedTuple):
@@ -62,8 +57,13 @@ class Deeds:
             for deed in self._by_term.get(term, [])[-50:]
             if deed.event > after
         )
-        least = max(share * len(task), min(len(task), 2))
-        enough = [deed for deed, count in shared.items() if count >= least]
+        least = len(task) if len(task) <= 3 else max(share * len(task), 3)
+        aspects = [aspect for aspect in _ASPECTS if aspect & task]
+        enough = [
+            deed
+            for deed, count in shared.items()
+            if count >= least and all(aspect & deed.terms for aspect in aspects)
+        ]
         return max(enough, key=lambda deed: (shared[deed], deed.event), default=None)
 
 
@@ -90,45 +90,26 @@ def _done_terms(statement: Statement) -> Terms:
     if message.origin == "plan" or "open" in statement.context or statement.quote.startswith("[ ]"):
         return frozenset()
     implied = message.origin == "commit" or "done" in statement.context
-    if not implied and not statement.cues & {"done", "now", "passing"}:
+    if not implied and not statement.cues & _AFTERWARDS:
         return frozenset()
-    marks = (
-        {"done"}
-        if message.speaker == "user" or statement.flaw == "narration"
-        else {"done", "now", "passing"}
-    )
+    if statement.by_user and not _USER_DID.search(statement.text):
+        return frozenset()
+    # "Now" also starts an order, and an announcement.
+    marks = {"done"} if statement.by_user or statement.flaw == "narration" else _AFTERWARDS
     terms: set[str] = set()
     for clause in _CLAUSE_END.split(statement.text):
         cues = cues_of(clause)
-        if (
-            (implied or cues & marks)
-            and not cues & _NOT_DONE
-            and not is_negated(clause[:60].replace("no longer", ""))
-        ):
+        denied = cues & _NOT_DONE or is_negated(clause[:60].replace("no longer", ""))
+        if (implied or cues & marks) and not denied:
             terms |= terms_of(clause)
     return frozenset(terms)
 
 
 def _is_fault(statement: Statement) -> bool:
     """Whether it describes how things stood before some work, and teaches nothing lasting."""
-    lasting = {
-        "standing",
-        "wish",
-        "passing",
-        "must",
-        "caution",
-        "choice",
-        "forbid",
-        "done",
-        "now",
-        "should",
-        "contrast",
-        "home",
-    }
-    return (
-        bool(statement.cues & {"problem", "present"} or "problem" in statement.context)
-        and not statement.cues & lasting
-    )
+    if statement.cues & (_LASTING | _AFTERWARDS | {"contrast"}):
+        return False
+    return bool(statement.cues & {"problem", "present"}) or "problem" in statement.context
 
 
 def settled(statement: Statement, conversation: Conversation, deeds: Deeds) -> str:
@@ -145,7 +126,9 @@ def settled(statement: Statement, conversation: Conversation, deeds: Deeds) -> s
 
 
 def _left_off(statement: Statement, conversation: Conversation) -> bool:
-    """More work was done in a later turn, and nobody brought this up again."""
+    """It was a next step, more work was done, and nobody brought it up again."""
+    if not _NEXT.search(f"{statement.text} {statement.block.heading}"):
+        return False
     prompt = conversation.next_prompt(statement.event)
     return conversation.edits_between(prompt, len(conversation.events)) > 0 and not any(
         other.event > prompt and likeness > 0.3 and is_open(other)

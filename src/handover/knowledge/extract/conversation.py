@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import repeat
 
 from handover.knowledge.extract.options import with_options_resolved
 from handover.knowledge.extract.shortlist import shortlist
@@ -68,11 +69,12 @@ class Conversation:
 
     def weight(self, terms: Iterable[str]) -> float:
         """How much some terms say: the rarer in this session, the more."""
-        return math.fsum(self._rarity.get(term, 0.0) for term in terms)
+        return math.fsum(map(self._rarity.get, terms, repeat(0.0)))
 
     def cover(self, terms: Terms, by: Terms) -> float:
         """The share of `terms`, by weight, that is also in `by`."""
-        return self.weight(terms & by) / (self.weight(terms) or 1.0)
+        shared = terms & by
+        return self.weight(shared) / (self.weight(terms) or 1.0) if shared else 0.0
 
     def related(self, statement: Statement) -> list[tuple[Statement, float]]:
         """Statements of other messages on the same subject, each with its likeness from 0 to 1."""

@@ -21,12 +21,12 @@ _PHRASES = {
         ruled out, declined, ^ use, ^ keep, we keep, we are going to use, we will go""",
     "standing": """never, always, from now on, going forward, in future, in the future, ^ rule ^,
         a rule, one rule, the rule, convention, our policy, ever, not allowed, forbidden, invariant,
-        in this repo, in this project, in this codebase""",
+        in this repo, in this project, in this codebase, ^ keep all, ^ keep each, ^ keep every""",
     "must": """must, has to, have to, required, requires, require, mandatory, make sure, be sure,
         ensure, needs a, needs an""",
     "forbid": """^ do not, please do not, and do not, but do not, so do not, must not, should not,
-        ^ avoid, ^ stop, ^ we do not, i do not want, ^ no more, to avoid using, want to avoid,
-        should avoid""",
+        ^ avoid, ^ stop, i do not want, ^ no more, to avoid using, want to avoid, should avoid,
+        we do not use, we do not want, we do not allow, let us not""",
     "should": "should, ought to, supposed to",
     "wish": """i want, we want, i would like, i prefer, we prefer, ^ prefer, we need, i need,
         let us, we should, i think, i would rather, i like, we will""",
@@ -52,7 +52,8 @@ _PHRASES = {
         unresolved, unaddressed, deferred, ^ defer, postponed, out of scope, for later,
         not implemented, not done, did not get to, open item, open question, open items,
         open questions, left for, what is left, ^ left, tbd, backlog, tomorrow, separate feature,
-        separate pr, another pr, future work, untested, not tested, not verified""",
+        separate pr, another pr, future work, untested, not tested, not verified, added a todo,
+        opened an issue, filed an issue, still have not, at some point, some day, someday""",
     "provisional": """for now, later, placeholder, placeholders, stub, stubs, stubbed, temporary,
         temporarily, pending, skipped, skip, have not, has not, i did not, uncommitted, unused,
         revisit, eventually, hardcoded, hard coded, not committed, unmerged, not pushed""",
@@ -65,7 +66,8 @@ _PHRASES = {
         completed, complete, resolved, addressed, removed, deleted, renamed, moved, replaced, wired,
         migrated, committed, pushed, merged, landed, shipped, documented, converted, refactored,
         extracted, in place""",
-    "attempt": "did not work, i tried, we tried, ^ tried, turned out, was too, were too",
+    "attempt": """did not work, i tried, we tried, ^ tried, turned out, was too, were too,
+        we are dropping, ^ dropping""",
     "partial": """partly, partial, partially, started, began, half, so far, in progress, wip, draft,
         tried, starting, working on, looked at, looked into, investigated, planned""",
     "now": "now, no longer",
@@ -134,7 +136,6 @@ def _index() -> dict[str, list[tuple[list[str], str]]]:
 
 
 _BY_WORD = _index()
-CUE_NAMES = tuple(_PHRASES)
 
 
 def words_of(text: str) -> list[str]:

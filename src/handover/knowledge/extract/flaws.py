@@ -14,6 +14,8 @@ Flaw = Literal[
     "offer",
     "narration",
     "chatter",
+    "errand",
+    "guess",
     "verdict",
     "fragment",
     "dangling",
@@ -32,6 +34,7 @@ _QUESTION = re.compile(
 )
 _CODE = re.compile(
     r"""[{};(\[]$|^[<{\[$]|^(?:import|export|const|def|class|func|//|\#|@@|at|File)\s.*["'=({]
+    |^[^`]*(?:\$\(|;\ do\b)
     |^(?:git|npm|npx|pnpm|cd|sudo|curl|docker|pip)\ (?:\S+\ ){0,4}(?:--?\w|&&|\S+/)""",
     re.VERBOSE,
 )
@@ -56,8 +59,15 @@ _CHATTER = re.compile(
     |(?:that|this)\ (?:works|helps)\.?$)(?!\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_ERRAND = re.compile(
+    r"""(?:now\ |let'?s\ )?(?:scan|search|look|show|explain|tell|list|find|think|audit|review|check
+    |suggest|summari[sz]e|identify|investigate|continue|proceed|confirm|verify)\ """,
+    re.IGNORECASE | re.VERBOSE,
+)
+_GUESS = re.compile(r"\b(?:might|likely|potentially|possibly|perhaps)\b")
+_MATTERS = frozenset(("standing", "forbid", "caution", "hazard", "open", "choice", "reason"))
 _TEACHES = frozenset(
-    ("reason", "contrast", "limit", "caution", "hazard", "open", "must", "standing", "condition")
+    ("reason", "contrast", "limit", "caution", "hazard", "open", "must", "standing", "problem")
 )
 
 
@@ -72,14 +82,20 @@ def flaw_of(sentence: str, cues: Cues, message: Message) -> Flaw:
     if _CHATTER.match(sentence) and len(sentence) < 60:
         return "chatter"
     if message.speaker == "user":
-        return ""
+        return "errand" if _ERRAND.match(sentence) and not cues & _MATTERS else ""
+    return _agents_flaw(sentence, cues, message)
+
+
+def _agents_flaw(sentence: str, cues: Cues, message: Message) -> Flaw:
     if {"passing", "testing"} <= cues and not cues & _TEACHES and len(sentence) < 120:
         return "verdict"
     if message.origin != "prose":
         return ""
     if "offer" in cues:
         return "offer"
-    return "narration" if _narrates(sentence, cues) else ""
+    if _narrates(sentence, cues):
+        return "narration"
+    return "guess" if _GUESS.search(sentence) and not cues & _MATTERS else ""
 
 
 def _narrates(sentence: str, cues: Cues) -> bool:

@@ -13,6 +13,9 @@ _LABELS: dict[str, FactKind] = {
 }  # fmt: skip
 _INTENDED = frozenset(("done", "now", "should", "wish", "advice", "contrast"))
 _LABEL = re.compile(r"(\w+)[:,]")
+_PLACE = re.compile(
+    r"\b(?:in|under|at|to|by|from|is) (?:the )?(?:`|[\w.~-]*/|[\w-]+\.[a-z])|^`?[\w.-]+[/.]\w"
+)
 _COMMANDMENT = re.compile(
     r"(?:^|[:;,.] |\b(?:we|you|must|should|and|but|to) )(?:never|always)\b", re.IGNORECASE
 )
@@ -23,7 +26,8 @@ _REQUEST = re.compile(
     r"""(?:now\ |next,?\ |let'?s\ |(?:i|we)(?:\ need|\ want|'d\ like)\ to\ )?
     (?:add|fix|implement|write|create|make|build|update|change|run|check|look|read|show|explain|tell
       |commit|push|merge|open|finish|continue|start|do|go|try|remove|delete|drop|move|rename|help
-      |refactor|migrate|port|review|find|see|set\ up|clean|give|work|revert|undo|(?:we\ |i\ )?need)\b""",
+      |refactor|migrate|port|review|find|see|set\ up|clean|give|work|revert|undo
+      |(?:we\ |i\ )?need)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
 
@@ -42,8 +46,8 @@ def stated_kind(statement: Statement) -> FactKind | None:
         ("warning", "caution" in cues and not (user and cues & {"standing", "must"})),
         ("rule", commands and not ("choice" in cues and "reason" in cues)),
         ("rule", user and cues & {"forbid", "must"} and not settled),
-        ("decision", "choice" in cues),
-        ("map", "home" in cues),
+        ("decision", "choice" in cues or (user and {"reversal", "home"} <= cues)),
+        ("map", "home" in cues and _PLACE.search(statement.text)),
         ("decision", "contrast" in cues and (user or cues & {"done", "reason", "intent", "now"})),
         ("decision", "reason" in cues and cues & {"done", "wish", "intent", "reversal"}),
         ("warning", "hazard" in cues or _listed_under("caution", statement)),

@@ -16,7 +16,7 @@ from handover.knowledge.facts import Discard, Extraction, Fact
 from handover.transcripts.events import Transcript
 
 _CONTENDERS = 200
-_TOO_RISKY = 0.35
+_TOO_RISKY = 0.33
 _MOST_DISCARDS = 30
 _BEFORE_VALIDATION = 8
 
@@ -66,7 +66,7 @@ def _stale(statements: Collection[Statement], conversation: Conversation) -> dic
     """What the session plainly reversed, finished or fixed, in all its earlier wordings."""
     deeds = Deeds(conversation)
     taken_back = reversed_among(statements, conversation)
-    stale = {}
+    stale: dict[Statement, str] = {}
     for statement in statements:
         why = (
             "reversed later" if statement in taken_back else settled(statement, conversation, deeds)

@@ -49,18 +49,40 @@ def choose(scores: Mapping[Statement, float], conversation: Conversation) -> Cho
             continue
         chores_left -= chore
         taken[conversation.turn(best.event)] += 1
-        choice.kept.append(best)
-        for other in list(overlap):
+        for other in overlap:
             overlap[other] = max(overlap[other], _overlap(other, best, conversation))
-            if overlap[other] >= _REPEAT:
-                del overlap[other]
-                choice.repeats.append(other)
+        wordings = [best, *(other for other in overlap if overlap[other] >= _REPEAT)]
+        fullest = next((s for s in wordings if _adds_reason(s, best, scores)), best)
+        choice.kept.append(fullest)
+        choice.repeats.extend(s for s in wordings if s is not fullest)
+        overlap = {other: share for other, share in overlap.items() if share < _REPEAT}
     return choice
+
+
+def _adds_reason(other: Statement, best: Statement, scores: Mapping[Statement, float]) -> bool:
+    """Of two wordings of a decision, the one that says why is the one to keep."""
+    alike = stated_kind(other) == stated_kind(best) == "decision"
+    return alike and "reason" in other.cues - best.cues and scores[other] > scores[best] / 2
 
 
 def _overlap(statement: Statement, kept: Statement, conversation: Conversation) -> float:
     """How much of a statement is said already. A short one inside a long one counts as said."""
     if statement.terms.isdisjoint(kept.terms):
         return 0.0
+    if _confirms(statement, kept, conversation) or _confirms(kept, statement, conversation):
+        return _REPEAT
     said = conversation.cover(statement.terms, kept.terms)
     return math.sqrt(said * max(said * 0.6, conversation.cover(kept.terms, statement.terms)))
+
+
+def _confirms(reply: Statement, order: Statement, conversation: Conversation) -> bool:
+    """The agent only says that it now does what the user has just decided."""
+    return (
+        order.by_user
+        and not reply.by_user
+        and conversation.last_prompt(reply.event) == order.event
+        and bool(reply.cues & {"choice", "contrast"})
+        and "reason" not in reply.cues
+        and len(reply.terms) < 8
+        and stated_kind(order) == "decision"
+    )

@@ -9,8 +9,9 @@ from handover.knowledge.extract.stance import stance_of
 from handover.knowledge.extract.statements import Statement
 
 _UNDO = re.compile(
-    r"(?<!n't )(?<!not )\b(?:revert|undo|roll back|back out) (?:all (?:of )?)?(?:th(?:is|at|ose|ese)|it)\b",
-    re.IGNORECASE,
+    r"""(?<!n't\ )(?<!not\ )\b(?:revert|undo|roll\ back|back\ out)
+    \ (?:all\ (?:of\ )?)?(?:this|that|these|those|it)\b""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _CHANGE = re.compile(
     r"""\binstead\b(?!\ of)|^\W*(?:actually|no,|nope|correction|scratch\ that)
@@ -46,6 +47,7 @@ def _is_contradicted(statement: Statement, conversation: Conversation) -> bool:
     return any(
         _gives_up(later, statement, likeness, conversation)
         or _replaces(later, statement, likeness, conversation)
+        or _reassigns(later, statement, likeness)
         for later, likeness in _later(statement, conversation).items()
         if _is_firm(later)
     )
@@ -91,7 +93,9 @@ def _replaces(
 ) -> bool:
     """The later one changes course without naming the old one: "actually, use SQLite instead"."""
     new = stance_of(later.text)
-    if new.gives_up or not (_CHANGE.search(later.quote) or "reversal" in later.cues):
+    opening = conversation.by_event[later.event][0]
+    markers = [later, opening] if later.by_user and opening.flaw else [later]
+    if new.gives_up or not any(_CHANGE.search(s.quote) or "reversal" in s.cues for s in markers):
         return False
     kind = stated_kind(statement)
     if kind == "open" or len(new.supports - statement.terms) == 0:
@@ -102,3 +106,14 @@ def _replaces(
     answers = later.event == conversation.next_prompt(statement.event)
     terse = len(new.supports) <= 3
     return answers and terse and kind == "decision" and bool(later.cues & {"choice", "contrast"})
+
+
+def _reassigns(later: Statement, statement: Statement, likeness: float) -> bool:
+    """The same matter is settled again, with another choice or another number."""
+    if stated_kind(statement) not in ("decision", "rule") or "negation" in later.cues:
+        return False
+    old, new = stance_of(statement.text), stance_of(later.text)
+    if old.slot and old.slot == new.slot and old.value and new.value:
+        return old.value.isdisjoint(later.terms)
+    gone, come = old.supports - new.supports, new.supports - old.supports
+    return likeness > 0.45 and any(map(str.isdigit, gone)) and any(map(str.isdigit, come))

@@ -29,16 +29,19 @@ _COUNT = re.compile(
 )
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PROSE_FILES = (".md", ".mdx", ".rst", ".txt")
+_MOST_RUNS = 50
 _VERDICT_CHARACTERS = 1500
 
 
 def validation_runs(transcript: Transcript) -> list[Run]:
-    """Each test, lint or build command with its last result, in the order of those last runs."""
+    """The latest 50 test, lint and build commands, each with its last result, oldest first."""
     runs: list[Run] = []
     seen: set[str] = set()
     lines: set[str] = set()
     edited = False
     for event in reversed(transcript.events):
+        if len(runs) >= _MOST_RUNS:
+            break
         edited = edited or changes_code(event)
         if isinstance(event, Command) and event.command not in lines:
             lines.add(event.command)

@@ -1,38 +1,42 @@
 """Telling whether a fact is one that is already known."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from handover.knowledge.extract.terms import Terms, is_negated, terms_of
 
-_REASON = re.compile(r"\b(?:because|since|so that|why)\b|; |: |\. ", re.IGNORECASE)
+_REASON = re.compile(r"\b(?:because|since|so that|why)\b|[;.] ", re.IGNORECASE)
 _CONTRAST = re.compile(r"\b(?:instead of|rather than)\b|, not\b", re.IGNORECASE)
-_SHARE = 0.8
+_ORDER = re.compile(r"\b(?:before|after|with|without)\b")
+_FILE = re.compile(r"\b[\w-]{1,60}\.[a-z]{1,5}\b")
+_LABELS = terms_of("decision decided chose chosen rule warning note careful todo remaining")
+_RAREST = 3
 
 
 class _Gist(NamedTuple):
     terms: Terms
-    claim: Terms
-    """The terms before the reason, and before the alternative that was turned down."""
+    """Those of the claim: before its reason, and before the alternative that it turns down."""
     negated: bool
+    order: frozenset[str]
+    files: frozenset[str]
 
 
 class KnownFacts:
     """Texts indexed by their terms, so that `text in known` is cheap against thousands."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._gists = [_gist(text) for text in texts]
-        self._holders: defaultdict[str, list[int]] = defaultdict(list)
-        for number, gist in enumerate(self._gists):
+        self._holders: defaultdict[str, list[_Gist]] = defaultdict(list)
+        for gist in set(map(_gist, texts)):
             for term in gist.terms:
-                self._holders[term].append(number)
+                self._holders[term].append(gist)
 
     def __contains__(self, text: str) -> bool:
         gist = _gist(text)
-        shared = Counter(number for term in gist.terms for number in self._holders.get(term, ()))
-        return any(_agree(gist, self._gists[number]) for number, _ in shared.most_common(50))
+        held = [self._holders[term] for term in sorted(gist.terms) if term in self._holders]
+        rarest = sorted(held, key=len)[:_RAREST]
+        return any(_agree(gist, known) for holders in rarest for known in holders)
 
 
 def same_fact(a: str, b: str) -> bool:
@@ -43,17 +47,21 @@ def same_fact(a: str, b: str) -> bool:
 def _gist(text: str) -> _Gist:
     claim = next((part for part in _REASON.split(text) if len(terms_of(part)) > 1), text)
     claim = _CONTRAST.split(claim)[0]
-    return _Gist(terms_of(text), terms_of(claim), is_negated(claim))
+    terms = terms_of(claim) - _LABELS or frozenset(re.findall(r"\w+", text.lower()))
+    order, files = (frozenset(pattern.findall(claim.lower())) for pattern in (_ORDER, _FILE))
+    return _Gist(terms, is_negated(claim), order, files)
 
 
 def _agree(a: _Gist, b: _Gist) -> bool:
-    if a.negated != b.negated:
+    if a.negated != b.negated or _clash(a.order, b.order) or _clash(a.files, b.files):
         return False
-    # Each claim having a word of its own is how a changed value or choice looks.
-    if a.claim - b.claim and b.claim - a.claim:
-        swapped = a.claim & b.terms - b.claim or b.claim & a.terms - a.claim
-        numbers = any(term[0].isdigit() for term in a.claim ^ b.claim)
-        alike = len(a.terms & b.terms) >= _SHARE * len(a.terms | b.terms)
-        return alike and not swapped and not numbers
-    shared = len(a.claim & b.claim)
-    return shared >= 0.6 * max(len(a.claim), len(b.claim), 1)
+    shared, different = a.terms & b.terms, a.terms ^ b.terms
+    if _clash(a.terms, b.terms):
+        numbers = any(term[0].isdigit() for term in different)
+        return not numbers and len(shared) >= 5 * len(different)
+    return len(shared) >= 1.5 * len(different)
+
+
+def _clash(a: frozenset[str], b: frozenset[str]) -> bool:
+    """Each having a word of its own is how a changed value or choice looks."""
+    return not (a <= b or b <= a)

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate, takewhile
+from itertools import accumulate, compress, takewhile
 
 from handover.transcripts.events import Event, Message
 
-MOST_CHARACTERS = 250_000
-"""Over twice the talk of a long working day's session, and about a second's work."""
+MOST_CHARACTERS = 200_000
+"""About twice the talk of the longest real session measured, and a second's work."""
+_MOST_SCANNED = 15_000_000
+"""Of the agent's words, only the latest are searched for signs. The user's always are."""
 _PER_MESSAGE = 60
 """A message costs time however short it is."""
 _PIECE = 8000
@@ -24,13 +26,22 @@ def shortlist(events: Sequence[Event]) -> list[tuple[int, Message]]:
     messages = [(n, event) for n, event in enumerate(events) if isinstance(event, Message)]
     if sum(_cost(message) for _, message in messages) <= MOST_CHARACTERS:
         return messages
-    latest = {message.text: (n, message) for n, message in messages}
-    pieces = [(n, piece) for n, message in latest.values() for piece in _pieces(message)]
-    pieces.sort(key=lambda piece: piece[0])
+    pieces = [(n, piece) for n, message in _worth_scanning(messages) for piece in _pieces(message)]
     recent = _within(range(len(pieces))[::-1], pieces, MOST_CHARACTERS // 5)
     older = _by_promise([piece for _, piece in pieces[: len(pieces) - len(recent)]])
     chosen = recent + _within(older, pieces, MOST_CHARACTERS * 4 // 5)
     return [pieces[number] for number in sorted(chosen)]
+
+
+def _worth_scanning(messages: list[tuple[int, Message]]) -> list[tuple[int, Message]]:
+    """Of messages that repeat word for word, the last one is enough."""
+    kept: dict[str, tuple[int, Message]] = {}
+    scanned = 0
+    for event, message in reversed(messages):
+        if message.text not in kept and (message.speaker == "user" or scanned < _MOST_SCANNED):
+            kept[message.text] = event, message
+            scanned += len(message.text)
+    return list(kept.values())[::-1]
 
 
 def _cost(message: Message) -> int:
@@ -54,13 +65,9 @@ def _pieces(message: Message) -> list[Message]:
 
 def _by_promise(messages: list[Message]) -> list[int]:
     """Positions, best first. A sign that most messages carry says little about any of them."""
-    lowered = [message.text.lower() for message in messages]
-    promise = [0.0] * len(messages)
-    for sign in _SIGNS:
-        holders = [number for number, text in enumerate(lowered) if sign in text]
-        rarity = math.log((len(messages) + 1) / (len(holders) or 1))
-        for number in holders:
-            promise[number] += rarity
+    signs = [bytes(map(message.text.lower().__contains__, _SIGNS)) for message in messages]
+    rarity = [math.log((len(messages) + 1) / (sum(held) or 1)) for held in zip(*signs, strict=True)]
+    promise = [sum(compress(rarity, held), 0.0) for held in signs]
     for number, message in enumerate(messages):
         if message.speaker == "user":
             promise[number] = 2 * promise[number] + 1

@@ -72,16 +72,19 @@ def statements_of(message: Message, event: int, cwd: str) -> Iterator[Statement]
             if block.shape != "paragraph" and not flaw:
                 text = _introduced(text, block, cwd)
             terms = terms_of(text)
+            cues = frozenset().union(*(sentence.cues for sentence in group))
+            if not flaw and _is_fragment(text, terms, block, cues | contexts[setting]):
+                flaw = "fragment"
             yield Statement(
                 text=text,
                 quote=message.text[group[0].start : group[-1].end],
                 terms=terms,
-                cues=frozenset().union(*(sentence.cues for sentence in group)),
+                cues=cues,
                 context=contexts[setting],
                 block=block,
                 message=message,
                 event=event,
-                flaw=flaw or ("fragment" if len(terms) < 2 or text.count(" ") < 2 else ""),
+                flaw=flaw,
             )
 
 
@@ -101,7 +104,7 @@ def _answer(message: Message, event: int, cwd: str) -> Statement:
 def _sentences(message: Message, block: Block, cwd: str) -> Iterator[_Sentence]:
     for start, end in sentence_spans(message.text, block):
         said = plain(message.text[start : min(end, start + 3 * LONGEST)], cwd)
-        text = table_row(said) if block.shape == "row" else without_filler(said)
+        text = without_filler(table_row(said) if block.shape == "row" else said)
         cues = cues_of(text)
         if text != said:
             cues |= cues_of(said) & {"reversal", "objection", "assent", "done"}
@@ -155,6 +158,11 @@ def _flaw_of_whole(group: list[_Sentence], text: str) -> Flaw:
     ):
         return "lead"
     return "long" if len(text) > LONGEST else ""
+
+
+def _is_fragment(text: str, terms: Terms, block: Block, cues: Cues) -> bool:
+    fewest_words = 3 if block.shape == "paragraph" or cues & _OWN_POINT else 5
+    return len(terms) < 2 or len(text.split()) < fewest_words
 
 
 def _stops_short(lead: str) -> bool:

@@ -15,7 +15,8 @@ _FILLER = re.compile(
     |wait|well|alright|good\ (?:point|catch|call|question)|you(?:'re|\ are)\ (?:absolutely\ )?right
     |sounds\ good|makes\ sense|btw|by\ the\ way|fyi|however|finally|first|second|again|in\ short
     |in\ summary|short\ answer|bottom\ line|scratch\ that|change\ of\ plans?|on\ second\ thoughts?
-    |one\ more\ thing|found\ it|confirmed|sorry)\s*(?:[,.!:;\u2014\u2013]+|-\s)
+    |one\ more\ thing
+    |i(?:'ve)?\ changed\ my\ mind|found\ it|confirmed|sorry)\s*(?:[,.!:;\u2014\u2013]+|-\s)
     |(?:ok(?:ay)?|so(?!\ far|\ that)|and|but|also|actually|please|pls|then|oh|yeah|btw)\b[,:]?\s
     |(?:[A-D]|\d{1,2})[.)]\s|(?:lines?\ |\#)?\d[\d\ &/\#+]{0,12}(?:[\u2014:]|\ -)\s
     |(?:feat|fix|chore|docs|refactor|perf|style)(?:\([\w/ -]{1,30}\))?!?:\s)\s*""",

@@ -1,0 +1,62 @@
+"""Each fact must read well alone."""
+
+import pytest
+
+from handover.knowledge.extract.pipeline import extract
+
+
+@pytest.mark.parametrize(
+    ("script", "texts"),
+    [
+        (
+            "user> ok so never use **floats** for money. They lose cents.",
+            ["Never use floats for money. They lose cents."],
+        ),
+        (
+            "user> Never edit [the schema](/work/shop/db/schema.sql) or `/work/shop/db/*.lock`",
+            ["Never edit the schema or `db/*.lock`."],
+        ),
+        (
+            "user> Never deploy on Fridays. Careful: staging shares the production mail server.",
+            ["Careful: staging shares the production mail server.", "Never deploy on Fridays."],
+        ),
+        (
+            "user> We chose SQLite because it needs no server, and never log session tokens.",
+            ["Never log session tokens.", "We chose SQLite because it needs no server."],
+        ),
+        (
+            "commit> fix(db): use keyset pagination because offsets time out on large tables",
+            ["Use keyset pagination because offsets time out on large tables."],
+        ),
+        (
+            "answer> Which database should hold the sessions? => Postgres (Recommended)",
+            ["Which database should hold the sessions? Postgres."],
+        ),
+        (
+            "agent> Pick one:\nA) Keep sessions in cookies\nB) Keep sessions in Postgres\nuser> B",
+            ["Chosen: Keep sessions in Postgres."],
+        ),
+        (
+            "agent> Next steps:\r\n\r\n1. Backfill the `region` column\r\n",
+            ["Next steps: Backfill the `region` column."],
+        ),
+        (
+            "agent> Warning: large files (e.g. videos) silently break `Config.Load. Twice`.",
+            ["Warning: large files (e.g. videos) silently break `Config.Load. Twice`."],
+        ),
+        ("user> That must never happen again.", []),
+        ("user> Let's go with option B because it is simpler.", []),
+        ("user> should we never cache the prices", []),
+        ("agent> Let me check the cache, because it must be the cause.", []),
+        ("agent> ```\n# Never call this twice because it deadlocks\n```", []),
+        ("agent> > Never call the gateway twice because it deadlocks", []),
+    ],
+)
+def test_wording(session, script, texts):
+    facts = extract(session(script, cwd="/work/shop")).facts
+    assert sorted(fact.text for fact in facts) == texts
+
+
+def test_says_where_things_live(session):
+    [fact] = extract(session("agent> The retry schedule lives in `billing/retries.py`.")).facts
+    assert fact.kind == "map"
