@@ -90,9 +90,9 @@ def _explained(name: str) -> Iterator[None]:
     except OSError as error:
         raise HandoverError(
             f"{name}: cannot read the transcript: {error.strerror}",
-            hint="name a transcript file; `handover compact --list` shows this repository's",
+            hint="Name a transcript file; `handover compact --list` shows this repository's.",
         ) from None
     except zstandard.ZstdError as error:
         raise HandoverError(
-            f"{name}: the compressed file is damaged ({error})", hint="copy it again"
+            f"{name}: the compressed file is damaged ({error})", hint="Copy it again."
         ) from None

@@ -56,7 +56,7 @@ def read_transcript(source: Path | str) -> Transcript:
             skipped = f" (damaged lines skipped: {opened.damaged})" if opened.damaged else ""
             raise HandoverError(
                 f"{opened.name}: this {name} transcript holds no messages{skipped}",
-                hint="choose a session in which something was said: `handover compact --list`",
+                hint="Choose a session in which something was said: `handover compact --list`",
             )
         return Transcript(
             source=opened.name,
@@ -84,7 +84,7 @@ def _record(source: Source) -> tuple[str, Recorder]:
     if not source.opening.strip():
         raise HandoverError(
             f"{source.name}: the transcript is empty",
-            hint="`handover compact --list` shows this repository's transcripts",
+            hint="`handover compact --list` shows this repository's transcripts.",
         )
     for name, reader in READERS.items():
         if reader.recognises(source):
@@ -93,6 +93,6 @@ def _record(source: Source) -> tuple[str, Recorder]:
             return name, recorder
     raise HandoverError(
         f"{source.name}:1: not a transcript in any known format",
-        hint="give a session of Claude Code, Codex, Gemini CLI, Cursor, Copilot CLI, OpenCode, "
-        "Aider or SpecStory, role/content JSON or a Markdown chat, in UTF-8",
+        hint="Give a session of Claude Code, Codex, Gemini CLI, Cursor, Copilot CLI, OpenCode, "
+        "Aider or SpecStory, role/content JSON or a Markdown chat, in UTF-8.",
     )

@@ -102,7 +102,7 @@ class Source:
             raise HandoverError(
                 f"{self.name}:{getattr(error, 'lineno', 1)}: the JSON is broken or cut off "
                 f"({getattr(error, 'msg', 'a number is too long')})",
-                hint="export the session again, or wait until the agent has finished writing it",
+                hint="Export the session again, or wait until the agent has finished writing it.",
             ) from None
 
     def _is_json_lines(self) -> bool:
@@ -135,12 +135,12 @@ def too_large(what: str, limit: int) -> HandoverError:
     """The refusal of input past a limit of size."""
     return HandoverError(
         f"{what} is larger than the limit of {limit // MB:,} MB",
-        hint="pass a part of the session, such as the last lines of a JSON Lines file",
+        hint="Pass a part of the session, such as the last lines of a JSON Lines file.",
     )
 
 
 def _too_deep(place: str) -> HandoverError:
     return HandoverError(
         f"{place}: the JSON is nested more deeply than the limit of about 1,000 levels",
-        hint="no agent writes that; remove the line, or check that this is a transcript",
+        hint="No agent writes that; remove the line, or check that this is a transcript.",
     )
