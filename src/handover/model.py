@@ -4,7 +4,7 @@ These are named tuples because hooks load them on every commit, and importing `d
 would add a fifth to a hook's time.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
@@ -72,6 +72,8 @@ class Entry(NamedTuple):
     notes: str = ""
     unknown: str = ""
     """Fields that this version does not know, as raw Markdown."""
+    remarks: str = ""
+    """Loose text that someone typed after the last field, as raw Markdown."""
 
     id: str = ""
     time: datetime = UNDATED
@@ -108,7 +110,23 @@ class Entry(NamedTuple):
         for field in LIST_FIELDS:
             for item in self.items(field):
                 yield from ((field, item.text), (field, item.why))
-        yield from (("notes", self.notes), ("notes", self.unknown))
+        yield from (("notes", text) for text in (self.notes, self.unknown, self.remarks))
+
+    def with_texts(self, change: Callable[[str], str]) -> "Entry":
+        """The entry with each of its texts changed."""
+        entry = self
+        for field in LIST_FIELDS:
+            items = (i._replace(text=change(i.text), why=change(i.why)) for i in self.items(field))
+            entry = entry.with_items(field, tuple(items))
+        return entry._replace(
+            agent=change(self.agent),
+            task=change(self.task),
+            scope=tuple(map(change, self.scope)),
+            completed=change(self.completed),
+            notes=change(self.notes),
+            unknown=change(self.unknown),
+            remarks=change(self.remarks),
+        )
 
 
 class Caller(NamedTuple):

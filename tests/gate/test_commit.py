@@ -55,7 +55,8 @@ def test_commit_all_sees_what_it_stages(shop):
 def test_commit_of_a_path_leaves_the_staged_entry_out(shop):
     shop.work()
     shop.add()
-    shop.git("commit", "-m", "Work", "packages/billing/invoice.py", code=1)
+    refusal = shop.run("git", "commit", "-m", "Work", "packages/billing/invoice.py", code=1)
+    assert f"git add {LEDGER}" in refusal.stderr
     shop.git("commit", "-m", "Work", "packages/billing")
 
 
@@ -286,6 +287,7 @@ def test_a_skip_needs_a_reason_and_the_verbose_diff_gives_none(shop):
     shop.work()
     assert found(shop, message="Fix\n\nHandover-Skip: a typo") == []
     assert found(shop, message="Fix\n\nHandover-Skip:\n") == REFUSED
+    assert found(shop, message="Squashed:\n\n    Fix\n\n    Handover-Skip: a typo") == REFUSED
     assert found(shop, message="This reverts commit 1234567.") == REFUSED
     scissors = f"# {'-' * 24} >8 {'-' * 24}"
     assert found(shop, message=f"Fix\n{scissors}\n Handover-Skip: in the diff") == REFUSED

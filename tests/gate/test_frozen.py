@@ -12,6 +12,8 @@ TYPED = """
 ### [2026-01-05 09:30] Agent: Kim | Task: vat
 - **Scope**: packages/billing
 - **Completed**: VAT comes from the rates service at rates.internal.
+
+Ask for the key at vault.internal.
 """
 
 
@@ -46,7 +48,7 @@ def rules_broken(repo, message="Edit"):
         ("\n", "\r\n"),
         ("*always* rounded", "_always_\n  rounded"),
         ("\n<!--", "\n\n<!--"),
-        ("internal.\n", "internal.\n\n## Notes\nFree text.\n"),
+        ("vault.internal.\n", "vault.internal.\n\nMore.\n\n## Notes\nFree text.\n"),
     ],
 )
 def test_allowed_edits(landed, old, new):
@@ -60,6 +62,7 @@ def test_allowed_edits(landed, old, new):
         ("rounded down", "rounded up"),
         ("rounded down", "[REDACTED] up"),
         ("rates.internal", "rates.example"),
+        ("vault.internal", "vault.example"),
         ("rev=1", "rev=2"),
         ("Sam Example", "Kim Example"),
         ("  1. [ ] Round credit notes.\n", ""),
@@ -100,9 +103,9 @@ def test_deleting_a_module_needs_its_entries_archived(landed):
 
 
 def test_redacting(landed):
-    result = landed.handover("redact", "--text", "rates.internal")
+    result = landed.handover("redact", "--text", "rates.internal", "--text", "vault.internal")
     assert "history still has" in result.stderr
-    assert "rates.internal" not in landed.read(LEDGER)
+    assert ".internal" not in landed.read(LEDGER)
     assert rules_broken(landed) == set()
 
 
@@ -137,6 +140,27 @@ def test_with_no_remote_a_session_on_the_trunk_may_amend_but_not_rewrite_its_own
     shop.handover("check", "--base", "HEAD~1")
     shop.edit(LEDGER, "down", "up")
     assert "entry-frozen" in shop.commit(code=1).stderr
+
+
+@pytest.mark.parametrize(("squashed", "code"), [("2090-01-01", 0), ("2020-01-01", 1)])
+def test_a_stacked_branch_may_keep_an_amendment_from_before_the_squash(pushed, squashed, code):
+    pushed.git("switch", "-qc", "lower")
+    path = pushed.add("The key is hunter2xyz.", backlog=(Item("Rotate it."),)).path
+    pushed.commit()
+    pushed.git("switch", "-qc", "upper")
+    pushed.handover("amend", "--todo", "Tell the team.")
+    pushed.commit()
+    pushed.git("switch", "-q", "main")
+    pushed.git("merge", "--squash", "lower")
+    pushed.edit(path, "hunter2xyz", "[REDACTED]")
+    pushed.edit(path, "[ ]", "[x]")
+    pushed.commit(env={"GIT_COMMITTER_DATE": f"{squashed}T00:00:00"})
+    pushed.git("push", "-q")
+    pushed.git("switch", "-q", "upper")
+    pushed.git("merge", "--no-edit", "main")
+    assert "hunter2xyz" not in pushed.read(path)
+    assert [todo.item.text for todo in pushed.state().backlog()] == ["Tell the team."]
+    pushed.git("push", "origin", "upper", code=code)
 
 
 def test_an_unpushed_entry_is_not_frozen(pushed):

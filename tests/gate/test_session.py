@@ -5,7 +5,8 @@ import time
 
 import pytest
 
-from handover.gate.session import changed_since, check_session, take_baseline
+from handover.gate.baseline import changed_since, take_baseline
+from handover.gate.session import check_session
 from handover.ledger.amend import amend
 from handover.model import Caller, Entry
 

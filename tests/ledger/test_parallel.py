@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from handover.errors import HandoverError
 from handover.ledger.amend import amend
 from handover.ledger.fold import fold
 from handover.ledger.snapshot import Snapshot
@@ -175,11 +176,47 @@ def test_without_the_driver_fold_settles_the_markers(pushed, plain, style, commi
     plain.git("-c", f"merge.conflictStyle={style}", "pull", "--no-rebase", code=1)
     assert "<<<<<<<" in plain.read(LEDGER)
     assert "handover fold" in plain.handover("validate", code=1).stdout
+    with pytest.raises(HandoverError, match="unresolved conflict"):
+        plain.add(module="packages/billing")
     if committed:
         plain.commit()
     assert fold(plain.project()).settled == [LEDGER]
     assert every_copy(plain) == expected
     assert plain.git("ls-files", "--unmerged") == ""
+
+
+TYPED = "### [2026-01-05 09:30] Agent: Kim | Task: vat\nScope: a\nCompleted: VAT is due.\n"
+
+
+def test_what_was_typed_during_a_conflict_survives_the_fold(pushed, plain):
+    expected = append_in_both(pushed, plain, existing=True)
+    plain.git("pull", "--no-rebase", code=1)
+    plain.write(LEDGER, f"{plain.read(LEDGER)}\n{TYPED}")
+    fold(plain.project())
+    assert [entry for entry in every_copy(plain) if entry.agent != "Kim"] == expected
+    assert TYPED in plain.read(LEDGER)
+
+
+def test_a_typed_pending_file_is_folded_whole(shop):
+    shop.write(".handover/pending/vat.md", f"# About VAT\n\n{TYPED}\n## Links\nSee the wiki.\n")
+    shop.commit()
+    folded(shop)
+    assert not (shop.root / ".handover/pending/vat.md").exists()
+    assert shop.read("HANDOVER_LOG.md").endswith("# About VAT\n\n## Links\nSee the wiki.\n")
+
+
+def test_the_driver_does_not_drop_one_of_two_amendments(shop):
+    shop.git("switch", "-qc", "one")
+    entry = shop.add().entry
+    shop.commit()
+    shop.git("branch", "other")
+    for name, texts in (("one", ["Rates drift."]), ("other", ["Keys expire.", "Locks leak."])):
+        shop.git("switch", "-q", name)
+        for text in texts:
+            path = amend(shop.project(), Entry(warnings=(Item(text),)), PERSON, ref=entry.id).path
+        shop.commit()
+    shop.git("merge", "one", code=1)
+    assert all(text in shop.read(path) for text in ("Rates drift.", "Locks leak."))
 
 
 def test_when_the_drivers_program_is_missing_git_still_leaves_markers(pushed, plain):

@@ -27,6 +27,8 @@ STYLES = {
     "tabs": CLEAN.replace("\n  ", "\n\t"),
     "blank lines": CLEAN.replace("\n", "\n\n"),
     "no-break spaces": CLEAN.replace(": ", ":\u00a0"),
+    "indented heading": f" {CLEAN}",
+    "half in code spans": CLEAN.replace("`app.py`", "app.py"),
     "flush": """\
 ## [2026-03-09 14:05] AGENT: codex | TASK: #118-retry
 * **scope:** src/billing/, app.py
@@ -110,11 +112,23 @@ def test_a_bold_start_does_not_make_a_flush_item_a_field():
     ]
 
 
+@pytest.mark.parametrize("label", ["- {}:", "{}:", "- **{}**:", "**{}:**"])
+def test_an_unknown_label_in_the_entrys_own_style_is_a_field(label):
+    values = {"Scope": "a", "Ticket": "X-1", "Completed": "Logout works.", "Backlog": "\n1. Tidy."}
+    values |= {"Reviewer": "Kim", "Warning": "~~Slow.~~ Now it hangs."}
+    lines = [f"{label.format(name)} {value}" for name, value in values.items()]
+    [entry] = entries_in("\n".join([CLEAN.partition("\n")[0], *lines]))
+    assert (entry.scope, entry.completed) == (("a",), "Logout works.")
+    assert (entry.backlog, entry.warnings) == ((Item("Tidy."),), (Item(values["Warning"]),))
+    assert entry.unknown == f"{lines[1]}\n{lines[4]}"
+
+
 def test_unknown_fields_and_what_follows_the_entry_are_set_apart():
     unknown = "- **Reviewed by**:  Kim\n  - twice"
-    entry, rest = parse_entry(f"{CLEAN}{unknown}\n- **Rules**: Never block.\n\n---\nA footer.\n")
+    parsed = parse_entry(f"{CLEAN}{unknown}\n- **Rules**: Never block.\n\nPS.\n\n---\nA footer.\n")
+    entry = parsed.entry
     assert (entry.unknown, entry.rules) == (unknown, (Item("Never block."),))
-    assert rest == "\n---\nA footer.\n"
+    assert (entry.remarks, parsed.footer) == ("PS.", "\n---\nA footer.\n")
 
 
 @pytest.mark.parametrize("wrapper", ["```md\n{}```\n", "~~~~\n{}~~~~\n", "<!--\n{}-->\n"])
@@ -129,7 +143,12 @@ def test_what_never_closes_hides_nothing(opener):
 
 
 def test_free_form_headings_are_not_entries():
-    assert entries_in("# Notes\n## 2026-03-01 (second run)\n## Agent: setup\n## 📝 Ideas\n") == []
+    assert (
+        entries_in(
+            "# Notes\n## 2026-03-01 (second run)\n## 2026-03-02 - Agent: claude\n## 📝 Ideas\n"
+        )
+        == []
+    )
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,22 @@ def test_bad_input_and_dry_runs_write_nothing(shop, arguments, code, message):
     assert shop.git("status", "--porcelain") == ""
 
 
+def test_repeating_an_add_is_harmless_and_copying_an_old_entry_is_refused(shop):
+    shop.work()
+    assert shop.json("add", *DONE)["id"] == shop.json("add", *DONE)["id"]
+    shop.add("Rates are cached.", hours_ago=9)
+    assert "already" in shop.handover("add", "--completed", "Rates are cached.", code=1).stderr
+    assert len(shop.state().records) == 2
+
+
+def test_archiving_leaves_the_ledgers_footer(shop):
+    entry = shop.add(module="packages/billing").entry
+    shop.write(LEDGER, shop.read(LEDGER) + "\nPS: mind the gap.\n\n---\nAppend above.\n")
+    shop.handover("archive", "--module", "packages/billing")
+    assert shop.read(LEDGER).endswith("add to it.\n\n---\nAppend above.\n")
+    assert (newest(shop).id, newest(shop).remarks) == (entry.id, "PS: mind the gap.")
+
+
 def test_outside_a_repository(shop):
     assert "is not a git repository" in shop.handover("add", *DONE, cwd="..", code=2).stderr
 
@@ -117,7 +133,7 @@ def test_an_unreadable_ledger_is_reported_and_left_alone(shop, saved, cause):
 def test_a_link_cannot_lead_a_write_outside(shop, tmp_path):
     (tmp_path / "outside").write_text("mine")
     (shop.root / LEDGER).symlink_to(tmp_path / "outside")
-    with pytest.raises(HandoverError, match="outside the working tree"):
+    with pytest.raises(HandoverError, match="is a link"):
         shop.add(module="packages/billing")
 
 
@@ -156,11 +172,12 @@ def test_drafts_in_every_format(tmp_path, name):
         ("task: a\ncompleeted: b\n", r"draft:2: unknown key 'compleeted'\s+Did you mean"),
         ('{"task": "a",\n "backlog": [{"text": "b", "priority": "now"}]}', "draft:2: .*'now'"),
         ("task: a\ntodo: [high] b\n", "draft:2: not valid YAML"),
+        ("task: a\ncompleted: Fixed #118 for good\n", "draft:2: YAML takes '#118'"),
         ("Just some words.", "draft:1: expected `key: value`"),
         ("[" * 5000, "nested too deeply"),
         ("a" * 1_000_001, "larger than"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_bad_draft_names_the_line(tmp_path, text, message):
     (tmp_path / "draft").write_text(text)
@@ -204,13 +221,16 @@ def test_amending_appends_and_strikes_so_that_refs_hold(shop):
 
 
 def test_amending_a_typed_entry_keeps_its_id_and_all_that_is_unknown(shop):
-    typed = "## [2026-01-05 09:30] Agent: Kim | Task: vat\nScope: a\nCompleted: VAT is due.\n"
+    typed = "## [2026-01-05 09:30] Agent: Kim | Task: vat\nScope: a\nCompleted: See <https://a.b>\n"
     shop.write(LEDGER, f"Intro\r\n{typed}**Mood**:  good \n\nA footer.\n## Later\nMore\n")
     id = newest(shop).id
     amend(shop.project(), Entry("Rates are cached."), PERSON, ref=id)
     assert f"id={id} rev=2" in shop.read(LEDGER)
     assert shop.read(LEDGER).startswith("Intro\r\n")
-    assert "**Mood**:  good \r\n\r\nA footer.\n## Later\nMore\n" in shop.read(LEDGER)
+    kept = shop.read(LEDGER).replace("\r", "")
+    assert "Scope: a\nCompleted: See <https://a.b>\n**Mood**:  good \n" in kept
+    assert kept.endswith("Rates are cached.\n\nA footer.\n## Later\nMore\n")
+    assert newest(shop).completed == "See <https://a.b>\nRates are cached."
 
 
 @pytest.mark.parametrize("writer", [Caller("codex", "one"), PERSON])

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from handover.agents import markers
 from handover.agents.markers import Marker
 from handover.agents.payload import Call
-from handover.gate.session import Baseline, changed_since, take_baseline
+from handover.gate.baseline import Baseline, changed_since, take_baseline
 from handover.model import Caller
 from handover.project import Project
 

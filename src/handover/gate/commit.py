@@ -5,9 +5,11 @@ import re
 from handover.findings import Finding
 from handover.gate import rules
 from handover.gate.cover import Cover
+from handover.gate.delta import Delta
 from handover.gate.excuses import answerable, is_excused
 from handover.git import changes, history
 from handover.ledger import layout
+from handover.ledger.snapshot import Snapshot
 from handover.model import Caller
 from handover.project import Project
 
@@ -36,8 +38,17 @@ def _check_work(cover: Cover, work: list[str]) -> list[Finding]:
         return []
     entries, warnings = cover.entries()
     if not entries:
-        return [cover.refusal(work)]
+        return [_refusal(cover, work)]
     return [*warnings, *rules.check_scope(cover.project, work, entries)]
+
+
+def _refusal(cover: Cover, work: list[str]) -> Finding:
+    """`commit PATH` and `commit -a` can leave out an entry that has been written."""
+    on_disk = Delta(cover.now, Snapshot.of_worktree(cover.project))
+    if left_out := next(filter(on_disk.is_sound, on_disk.written), None):
+        hint = f"Run `git add {left_out.path}`, and name it too if you commit by path."
+        return rules.entry_required(work, "its entry is not part of this commit", hint)
+    return cover.refusal(work)
 
 
 def _check_withdrawal(cover: Cover, message: str) -> list[Finding]:

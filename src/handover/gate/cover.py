@@ -1,5 +1,6 @@
 """Finding the entry that stands for a session's work, for the commit and session checks."""
 
+from collections.abc import Iterable
 from functools import cached_property
 
 from handover.findings import Finding
@@ -15,12 +16,12 @@ from handover.project import Project
 
 
 class Cover:
-    """The entries of the index or the working tree, seen against HEAD and the trunk."""
+    """The entries of the index, or for some paths of the disk, against HEAD and the trunk."""
 
-    def __init__(self, project: Project, caller: Caller, now: Snapshot | None = None) -> None:
+    def __init__(self, project: Project, caller: Caller, from_disk: Iterable[str] = ()) -> None:
         self.project, self.caller = project, caller
         self._index = Snapshot.of_index(project)
-        self.now = now or self._index
+        self.now = self._index.with_disk(from_disk)
         self.staged = changes.staged(project.repo, project.repo.head)
         self._commits = {project.repo.head: self._index.before(self.staged)}
         self.delta = Delta(self._commits[project.repo.head], self.now)

@@ -12,7 +12,8 @@ def is_excused(project: Project, message: str, author: str, email: str = "") -> 
     """Whether a commit is a skip, a revert or a listed bot's."""
     if history.skip_reason(message):
         return True
-    if any(map(project.repo.find_commit, history.reverted_commits(message))):
+    unquoted = "\n".join(line for line in message.split("\n") if not line.startswith("    "))
+    if any(map(project.repo.find_commit, history.reverted_commits(unquoted))):
         return True
     names = {_bot_name(author), email.lower()} - {""}
     return any(_bot_name(bot) in names for bot in project.config.bots)

@@ -6,10 +6,11 @@ from datetime import timedelta
 from handover.findings import Finding
 from handover.gate.delta import Delta
 from handover.git import history
-from handover.ledger.copies import conflict, preserves
+from handover.ledger.copies import conflict, extends, preserves
+from handover.ledger.layout import PATHSPECS
 from handover.ledger.quality import about
 from handover.ledger.snapshot import Record, Snapshot
-from handover.model import LIST_FIELDS, Entry
+from handover.model import Entry
 from handover.project import Project
 
 
@@ -33,7 +34,7 @@ def check_frozen(
             continue
         allowed = [*at_tip.get(id, ()), *filter(None, [undone.get(id)])]
         restored = any(preserves(new.entry, copy.entry) for copy in allowed)
-        if not restored and not _is_own_amendment(delta.project, new.entry, old.entry):
+        if not restored and not _is_amendment_in_time(delta.project, new.entry, old.entry):
             yield _violation(new, "changed")
 
 
@@ -47,7 +48,7 @@ def check_arrivals(delta: Delta, landed: dict[str, list[Record]]) -> Iterator[Fi
         if id in delta.old or id not in landed:
             continue
         frozen = max(landed[id], key=lambda copy: copy.entry.rev)
-        if entry.rev > frozen.entry.rev and not _extends(entry, frozen.entry):
+        if entry.rev > frozen.entry.rev and not extends(entry, frozen.entry):
             yield _violation(record, "changed")
         elif entry.rev == frozen.entry.rev and not (
             preserves(entry, frozen.entry) or preserves(frozen.entry, entry)
@@ -77,28 +78,17 @@ def _before_reverted_commits(project: Project, messages: Iterable[str]) -> dict[
     return earlier
 
 
-def _is_own_amendment(project: Project, new: Entry, old: Entry) -> bool:
-    """With no remote, a session that works on the trunk may go on amending its entry."""
-    if project.trunk.remote or not project.on_trunk or new.rev <= old.rev or not new.updated:
+def _is_amendment_in_time(project: Project, new: Entry, old: Entry) -> bool:
+    """Whether the entry was amended while that was still allowed."""
+    if new.rev <= old.rev or not new.updated or not extends(new, old):
         return False
+    trunk = project.trunk
+    if trunk.remote or not project.on_trunk:
+        # A stacked branch may amend an entry before the branch below it is squashed.
+        landed = trunk.tips and history.first_landed(project.repo, trunk.tips[0], old.id, PATHSPECS)
+        return isinstance(landed, int) and int(new.updated.timestamp()) <= landed
+    # With no remote, a session that works on the trunk may go on amending its own entry.
     # Each amendment must come within a session's length of the one before.
     reach = timedelta(hours=project.config.session_hours) * (new.rev - old.rev)
     same_session = not old.session or old.session == new.session
-    return same_session and new.updated - old.written <= reach and _extends(new, old)
-
-
-def _extends(new: Entry, old: Entry) -> bool:
-    """Whether `new` is what amending can make of `old`: more text, more items, some struck."""
-    trimmed = new._replace(
-        completed=new.completed[: len(old.completed)],
-        notes=new.notes[: len(old.notes)],
-        unknown=new.unknown[: len(old.unknown)],
-        scope=new.scope[: len(old.scope)],
-        rev=old.rev,
-        updated=old.updated,
-        session=old.session,
-    )
-    for field in LIST_FIELDS:
-        pairs = zip(new.items(field), old.items(field), strict=False)
-        trimmed = trimmed.with_items(field, tuple(n._replace(struck=o.struck) for n, o in pairs))
-    return preserves(trimmed, old)
+    return same_session and new.updated - old.written <= reach

@@ -115,6 +115,10 @@ def _configured_by(project: Project, base: str, *, default: bool) -> Project:
 def _pull_request_text() -> str:
     """The description of the pull request that GitHub Actions or GitLab CI is checking."""
     if event := os.environ.get("GITHUB_EVENT_PATH"):
-        payload = json.loads(Path(event).read_bytes())
+        try:
+            payload = json.loads(Path(event).read_bytes())
+        except ValueError as error:
+            hint = "Unset GITHUB_EVENT_PATH, or give --description."
+            raise HandoverError(f"{event}: not a GitHub event: {error}", hint=hint) from error
         return str((payload.get("pull_request") or {}).get("body") or "")
     return os.environ.get("CI_MERGE_REQUEST_DESCRIPTION", "")

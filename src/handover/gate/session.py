@@ -1,53 +1,26 @@
 """The session rule: the commit rule over all that changed since a session began."""
 
 import os
-import stat
-import time
-from typing import NamedTuple
-from zlib import crc32
 
 from handover.findings import Finding
 from handover.gate import rules
+from handover.gate.baseline import Baseline, all_changes
 from handover.gate.cover import Cover
-from handover.gate.excuses import answerable
 from handover.git import changes, history
 from handover.ledger import layout
-from handover.ledger.snapshot import Record, Snapshot
+from handover.ledger.snapshot import Record
 from handover.model import Caller
 from handover.project import Project
 from handover.render import listing
-
-_LARGEST_FILE_READ = 2_000_000
-_GONE = "gone"
-
-
-class Baseline(NamedTuple):
-    """The working tree when a session began. It holds only what JSON can."""
-
-    head: str | None
-    reflog_length: int
-    time: float
-    dirty: dict[str, str]
-    """Fingerprints of the files that were already uncommitted."""
-
-
-def take_baseline(project: Project) -> Baseline:
-    dirty = {path: _fingerprint(project, path) for path in changes.uncommitted(project.repo)}
-    return Baseline(project.repo.head, history.reflog_length(project.repo), time.time(), dirty)
-
-
-def changed_since(project: Project, baseline: Baseline) -> dict[str, str]:
-    """The session's work, committed or not, with fingerprints that committing does not alter."""
-    changed = _changes(project, baseline)
-    return {path: changed[path] for path in layout.work_in(project, changed)}
 
 
 def check_session(project: Project, caller: Caller, baseline: Baseline | None) -> list[Finding]:
     """Check what changed since the baseline, or without one all that is uncommitted."""
     if history.operation_in_progress(project.repo):
         return []
-    changed = list(_changes(project, baseline)) if baseline else changes.uncommitted(project.repo)
-    cover = Cover(project, caller, Snapshot.of_worktree(project))
+    uncommitted = changes.uncommitted(project.repo)
+    changed = list(all_changes(project, baseline)) if baseline else uncommitted
+    cover = Cover(project, caller, from_disk=uncommitted)
     findings = cover.entry_findings()
     if work := layout.work_in(project, changed):
         findings += _check_work(cover, work, baseline)
@@ -74,29 +47,6 @@ def _check_work(cover: Cover, work: list[str], baseline: Baseline | None) -> lis
         hint = 'Run: handover amend --completed "<what is true now that was not before>"'
         findings.append(Finding("entry-required", message, "error", record.path, record.line, hint))
     return findings
-
-
-def _changes(project: Project, baseline: Baseline) -> dict[str, str]:
-    repo = project.repo
-    paths = set(changes.uncommitted(repo))
-    if repo.head and repo.head != baseline.head:
-        commits = answerable(project, history.made_since(repo, baseline.reflog_length))
-        touched = {change.path for commit in commits for change in commit.changes}
-        start = baseline.head and repo.find_commit(baseline.head)
-        paths |= touched & {change.path for change in changes.between(repo, start, repo.head)}
-    now = {path: _fingerprint(project, path) for path in sorted(paths)}
-    return {path: now[path] for path in now if baseline.dirty.get(path) != now[path]}
-
-
-def _fingerprint(project: Project, path: str) -> str:
-    file = project.root / path
-    try:
-        status = file.lstat()
-        if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_FILE_READ:
-            return f"{status.st_size}:{crc32(file.read_bytes()):x}"
-    except OSError:
-        return _GONE
-    return f"{status.st_size}@{status.st_mtime_ns}"
 
 
 def _modified(project: Project, path: str) -> float:

@@ -1,6 +1,7 @@
 """Commits, with what each one changed."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -66,16 +67,26 @@ def made_since(repo: Repo, length: int) -> list[Commit]:
 
 
 def skip_reason(message: str) -> str | None:
-    """The reason given by a `Handover-Skip:` line of a commit message or pull request."""
+    """The reason given by a `Handover-Skip:` line of a commit message or pull request.
+
+    `git merge --squash` quotes the messages that it joins, indented; those excuse only themselves.
+    """
     if "handover-skip" not in message.lower():
         return None
-    found = re.search(r"(?im)^[ \t]*Handover-Skip:[ \t]*(\S.*)", message)
+    found = re.search(r"(?im)^ {0,3}Handover-Skip:[ \t]*(\S.*)", message)
     return found[1].strip() if found else None
 
 
 def reverted_commits(message: str) -> list[str]:
     """The commits that a message says it reverts."""
     return re.findall(r"This reverts commit ([0-9a-f]{7,64})\b", message)
+
+
+def first_landed(repo: Repo, tip: str, text: str, pathspecs: Sequence[str]) -> int | None:
+    """When a branch first had this text in these files, in seconds since the epoch."""
+    options = ["--first-parent", "--diff-merges=first-parent", "--no-patch", "--format=%ct"]
+    times = repo.text("log", *options, "--no-show-signature", f"-S{text}", tip, "--", *pathspecs)
+    return int(times.split()[-1]) if times else None
 
 
 def operation_in_progress(repo: Repo) -> str | None:

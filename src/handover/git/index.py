@@ -33,14 +33,15 @@ def list_files(
     return list(files.values())
 
 
-def unmerged(repo: Repo, pathspecs: Sequence[str]) -> dict[str, dict[int, str]]:
-    """For each conflicted path, its blobs by stage: 1 the base, 2 ours, 3 theirs."""
-    paths: dict[str, dict[int, str]] = {}
+def conflict_bases(repo: Repo, pathspecs: Sequence[str]) -> dict[str, bytes]:
+    """For each path in conflict, what it held before the two sides changed it."""
+    bases = {}
     for record in repo.fields("ls-files", "-z", "--unmerged", "--", *pathspecs):
         description, _, path = record.partition("\t")
         _, blob, stage = description.split()
-        paths.setdefault(path, {})[int(stage)] = blob
-    return paths
+        if stage == "1":
+            bases[path] = repo.blobs([blob])[blob]
+    return bases
 
 
 def stage(repo: Repo, written: Sequence[str], removed: Sequence[str] = ()) -> bool:

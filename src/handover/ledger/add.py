@@ -3,12 +3,14 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from handover.config.rules import DEFAULT_LEVELS
 from handover.errors import HandoverError, RefusedError
 from handover.findings import Finding
 from handover.ledger import layout, quality, scope
 from handover.ledger.blocks import Block
 from handover.ledger.format import format_entry
 from handover.ledger.ids import random_id
+from handover.ledger.session import own_records
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
 from handover.ledger.store import Edit, editing, module_exists
@@ -16,6 +18,7 @@ from handover.model import LINK_FIELDS, LIST_FIELDS, UNDATED, Caller, Entry
 from handover.project import Project
 
 PERSON = "human"
+UNCHANGED = "it already says all of this"
 MAX_CHARACTERS = 100_000
 
 
@@ -85,6 +88,10 @@ def add_within(
         session=caller.session,
         ledger=layout.ledger_of(module),
     )
+    if _is_enforced(project, "entry-substance") and (
+        original := quality.original_of(entry, edit.snapshot, {entry.id})
+    ):
+        return _repeated(edit, state, original, entry, caller, dry_run)
     path = edit.put(entry)
     if not project.on_trunk:
         reason += (
@@ -99,16 +106,25 @@ def finish(
     """Save the edit that holds `entry`, and describe the outcome."""
     staged = False if dry_run else edit.save()
     record = Record(entry, Block(path, 0, 0, format_entry(entry)), entry.ledger or path)
-    findings = [
-        *state.problems,
-        *quality.check_entry(record),
-        *quality.check_originality(record, edit.snapshot, {entry.id}),
-    ]
+    findings = [*state.problems, *quality.check_entry(record)]
     ended = {link.text for field in LINK_FIELDS for link in entry.items(field)}
     nearby = (other for other in state.records if other.entry.backlog and _near(record, other))
     open_items = [todo for todo in state.backlog(nearby) if todo.ref not in ended]
     graded = edit.project.config.graded(findings)
     return Written(entry, path, record.ledger, reason, staged, open_items, graded)
+
+
+def _repeated(
+    edit: Edit, state: State, original: Record, entry: Entry, caller: Caller, dry_run: bool
+) -> Written:
+    """Running the same `add` again is harmless. Passing older words off as new work is not."""
+    in_scope = all(scope.covers(original.entry.scope, path) for path in entry.scope)
+    if original in own_records(edit.project, state, caller) and (in_scope or entry.scope == (".",)):
+        return finish(edit, state, original.entry, original.path, UNCHANGED, dry_run)
+    raise RefusedError(
+        f"{original.path}:{original.line}: entry {original.entry.id} says all of this already",
+        hint="Say what is new about this work. Nothing was written.",
+    )
 
 
 def vetted(project: Project, state: State, draft: Entry) -> Entry:
@@ -144,18 +160,23 @@ def default_task(project: Project) -> str:
 
 
 def _refuse_unfit(project: Project, draft: Entry) -> None:
-    rules = project.config.rules
-    if rules.get("entry-secret") != "off" and (secret := quality.first_secret(draft)):
+    if project.config.rules.get("entry-secret") != "off" and (
+        secret := quality.first_secret(draft)
+    ):
         raise RefusedError(
             f"{secret[0]} holds a secret ({secret[1]}); nothing was written",
             hint="Say where the secret is kept instead, and run the command again.",
         )
-    enforced = rules.get("entry-substance", "error") == "error"
+    enforced = _is_enforced(project, "entry-substance")
     if enforced and draft.completed and quality.is_placeholder(draft.completed):
         raise RefusedError(
             f"completed is a placeholder: {draft.completed[:60]!r}; nothing was written",
             hint="Tell the next session what is true now that was not before.",
         )
+
+
+def _is_enforced(project: Project, rule: str) -> bool:
+    return project.config.rules.get(rule, DEFAULT_LEVELS[rule]) == "error"
 
 
 def _choose_module(project: Project, paths: list[str], asked: str | None) -> tuple[str, str]:

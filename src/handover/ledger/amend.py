@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from handover.errors import HandoverError
 from handover.git import changes
 from handover.ledger import layout, scope
-from handover.ledger.add import Written, add_within, finish, full_ref, now, vetted
-from handover.ledger.format import format_entry
+from handover.ledger.add import UNCHANGED, Written, add_within, finish, full_ref, now, vetted
+from handover.ledger.format import extend
 from handover.ledger.ids import gist
-from handover.ledger.parse import parse_entry
 from handover.ledger.session import can_amend, session_record
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
@@ -82,9 +81,12 @@ def _amend(
 ) -> Written:
     project, old = edit.project, record.entry
     additions = _news(old, vetted(project, state, additions))
+    if any(link.text == old.id for link in (*additions.closes, *additions.supersedes)):
+        hint = "Name its items one by one, or strike them with --strike."
+        raise HandoverError(f"entry {old.id} cannot close or supersede itself", hint=hint)
     entry = _extended(old, additions, struck)
     if entry == old:
-        return finish(edit, state, old, record.path, "it already says all of this", dry_run)
+        return finish(edit, state, old, record.path, UNCHANGED, dry_run)
     if not can_amend(project, record, caller):
         keeps_module = not additions.scope and module_exists(project, record.module)
         draft = _follow_up(old, additions, struck)
@@ -99,7 +101,8 @@ def _amend(
         updated=now(),
         session=caller.session or old.session,
     )
-    edit.replace(record.block, format_entry(entry) + parse_entry(record.block.text).rest)
+    additions = additions._replace(scope=entry.scope[len(old.scope) :])
+    edit.replace(record.block, extend(record.block.text, entry, additions))
     return finish(edit, state, entry, record.path, f"now at rev {entry.rev}", dry_run)
 
 

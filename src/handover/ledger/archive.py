@@ -6,6 +6,7 @@ from handover.errors import HandoverError
 from handover.ledger import layout
 from handover.ledger.fold import Move
 from handover.ledger.format import restamp
+from handover.ledger.parse import parse_entry
 from handover.ledger.snapshot import Record
 from handover.ledger.store import editing
 from handover.project import Project
@@ -34,8 +35,9 @@ def archive(
         moves = [Move(r.entry.id, r.path, layout.archive_of(r.ledger)) for r in records]
         for record, move in zip(records, moves, strict=True):
             entry = record.entry._replace(ledger=record.ledger)
-            edit.append(move.target, restamp(record.block.text, entry))
-            edit.remove(record.block)
+            _, fields, remarks, footer = parse_entry(record.block.text)
+            edit.append(move.target, restamp(fields + remarks, entry))
+            edit.replace(record.block, footer.strip())
         if not dry_run:
             edit.save()
     return moves

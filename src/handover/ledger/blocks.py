@@ -8,8 +8,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 # Only lines that start in the first column matter: anything indented belongs to a list item.
-_LANDMARK = re.compile(r"\n\ufeff?(?:(#{1,6})[ \t]([^\n]*)|(```+|~~~+)([^\n]*)|<!--(?! handover ))")
-_ENTRY_HEADING = re.compile(r"(?i)\W*[0-9].{0,60}?\bagent[*_ ]*:|\W*?📝\W*?\[[0-9]")
+_LANDMARK = re.compile(
+    r"\n\ufeff?(?:( ?#{1,6})[ \t]([^\n]*)|(```+|~~~+)([^\n]*)|<!--(?! handover ))"
+)
+_ENTRY_HEADING = re.compile(
+    r"(?i)\W*+[0-9].{0,60}?\bagent[*_ ]*:.{0,500}?\btask[*_ ]*:"
+    # Near misses are reported as malformed. Other dated headings belong to a free-form log.
+    r"|\W{0,9}?\[[0-9].{0,60}?\bagent[*_ ]*:|\W{0,9}?📝\W{0,9}?\[[0-9]"
+)
 _MARKED = re.compile(r"\s*<!-- handover v[0-9]")
 
 
@@ -67,7 +73,7 @@ def _headings(text: str, unclosed: list[int]) -> Iterator[tuple[int, int, bool]]
         hashes, title, fence, info = found.groups()
         if hashes:
             is_entry = _ENTRY_HEADING.match(title) or _MARKED.match(padded, found.end())
-            yield found.start(1) - 1, len(hashes), bool(is_entry)
+            yield found.start(1) - 1, len(hashes.lstrip()), bool(is_entry)
         elif not fence:
             hidden_until = _end_of_comment(padded, found.end())
         elif fence[0] not in info or fence[0] == "~":

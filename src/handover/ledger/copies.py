@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from handover.findings import Finding
+from handover.ledger.format import reformat
 from handover.ledger.ids import gist
 from handover.ledger.snapshot import Record
 from handover.model import LIST_FIELDS, REDACTED, Entry
@@ -14,16 +15,36 @@ def preserves(new: Entry, old: Entry) -> bool:
         return False
     if any(was.done and not now.done for now, was in zip(new.backlog, old.backlog, strict=True)):
         return False
+    # Loose text may be typed at the end of a file, whichever entry happens to be last.
+    if gist(new.remarks).startswith(gist(old.remarks)):
+        new = new._replace(remarks=old.remarks)
     pairs = zip(new.texts(), old.texts(), strict=True)
     return all(
         now == was or _same_or_redacted(gist(now), gist(was)) for (_, now), (_, was) in pairs
     )
 
 
+def extends(new: Entry, old: Entry) -> bool:
+    """Whether `new` is what amending can make of `old`: more text, more items, some struck."""
+    trimmed = new._replace(
+        completed=new.completed[: len(old.completed)],
+        notes=new.notes[: len(old.notes)],
+        unknown=new.unknown[: len(old.unknown)],
+        scope=new.scope[: len(old.scope)],
+        rev=old.rev,
+        updated=old.updated,
+        session=old.session,
+    )
+    for field in LIST_FIELDS:
+        pairs = zip(new.items(field), old.items(field), strict=False)
+        trimmed = trimmed.with_items(field, tuple(n._replace(struck=o.struck) for n, o in pairs))
+    return preserves(trimmed, old)
+
+
 def better_copy(one: Record, other: Record) -> Record | None:
     """The copy to keep, or None when they differ in a way that only a person can settle."""
     if one.entry.rev != other.entry.rev:
-        return max(one, other, key=lambda record: record.entry.rev)
+        return _with_marks_of(*sorted((one, other), key=lambda record: record.entry.rev))
     # Of two equal copies, keep the one that has travelled furthest.
     first, second = sorted((one, other), key=lambda record: (record.pending, not record.archived))
     if preserves(first.entry, second.entry):
@@ -53,6 +74,25 @@ def conflict(one: Record, other: Record) -> Finding:
         line=other.line,
         hint="Keep the right one: delete the other, or raise `rev` in the right one's comment.",
     )
+
+
+def _with_marks_of(older: Record, newer: Record) -> Record:
+    """The newer copy, with the ticks and redactions that were made in the older one meanwhile."""
+    redacted = [
+        line for _, text in older.entry.texts() for line in text.split("\n") if REDACTED in line
+    ]
+
+    def redact(line: str) -> str:
+        fitting = (r for r in redacted if r != REDACTED and _same_or_redacted(gist(r), gist(line)))
+        return next(fitting, line)
+
+    ticked = {ref for ref, todo in older.entry.numbered("backlog") if todo.done}
+    todos = (t._replace(done=t.done or ref in ticked) for ref, t in newer.entry.numbered("backlog"))
+    entry = newer.entry.with_items("backlog", tuple(todos))
+    entry = entry.with_texts(lambda text: "\n".join(map(redact, text.split("\n"))))
+    if entry == newer.entry:
+        return newer
+    return Record(entry, newer.block._replace(text=reformat(newer.block.text, entry)), newer.ledger)
 
 
 def _shape(entry: Entry) -> object:

@@ -93,7 +93,9 @@ def read_draft(source: str | Path) -> Entry:
     # JSON is nearly YAML, but for tabs and escaped surrogates. YAML's errors have line numbers.
     with suppress(ValueError, RecursionError, HandoverError):
         return draft_from_data(json.loads(text), name)
-    return draft_from_data(_without_final_newlines(parse_yaml(data, name)), name)
+    draft = draft_from_data(_without_final_newlines(parse_yaml(data, name)), name)
+    _refuse_cut_values(draft, text, name)
+    return draft
 
 
 def draft_from_data(data: object, source: str = "the entry") -> Entry:
@@ -134,6 +136,15 @@ def _without_final_newlines(node: object, depth: int = 4) -> object:
     return node.rstrip("\n") if isinstance(node, str) else node
 
 
+def _refuse_cut_values(draft: Entry, text: str, name: str) -> None:
+    """In `completed: Fixed #118 for good`, YAML sees a comment."""
+    kept = " ".join(value for _, value in draft.texts())
+    for number, line in enumerate(text.splitlines(), 1):
+        if (found := re.search(r"(?<=\S) (#[0-9]+)", line)) and found[1] not in kept:
+            message = f"{name}:{number}: YAML takes {found[1]!r} for the start of a comment"
+            raise HandoverError(message, hint="Put the value in quotes.")
+
+
 def _from_markdown(text: str, name: str) -> Entry:
     blocks = outline(name, text).blocks
     if len(blocks) != 1:
@@ -143,10 +154,10 @@ def _from_markdown(text: str, name: str) -> Entry:
         )
     block = blocks[0]
     try:
-        entry, rest = parse_entry(block.text, draft=True)
+        entry, _, remarks, footer = parse_entry(block.text, draft=True)
     except MalformedError as error:
         place = f"{name}:{block.line + error.offset}"
         raise HandoverError(f"{place}: {error.message}", hint=error.hint) from error
-    around = "\n".join([text[: block.start], rest, text[block.end :].replace("\r\n", "\n")])
-    loose = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", around).strip()
-    return entry._replace(notes="\n".join(filter(None, (entry.notes, loose))))
+    around = "\n".join([text[: block.start], remarks + footer, text[block.end :]])
+    loose = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", around).replace("\r\n", "\n").strip()
+    return entry._replace(notes="\n".join(filter(None, (entry.notes, loose))), remarks="")

@@ -4,7 +4,7 @@ from handover.errors import HandoverError
 from handover.ledger import scope
 from handover.ledger.add import PERSON, Written, add, default_task, now
 from handover.ledger.drafts import read_draft
-from handover.ledger.format import LABELS, format_entry
+from handover.ledger.format import COMPLETED_LABEL, LABELS, format_entry
 from handover.model import UNDATED, Caller, Entry, Field
 from handover.project import Project
 
@@ -41,4 +41,5 @@ def _template(project: Project, caller: Caller) -> str:
         task=default_task(project),
         scope=scope.summarise(project, scope.unrecorded_paths(project)),
     )
-    return format_entry(entry) + "".join(f"- {LABELS[field]}: \n" for field in _OFFERED) + _HELP
+    labels = [COMPLETED_LABEL, *(LABELS[field] for field in _OFFERED)]
+    return format_entry(entry) + "".join(f"- {label}: \n" for label in labels) + _HELP

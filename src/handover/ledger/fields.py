@@ -74,7 +74,8 @@ class _Reader:
         self._in_unknown = False
         self._item: list[str] | None = None  # the lines of the item that is open
         self._label_indent: int | None = None
-        self._bulleted_labels = False
+        self._label_style = True, False  # (has a bullet, is not bold)
+        self._flush_bullets = False  # the open list has bullets in the labels' column
         self._list_indent: int | None = None
         self._text_column = 0
         self._fence = ""
@@ -96,14 +97,15 @@ class _Reader:
             return False
         bullet, bold, title, plain, value = found.groups()
         name = _field_name(bold or title or plain)
-        if (plain and not name) or (bullet and (plain or not name) and self._expects_flush_items):
+        style = bool(bullet), bool(plain)
+        if not self._is_label(bool(name), style):
             return False
         if name == "why" and self._item is not None:
             self._item.append(f"**Why:** {value}")
             self._held, self.length = [], offset + 1
             return True
-        if self._label_indent is None:
-            self._label_indent, self._bulleted_labels = indent, bool(bullet)
+        if self._label_indent is None and name:
+            self._label_indent, self._label_style = indent, style
         self._open_field(None if name == "why" else name, line)
         self._text_column = indent + len(bullet or "")
         if value and self._items is not None:
@@ -111,17 +113,23 @@ class _Reader:
         self.length = offset + 1
         return True
 
-    @property
-    def _expects_flush_items(self) -> bool:
-        """Whether `- **Auth**: expired tokens` in the labels' column is an item, not a field."""
-        flush_list = self._list_indent is not None and self._list_indent == self._label_indent
-        return self._items is not None and (flush_list or not self._bulleted_labels)
+    def _is_label(self, known: bool, style: tuple[bool, bool]) -> bool:
+        """Whether `Auth: expired tokens` in the labels' column opens a field, or is an item."""
+        (bulleted, plain), usual = style, style == self._label_style
+        if known and (usual or not plain):
+            return True
+        if not bulleted:
+            return known or usual or not plain
+        if self._items is None:
+            return True
+        awaits_items = not self._label_style[0] or (self._item is None and not usual)
+        return not (self._flush_bullets or awaits_items)
 
     def _open_field(self, name: str | None, line: str) -> None:
         if self._held and (loose := "\n".join(self._held).strip("\n")).strip():
             self.unknown += ["", *loose.split("\n"), ""]
         self._held, self._item, self._list_indent = [], None, None
-        self._in_unknown = name is None
+        self._in_unknown, self._flush_bullets = name is None, False
         if name is None:
             self._items = None
             self.unknown.append(line)
@@ -145,6 +153,7 @@ class _Reader:
             return
         elif marker and (self._list_indent is None or indent <= self._list_indent + 1):
             self._list_indent, self._text_column = indent, indent + marker.end()
+            self._flush_bullets = indent == self._label_indent and text[0] in "-*+"
             self._open_item(offset, text[marker.end() :])
         elif self._item is None:
             self._open_item(offset, text)

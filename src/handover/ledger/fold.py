@@ -3,11 +3,12 @@
 from collections import Counter
 from typing import NamedTuple
 
-from handover.files import decode, newline_of
+from handover.files import decode
 from handover.findings import Finding
 from handover.git import changes, history, index
 from handover.git.repo import literal
 from handover.ledger import layout
+from handover.ledger.blocks import Block
 from handover.ledger.damage import conflict_line
 from handover.ledger.format import restamp
 from handover.ledger.merge import UnmergeableError, merge, sides_of
@@ -49,7 +50,7 @@ def fold(project: Project, *, everything: bool = False, dry_run: bool = False) -
         homes: dict[str, str] = {}
         for id, copies in ready.items():
             best = state.by_id[id]
-            keeper = min(copies, key=lambda r: (r.pending, not r.archived, r is not best))
+            keeper = min(copies, key=lambda r: (r.pending, not r.archived, -r.entry.rev))
             if keeper.pending and keeper.ledger not in homes:
                 homes[keeper.ledger] = _home(project, keeper)
             target = homes[keeper.ledger] if keeper.pending else keeper.path
@@ -87,12 +88,23 @@ def _gather(edit: Edit, best: Record, keeper: Record, copies: list[Record], targ
     entry = best.entry._replace(ledger=keeper.ledger if layout.is_archive(target) else "")
     text = restamp(best.block.text, entry)
     if keeper.pending:
-        edit.append(target, text)
+        around = _around(edit, keeper)[1]
+        edit.append(target, f"{text}\n---\n\n{around}\n" if around else text)
     elif keeper is not best:
         edit.replace(keeper.block, text)
     for copy in copies:
         if copy is not keeper or keeper.pending:
-            edit.remove(copy.block)
+            edit.remove(_around(edit, copy)[0] if copy.pending else copy.block)
+
+
+def _around(edit: Edit, record: Record) -> tuple[Block, str]:
+    """A pending entry's share of its file, and what else that holds: a title, say."""
+    text, block = edit.snapshot.texts([record.path])[record.path], record.block
+    starts = [other.start for other in edit.snapshot.blocks([record.path])]
+    start = 0 if block.start == starts[0] else block.start
+    end = next((later for later in starts if later > block.start), len(text))
+    around = (text[start : block.start] + text[block.end : end]).replace("\r\n", "\n")
+    return block._replace(start=start, text=text[start:end]), around.strip("\ufeff \t\n")
 
 
 def _home(project: Project, record: Record) -> str:
@@ -128,13 +140,13 @@ def _moved_to(project: Project, module: str) -> str | None:
 
 def _settle_conflicts(edit: Edit) -> tuple[list[str], list[Finding]]:
     project = edit.project
-    unmerged = index.unmerged(project.repo, layout.PATHSPECS)
+    bases = index.conflict_bases(project.repo, layout.PATHSPECS)
     settled, findings = [], []
     for path, text in edit.snapshot.texts().items():
         if not (line := conflict_line(text)):
             continue
         try:
-            merged = merge(project, path, *_versions(project, text, unmerged.get(path, {})))
+            merged = merge(project, path, decode(bases.get(path, b"")), *sides_of(text))
             if conflict_line(merged):
                 raise UnmergeableError("the conflict markers are incomplete")
         except UnmergeableError as error:
@@ -144,12 +156,3 @@ def _settle_conflicts(edit: Edit) -> tuple[list[str], list[Finding]]:
             edit.rewrite(path, merged)
             settled.append(path)
     return settled, findings
-
-
-def _versions(project: Project, text: str, stages: dict[int, str]) -> tuple[str, str, str]:
-    """(base, ours, theirs). Git's own copies are whole, where markers can cut through entries."""
-    if 2 not in stages or 3 not in stages:
-        return "", *sides_of(text)
-    blobs = project.repo.blobs(stages.values())
-    base, ours, theirs = (decode(blobs.get(stages.get(stage, ""), b"")) for stage in (1, 2, 3))
-    return base, ours.replace("\r\n", "\n").replace("\n", newline_of(text)), theirs

@@ -2,8 +2,10 @@
 
 from handover.ledger.escape import entity, escape, escape_code
 from handover.ledger.heading import COMMENT, format_comment, format_heading
+from handover.ledger.parse import parse_entry
 from handover.model import Entry, Field, Item
 
+COMPLETED_LABEL = "✅ **Completed**"
 LABELS: dict[Field, str] = {
     "decisions": "💡 **Decision & Rationale**",
     "rules": "📏 **Rules**",
@@ -20,9 +22,15 @@ _ALWAYS_LISTS = ("decisions", "backlog")
 
 def format_entry(entry: Entry) -> str:
     """The entry's text. Without an id it has no comment line, like one typed by hand."""
-    lines = [format_heading(entry), *([format_comment(entry)] if entry.id else []), ""]
-    lines.append("- 🎯 **Scope**: " + ", ".join(f"`{escape_code(path)}`" for path in entry.scope))
-    lines += _field("✅ **Completed**", [escape(part) for part in _points(entry.completed)])
+    opening = [format_heading(entry), *([format_comment(entry)] if entry.id else [])]
+    return "\n".join([*opening, "", format_fields(entry)])
+
+
+def format_fields(entry: Entry) -> str:
+    paths = ", ".join(f"`{escape_code(path)}`" for path in entry.scope)
+    lines = _field("🎯 **Scope**", [paths] if paths else [])
+    points = _points(entry.completed) if entry.completed else []
+    lines += _field(COMPLETED_LABEL, [escape(point) for point in points])
     for field, label in LABELS.items():
         texts = [_item(field, item) for item in entry.items(field)]
         lines += _field(label, texts, listed=field in _ALWAYS_LISTS, numbered=field == "backlog")
@@ -30,6 +38,23 @@ def format_entry(entry: Entry) -> str:
     if entry.unknown:
         lines.append(entry.unknown.rstrip("\n"))
     return "\n".join(lines) + "\n"
+
+
+def reformat(text: str, entry: Entry) -> str:
+    """`entry`, to take the place of this text, with the loose text that followed its fields."""
+    remarks = f"\n{entry.remarks}\n" if entry.remarks else ""
+    return format_entry(entry) + remarks + parse_entry(text).footer
+
+
+def extend(text: str, entry: Entry, additions: Entry) -> str:
+    """An entry's text with additions that make it `entry`. What was typed stays as it is."""
+    old, fields, remarks, footer = parse_entry(text)
+    if fields != format_entry(old):
+        # A label may come twice, and its items are then read as one list.
+        added = fields.removesuffix("\n") + f"\n{format_fields(additions)}{remarks}{footer}"
+        if parse_entry(extended := restamp(added, entry)).entry == entry:
+            return extended
+    return reformat(text, entry)
 
 
 def restamp(text: str, entry: Entry) -> str:

@@ -12,7 +12,7 @@ EXAMPLE = "### 📝 [2026-03-09 14:05 +0100] Agent: NAME | Task: TASK"
 COMMENT = re.compile(r"\s*?<!--\s*handover v([0-9]{1,9})\b([^\n]*?)-->[ \t]*\r?(?:\n|\Z)")
 
 _HEADING = re.compile(
-    r"(?i)#+\W+(?P<date>[0-9]{4}-[0-9]{2}-[0-9]{2})[ \tT,]+"
+    r"(?i) ?#+\W+(?P<date>[0-9]{4}-[0-9]{2}-[0-9]{2})[ \tT,]+"
     r"(?P<hour>[0-9]{1,2}):(?P<minute>[0-9]{2})(?::(?P<second>[0-9]{2})(?:\.[0-9]+)?)?"
     r"\s*+(?P<half>[ap]m)?\s*+(?P<utc>z|utc|gmt)?(?P<offset>[+-][0-9]{1,2}(?::?[0-9]{2})?)?"
     r"\W*?agent[*_ ]*+:(?:\*\*(?=\s))?(?P<agent>[^|]*)\|\W*?task[*_ ]*+:(?:\*\*(?=\s))?(?P<task>.*)"

@@ -24,13 +24,19 @@ _LABEL = re.compile(f"(?i)({LABELS})")
 
 
 class Parsed(NamedTuple):
+    """An entry, and its text in three parts with LF line endings."""
+
     entry: Entry
-    rest: str
-    """Text after the entry's last field, which is no part of it."""
+    fields: str
+    """From the heading to the end of the last field."""
+    remarks: str
+    footer: str
+    """From a rule or a comment on. This belongs to the file, and not to the entry."""
 
 
 def parse_entry(text: str, *, draft: bool = False) -> Parsed:
     """Read an entry, or raise MalformedError. A `draft` may leave its required fields out."""
+    text = text.replace("\r\n", "\n")
     heading, _, body = text.partition("\n")
     time, zoned, agent, task = read_heading(heading)
     values: dict[str, Any] = {"time": time, "zoned": zoned, "agent": agent, "task": task}
@@ -39,7 +45,7 @@ def parse_entry(text: str, *, draft: bool = False) -> Parsed:
         values |= read_comment(comment, time)
         first_line += comment[0].count("\n")
         body = body[comment.end() :]
-    lines = body.replace("\r\n", "\n").split("\n")
+    lines = body.split("\n")
     fields, unknown, length = read_body(lines)
     try:
         values |= _read_fields(fields)
@@ -55,7 +61,11 @@ def parse_entry(text: str, *, draft: bool = False) -> Parsed:
             f"{time:%Y-%m-%d %H:%M}", agent, task, values.get("completed", "")
         )
     values["unknown"] = "\n".join(unknown)
-    return Parsed(Entry(**values), "\n".join(lines[length:]))
+    after = "\n".join(lines[length:])
+    footer = after.strip() and re.search(r"(?m)^\n*(?:(?:[-*_] *){3,}$|<!--)", after)
+    remarks = after[: footer.start()] if footer else after
+    entry = Entry(remarks=remarks.strip(), **values)
+    return Parsed(entry, text.removesuffix(after), remarks, after.removeprefix(remarks))
 
 
 def _read_fields(fields: dict[str, list[RawItem]]) -> dict[str, Any]:
@@ -82,7 +92,9 @@ def _read_item(field: str, text: str, offset: int) -> Item:
         priority, text = _read_priority(text, offset)
     if text.startswith("~~") and "~~" in text[2:]:
         inside, _, after = text[2:].rpartition("~~")
-        struck, text = True, inside + after
+        # People note after a struck to-do how it ended; after anything else, what holds instead.
+        if field == "backlog" or not after.strip(" ."):
+            struck, text = True, inside + after
     if "**" in text:
         text, *labelled = _LABEL.split(text)
         for label, value in zip(labelled[::2], labelled[1::2], strict=True):
@@ -108,7 +120,9 @@ def _read_priority(text: str, offset: int) -> tuple[Priority, str]:
 
 def _read_paths(text: str) -> list[str]:
     if spans := re.findall(r"`([^`]+)`", text):
-        paths = [remove_entities(span) for span in spans]
+        others = (part.strip() for part in "".join(text.split("`")[::2]).split(","))
+        bare = [part for part in others if " " not in part and any(map(str.isalnum, part))]
+        paths = [*map(remove_entities, spans), *bare]
     else:
         paths = [part.strip() for part in re.split(r"[,;\n]", text)]
     return [path.replace("\\", "/").removeprefix("./") or "." for path in paths if path]

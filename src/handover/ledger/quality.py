@@ -72,20 +72,26 @@ def check_links(record: Record, entries: dict[str, Record]) -> Iterator[Finding]
 
 def check_originality(record: Record, snapshot: Snapshot, new_ids: set[str]) -> Iterator[Finding]:
     """An entry must say something that no recent entry before it says."""
-    entry = record.entry
+    if other := original_of(record.entry, snapshot, new_ids):
+        message = f"the entry is a copy of {other.entry.id} at {other.path}:{other.line}"
+        hint = f'Say what is new: handover amend {record.entry.id} --completed "…"'
+        yield about(record, "entry-substance", message, hint)
+
+
+def original_of(entry: Entry, snapshot: Snapshot, new_ids: set[str]) -> Record | None:
+    """The recent entry that already says all that this one does."""
     words = re.findall(r"[^\W_]+", entry.completed)[1:9] or [entry.completed[1:]]
     paths = [path for path, text in snapshot.texts().items() if all(w in text for w in words)]
     recent = (b for found in snapshot.outlines(paths).values() for b in _newest(found.blocks))
-    for other in snapshot.read(b for b in recent if all(w in b.text for w in words)).records:
+    others = (b for b in recent if all(w in b.text for w in words))
+    for other in snapshot.read(others).records:
         earlier = (other.entry.time, other.entry.id) < (entry.time, entry.id)
         # A copy can be backdated, so time decides only between two new or two old entries.
         is_new, other_is_new = entry.id in new_ids, other.entry.id in new_ids
         came_first = earlier if is_new == other_is_new else is_new
         if other.entry.id != entry.id and came_first and _claims(entry) <= _claims(other.entry):
-            message = f"the entry is a copy of {other.entry.id} at {other.path}:{other.line}"
-            hint = f'Say what is new: handover amend {entry.id} --completed "…"'
-            yield about(record, "entry-substance", message, hint)
-            return
+            return other
+    return None
 
 
 def about(record: Record, rule: str, message: str, hint: str) -> Finding:

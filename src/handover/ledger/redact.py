@@ -6,13 +6,13 @@ from typing import NamedTuple
 from handover import secrets
 from handover.errors import HandoverError
 from handover.ledger.copies import preserves
-from handover.ledger.format import format_entry, restamp
+from handover.ledger.format import reformat, restamp
 from handover.ledger.heading import MalformedError
 from handover.ledger.parse import parse_entry
 from handover.ledger.snapshot import Record
 from handover.ledger.state import State
 from handover.ledger.store import editing
-from handover.model import LIST_FIELDS, REDACTED, Entry
+from handover.model import REDACTED, Entry
 from handover.project import Project
 
 
@@ -38,26 +38,12 @@ def redact(
         records = edit.snapshot.everything.records
         id = State(records).record(ref).entry.id if ref else None
         for record in (record for record in records if id in (None, record.entry.id)):
-            if (entry := _cleaned(record.entry, clean)) != record.entry:
+            if (entry := record.entry.with_texts(clean)) != record.entry:
                 edit.replace(record.block, _redacted_text(record, entry, clean))
                 done.append(Redacted(entry.id, record.path))
         if not dry_run:
             edit.save()
     return done
-
-
-def _cleaned(entry: Entry, clean: Callable[[str], str]) -> Entry:
-    for field in LIST_FIELDS:
-        items = (i._replace(text=clean(i.text), why=clean(i.why)) for i in entry.items(field))
-        entry = entry.with_items(field, tuple(items))
-    return entry._replace(
-        agent=clean(entry.agent),
-        task=clean(entry.task),
-        scope=tuple(map(clean, entry.scope)),
-        completed=clean(entry.completed),
-        notes=clean(entry.notes),
-        unknown=clean(entry.unknown),
-    )
 
 
 def _redacted_text(record: Record, entry: Entry, clean: Callable[[str], str]) -> str:
@@ -69,4 +55,4 @@ def _redacted_text(record: Record, entry: Entry, clean: Callable[[str], str]) ->
             return in_place
     except MalformedError:
         pass
-    return format_entry(entry) + clean(parse_entry(record.block.text).rest)
+    return reformat(record.block.text, entry)

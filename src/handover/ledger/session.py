@@ -45,13 +45,16 @@ class Session(NamedTuple):
 
 
 def session_record(project: Project, state: State, caller: Caller) -> Record | None:
-    """The entry that this session wrote last. On a branch, one that the trunk lacks."""
+    """The entry that this session wrote last."""
+    return max(own_records(project, state, caller), key=lambda r: r.entry.written, default=None)
+
+
+def own_records(project: Project, state: State, caller: Caller) -> list[Record]:
+    """The entries that this session wrote. On a branch, those that the trunk lacks."""
     session = Session.current(project, caller)
     own = [r for r in state.records if session.owns(r.entry) and _same_agent(r.entry, caller)]
-    if not project.on_trunk:
-        landed = ids_at(project, project.trunk.tips, own)
-        own = [record for record in own if record.entry.id not in landed]
-    return max(own, key=lambda record: record.entry.written, default=None)
+    landed = set() if project.on_trunk else ids_at(project, project.trunk.tips, own)
+    return [record for record in own if record.entry.id not in landed]
 
 
 def _same_agent(entry: Entry, caller: Caller) -> bool:

@@ -103,6 +103,13 @@ class Snapshot:
         kept = {path: blob for path, blob in self.files.items() if path not in old}
         return Snapshot(self.project, kept | {path: blob for path, blob in old.items() if blob})
 
+    def with_disk(self, paths: Iterable[str]) -> "Snapshot":
+        """This state, but with these paths as they are in the working tree."""
+        fresh = set(filter(layout.holds_entries, paths))
+        kept = {path: blob for path, blob in self.files.items() if path not in fresh}
+        present = [path for path in fresh if os.path.isfile(self.project.root / path)]
+        return Snapshot(self.project, kept | dict.fromkeys(present))
+
     def texts(self, paths: Iterable[str] | None = None) -> dict[str, str]:
         """The content of those of the files that exist; by default, of all."""
         paths = [path for path in (self.files if paths is None else paths) if path in self.files]

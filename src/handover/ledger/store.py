@@ -10,7 +10,7 @@ from handover.git import index
 from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.blocks import Block
-from handover.ledger.damage import unreadable
+from handover.ledger.damage import damage
 from handover.ledger.format import format_entry
 from handover.ledger.snapshot import Snapshot
 from handover.model import Entry
@@ -93,8 +93,11 @@ class Edit:
 
     def _result(self, path: str) -> str:
         text = self._rewrites.get(path, self._original(path))
-        if fault := unreadable(path, text):
-            raise HandoverError(f"{fault.place}: {fault.message}", hint=fault.hint)
+        if faults := damage(path, text):
+            raise HandoverError(f"{faults[0].place}: {faults[0].message}", hint=faults[0].hint)
+        if (self.project.root / path).is_symlink():
+            hint = "Git stores only the link, so checks would see no entries. Use a real file."
+            raise HandoverError(f"{path} is a link", hint=hint)
         text = _replaced(text, self._replacements.get(path, {}))
         if additions := self._additions.get(path):
             text = appended(text if text.strip() else _header(path), additions)
