@@ -72,6 +72,19 @@ def test_neither_a_sparse_checkout_nor_words_nor_a_pattern_are_gone(book):
     assert len(book.brief("packages/auth/").data["warnings"]) == 1
 
 
+def test_a_scope_that_git_would_refuse_as_a_path_does_no_harm(book):
+    book.git("init", "-q", "vendor")
+    book.git("-C", "vendor", "commit", "-q", "--allow-empty", "-m", "Start")
+    (book.root / "link").symlink_to("packages")
+    scopes = ["vendor/x.py", "link/auth", "../out", "/etc", ":(top)x", ".git/hooks", "x" * 5000]
+    typed = "### [2020-01-05 10:00] Agent: a | Task: t{}\n- Scope: `{}`\n- Completed: Done.\n"
+    entries = (typed.format(*pair) + "- Warning: Odd.\n" for pair in enumerate(scopes))
+    book.write("HANDOVER_LOG.md", "".join(entries))
+    book.commit()
+    assert len(book.brief(".").data["warnings"]) == len(scopes)
+    assert len(book.brief(commit=book.git("rev-parse", "HEAD")).data["warnings"]) == len(scopes)
+
+
 def test_a_scope_has_changed_much_after_many_commits(book):
     book.note(decisions="Store cents.")
     book.note("packages/auth/", decisions="Hash with argon2.")

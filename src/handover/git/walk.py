@@ -1,4 +1,4 @@
-"""Bounded walks of history, for questions about a few paths."""
+"""Questions about a few paths, whose cost must not grow with all of the history or the tree."""
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
@@ -100,6 +100,12 @@ def removed_since(repo: Repo, commit: str) -> list[Touch]:
         repo.fields("diff-index", "-z", "--name-status", "-M", "--diff-filter=DR", commit)
     )
     return [Touch(next(fields), next(fields) if status[0] == "R" else "") for status in fields]
+
+
+def uncommitted_under(repo: Repo, paths: Collection[str]) -> list[str]:
+    """The uncommitted paths under these, and perhaps others. Git skips the rest of the tree."""
+    options = ["--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules"]
+    return [record[3:] for record in repo.fields("status", *options, "--", *_pathspecs(paths))]
 
 
 def _diffs(repo: Repo, commits: Iterable[str], paths: Collection[str], *options: str) -> list[str]:

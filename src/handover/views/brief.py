@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from handover.errors import HandoverError
-from handover.git import changes
+from handover.git import changes, walk
+from handover.ledger import layout
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
 from handover.project import Project
@@ -63,9 +64,14 @@ def brief(
     The text has at most `budget` estimated tokens and `max_bytes` of UTF-8; None is no limit.
     """
     places = Places(project, commit)
-    branch = _Branch() if commit else _branch(project, state)
     unmerged = Unmerged(state, {}) if commit else read_unmerged(project, state)
-    chosen = _focus(places, unmerged, branch, paths, task.strip())
+    asked = focus.asked_for(places, unmerged.state, paths, task.strip())
+    branch = _Branch() if commit else _branch(places, state, asked)
+    chosen = (
+        asked
+        or focus.on_changes(places, unmerged.state, branch.changed, branch.records)
+        or focus.overview(unmerged, branch.records)
+    )
     contents = Contents(places, state, unmerged, chosen)
     sections = contents.sections(branch.records)
     totals = Counter({name: len(lines) for name, lines in sections.items()})
@@ -88,8 +94,8 @@ def brief(
     return Brief(data["text"], data, not unmerged.state.records)
 
 
-def _branch(project: Project, state: State) -> _Branch:
-    uncommitted = changes.uncommitted(project.repo)
+def _branch(places: Places, state: State, asked: focus.Focus | None) -> _Branch:
+    project, uncommitted = places.project, _uncommitted(places, state, asked)
     if not (base := project.fork_point):
         return _Branch(uncommitted, uncommitted)
     committed = (change.path for change in changes.between(project.repo, base, "HEAD"))
@@ -97,17 +103,14 @@ def _branch(project: Project, state: State) -> _Branch:
     return _Branch(uncommitted, changed, news_since(project, state, base, changed).records)
 
 
-def _focus(
-    places: Places, unmerged: Unmerged, branch: _Branch, paths: Sequence[str], task: str
-) -> focus.Focus:
-    state = unmerged.state
-    if paths:
-        return focus.on_paths(places, state, paths, task)
-    return (
-        (focus.on_task(places, state, task) if task else None)
-        or focus.on_changes(places, state, branch.changed, branch.records)
-        or focus.overview(state, branch.records, [state.by_id[id] for id in unmerged.branches])
-    )
+def _uncommitted(places: Places, state: State, asked: focus.Focus | None) -> list[str]:
+    """Only where it can matter, when that is known: a large tree is slow to check."""
+    if not asked:
+        return changes.uncommitted(places.project.repo)
+    records = [record for record in state.records if record.entry.id in asked.distances]
+    scopes = places.ever(list({path for record in records for path in record.entry.scope}))
+    files = {layout.PENDING if record.pending else record.path for record in records}
+    return walk.uncommitted_under(places.project.repo, {*scopes, *files}) if records else []
 
 
 def _least_size(line: Line) -> int:

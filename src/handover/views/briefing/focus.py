@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from handover.ledger import layout
 from handover.ledger.snapshot import Record
 from handover.ledger.state import State
+from handover.views.briefing.unmerged import Unmerged
 from handover.views.cache import Cache
 from handover.views.places import Distance, Places
 
@@ -25,18 +26,25 @@ class Focus(NamedTuple):
     """The refs of what fits the task's words, best first."""
 
 
-def on_paths(places: Places, state: State, paths: Sequence[str], task: str) -> Focus:
+def asked_for(places: Places, state: State, paths: Sequence[str], task: str) -> Focus | None:
+    """None if nothing was asked for, or nothing fits the task."""
+    if paths:
+        return _on_paths(places, state, paths, task)
+    return _on_task(places, state, task) if task else None
+
+
+def _on_paths(places: Places, state: State, paths: Sequence[str], task: str) -> Focus:
     """The paths choose the entries, and a task's words only rank their items."""
     distances = places.distances(state.records, places.ever(paths))
     matches = _matches(places, state, task, distances) if task else []
     return Focus("paths", list(paths), distances, matches)
 
 
-def on_task(places: Places, state: State, task: str) -> Focus | None:
+def _on_task(places: Places, state: State, task: str) -> Focus | None:
     """The modules that the words name, or else those of the items that fit them best."""
     modules = {places.module(record) for record in state.records} - {""}
     if named := sorted(module for module in modules if _names(task, module)):
-        return on_paths(places, state, named, task)._replace(source="task")
+        return _on_paths(places, state, named, task)._replace(source="task")
     if not (matches := _matches(places, state, task)):
         return None
     records = [state.by_id[ref.partition(".")[0]] for ref in matches]
@@ -60,10 +68,12 @@ def on_changes(
     return Focus("changes", paths, distances | _nearest(own), [])
 
 
-def overview(state: State, own: Sequence[Record], unmerged: Sequence[Record]) -> Focus:
+def overview(unmerged: Unmerged, own: Sequence[Record]) -> Focus:
     """The global ledger, and whatever is being worked on."""
+    state, branches = unmerged
     shared = [record for record in state.records if record.ledger == layout.GLOBAL_LEDGER]
-    return Focus("overview", [], _nearest([*shared, *own, *unmerged]), [])
+    elsewhere = [state.by_id[id] for id in branches]
+    return Focus("overview", [], _nearest([*shared, *own, *elsewhere]), [])
 
 
 def _nearest(records: Sequence[Record]) -> dict[str, Distance]:
