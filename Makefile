@@ -40,6 +40,7 @@ test-agents: $(TESTS)
 
 # Needs chromium on PATH.
 test-browser: $(TESTS)
+	$(BIN)/python -m pip install --quiet --editable '.[browser]'
 	$(BIN)/pytest -m browser
 
 bench: $(RUNS)

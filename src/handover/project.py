@@ -122,7 +122,9 @@ class Project:
         file = self.root / CONFIG_PATH
         # A sparse checkout may hide the file.
         data = file.read_bytes() if file.is_file() else self.repo.file_at("", CONFIG_PATH)
-        return parse_config(b"") if data is None else self._cached_config(data)
+        # A repository that does not use handover gets no cache written into it.
+        in_use = data is not None or (self.root / OUR_FOLDER).is_dir()
+        return self._cached_config(data or b"") if in_use else parse_config(b"")
 
     def _cached_config(self, data: bytes) -> Config:
         """Validate a config file's content, unless that was the last content validated."""

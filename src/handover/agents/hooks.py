@@ -83,4 +83,5 @@ def _projects(call: Call) -> Iterator[Project]:
         keeps_ledger = any((project.root / name).exists() for name in (OUR_FOLDER, GLOBAL_LEDGER))
         if keeps_ledger and project.root not in roots:
             roots.add(project.root)
+            project.repo.assume_unchanging()
             yield project

@@ -12,7 +12,6 @@ from handover.agents.questions import ends_in_question
 from handover.agents.wording import if_not_on_path
 from handover.errors import HandoverError
 from handover.findings import Finding
-from handover.gate.session import check_session
 from handover.project import Project
 
 # The agents' own caps cannot be relied on: Codex has none, and Gemini CLI forgets that it blocked.
@@ -45,6 +44,9 @@ def stop(project: Project, call: Call) -> str:
 
 
 def _errors(project: Project, marker: Marker) -> list[Finding]:
+    # Most turns change nothing, and need not load the rules.
+    from handover.gate.session import check_session
+
     findings = check_session(project, marker.caller, sessions.baseline_of(marker))
     return [finding for finding in findings if finding.level == "error"]
 

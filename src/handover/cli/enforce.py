@@ -1,22 +1,17 @@
 """Commands that check: validate, check and hook."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from handover.cli.options import Json
+from handover.cli.options import Format, Json
 from handover.cli.output import show_findings
 from handover.errors import HandoverError
 from handover.files import decode
 from handover.project import Project
 
 app = typer.Typer()
-
-Format = Annotated[
-    Literal["text", "json", "github"],
-    typer.Option("--format", help="With github, findings annotate the pull request."),
-]
 
 
 @app.command()

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from handover.cli.enforce import Format
-from handover.cli.options import DryRun, Json
+from handover.cli.options import DryRun, Format, Json
 from handover.cli.output import show, show_findings, show_json, tell
 from handover.errors import HandoverError
 from handover.findings import has_errors

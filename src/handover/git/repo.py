@@ -75,12 +75,21 @@ class Repo:
         """None before the first commit."""
         self._head_ref = "" if found.returncode else answers[4]
         self._blobs: dict[str, bytes] = {}
+        self._answers: dict[tuple[bytes, tuple[str, ...]], bytes] | None = None
+
+    def assume_unchanging(self) -> None:
+        """Answer a repeated question from memory. For callers that change nothing git sees."""
+        self._answers = {}
 
     def output(self, *arguments: str, stdin: bytes = b"", detached: bool = False) -> bytes:
         """Run git at the root. A `detached` run outlives a signal to our process group."""
+        if self._answers and (stdin, arguments) in self._answers:
+            return self._answers[stdin, arguments]
         result = _spawn(arguments, self.root, stdin, detached=detached)
         if result.returncode:
             raise GitError(f"git {arguments[0]} failed: {decode(result.stderr).strip()}")
+        if self._answers is not None:
+            self._answers[stdin, arguments] = result.stdout
         return result.stdout
 
     def text(self, *arguments: str, stdin: bytes = b"") -> str:
