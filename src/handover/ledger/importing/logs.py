@@ -49,7 +49,8 @@ def _lift_entries(file: Path, text: str) -> tuple[list[Found], str]:
     found, pieces, position = [], [], 0
     for block in outline(str(file), text).blocks:
         with suppress(MalformedError):
-            entry, rest = parse_entry(block.text)
+            parsed = parse_entry(block.text)
+            entry, rest = parsed.entry, block.text[len(parsed.fields) :]
             found.append(Found(entry, file, block.line, entry.time))
             gap = "\n" * (block.text.count("\n") - rest.count("\n"))
             pieces += [text[position : block.start], gap, rest]
