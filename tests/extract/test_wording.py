@@ -44,6 +44,8 @@ from handover.knowledge.extract.pipeline import extract
             "agent> Warning: large files (e.g. videos) silently break `Config.Load. Twice`.",
             ["Warning: large files (e.g. videos) silently break `Config.Load. Twice`."],
         ),
+        ("agent> **Never run the seed script twice.**", ["Never run the seed script twice."]),
+        ("agent> A) Sessions in cookies\nB) Sessions in Postgres\nuser> Is option B slow?", []),
         ("user> That must never happen again.", []),
         ("user> Let's go with option B because it is simpler.", []),
         ("user> should we never cache the prices", []),

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import zip_longest
 from typing import NamedTuple
 
-from handover.knowledge.extract.statements import Statement
+from handover.knowledge.extract.statements import LONGEST, Statement
 from handover.knowledge.extract.terms import terms_of
 from handover.knowledge.extract.wording import as_sentence, leans_back, plain
 from handover.transcripts.events import Message
@@ -19,6 +20,7 @@ _NAMED = re.compile(
     r"\b(?:[Oo]ption|[Aa]pproach) (\w)\b|(?<=go with )([A-F]|\d)\b(?=[.,]|$| because)"
 )
 _BARE = re.compile(r"(?:option )?([a-f]|\d)[.)]?(?:,? please\.?)?$", re.IGNORECASE)
+_NO_PICK = re.compile(r"(?:\bnot|n't|\bdrop|\bskip)\b[^.,]{0,30}$", re.IGNORECASE)
 
 
 class _Option(NamedTuple):
@@ -29,27 +31,24 @@ class _Option(NamedTuple):
 
 def with_options_resolved(said: Sequence[Sequence[Statement]]) -> Iterator[Statement]:
     """All the statements, given message by message, with each pick put into words."""
-    chosen: dict[str, str] = {}
-    for number, statements in enumerate(said):
-        reply = said[number + 1][0].message if number + 1 < len(said) else None
-        options, pick = _pick(statements[0].message, reply)
-        if statements[0].message.speaker == "user" and number and _is_user(said[number - 1]):
-            chosen = {}
+    titles: dict[str, str] = {}
+    prompts_since = 0
+    for statements, following in zip_longest(said, said[1:]):
+        options, pick = _pick(statements[0].message, following[0].message if following else None)
+        prompts_since += statements[0].by_user
+        if prompts_since > 1:
+            titles = {}  # By now the same letters may name other things.
         for statement in statements:
-            yield _judged(statement, options, pick) if pick else _spelled_out(statement, chosen)
+            yield _judged(statement, options, pick) if pick else _spelled_out(statement, titles)
         if pick:
-            chosen = {label: option.title for label, option in options.items()}
-
-
-def _is_user(statements: Sequence[Statement]) -> bool:
-    return statements[0].message.speaker == "user"
+            titles, prompts_since = {label: option.title for label, option in options.items()}, 0
 
 
 def _pick(offer: Message, reply: Message | None) -> tuple[dict[str, _Option], str]:
     if not reply or (offer.speaker, reply.speaker) != ("assistant", "user"):
         return {}, ""
     named = _BARE.match(reply.text.strip()) or _NAMED.search(reply.text, 0, 200)
-    if not named:
+    if not named or _NO_PICK.search(reply.text, 0, named.end()) or _asks(reply.text, named.end()):
         return {}, ""
     label = named[named.lastindex or 0].upper()
     rows = [
@@ -63,6 +62,11 @@ def _pick(offer: Message, reply: Message | None) -> tuple[dict[str, _Option], st
         for row, end in zip(rows, ends, strict=True)
     }
     return (options, label) if label in options and len(options) > 1 else ({}, "")
+
+
+def _asks(text: str, position: int) -> bool:
+    """Whether the sentence that goes on at a position is a question."""
+    return "?" in text[position : position + 200].partition(". ")[0]
 
 
 def _title(line: str) -> str:
@@ -87,7 +91,7 @@ def _spelled_out(statement: Statement, titles: dict[str, str]) -> Statement:
         return f'"{titles[label]}"' if label in titles else found[0]
 
     text = _NAMED.sub(title, statement.text) if titles else statement.text
-    if text == statement.text:
+    if text == statement.text or len(text) > LONGEST:
         return statement
     mended = statement.flaw in ("dangling", "fragment") and not leans_back(text)
     return replace(

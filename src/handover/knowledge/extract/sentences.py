@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Shape = Literal["paragraph", "item", "row"]
 
 _FENCE = re.compile(r"\s*(```|~~~)")
-_HEADING = re.compile(r"\s{0,3}#{1,6}\s+(.*)|\*\*([^*]{1,100})\*\*:?\s*$")
+_HEADING = re.compile(r"\s{0,3}#{1,6}\s+(.*)|\*\*([^*]{0,99}[^*.!])\*\*:?\s*$")
 _ITEM = re.compile(r"(\s*)(?:[-*+\u2022]|\d{1,3}[.)])\s+")
 _RULE = re.compile(r"[\s|:*_=\u2500-]*$")
 # Code spans are matched so that a full stop inside one is passed over. A clause that starts a
