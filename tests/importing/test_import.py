@@ -131,11 +131,12 @@ def test_entries_in_our_format_come_in_as_they_are(repo):
     repo.write(
         "old.md",
         "# Old\n\n### [2026-03-01 10:00 +0000] Agent: sam | Task: tax\n"
-        "- **Scope**: `packages/`\n- **Completed**: Rates are cached.\n",
+        "- **Scope**: `packages/`\n- **Completed**: Rates are cached.\n\nAsk Kim first.\n",
     )
     run(repo, "old.md")
     [record] = repo.state().records
     assert (record.entry.agent, record.entry.scope) == ("sam", ("packages/",))
+    assert record.entry.notes == "Ask Kim first."
 
 
 def test_secrets_are_redacted_everywhere(repo):

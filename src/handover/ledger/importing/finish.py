@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from handover.ledger import layout
 from handover.ledger.ids import derived_id
 from handover.ledger.importing.found import Found
 from handover.ledger.quality import first_secret, is_placeholder
-from handover.model import LIST_FIELDS, Entry
+from handover.model import Entry
 from handover.project import Project
 from handover.render import listing
 from handover.secrets import redact
@@ -33,7 +33,8 @@ def finished(project: Project, found: list[Found], module: str) -> list[Entry]:
             seen[each.identity] += 1
             id = derived_id(ledger, str(seen[each.identity]), *map(redact, each.identity))
             entry = _filled(project, each, module)._replace(id=id)
-        entries.append(entry._replace(ledger=ledger))
+        notes = f"{entry.notes}\n\n{entry.remarks}".strip()
+        entries.append(entry._replace(ledger=ledger, notes=notes, remarks=""))
     return _scrubbed(entries)
 
 
@@ -65,20 +66,7 @@ def _filled(project: Project, found: Found, module: str) -> Entry:
 
 def _scrubbed(entries: list[Entry]) -> list[Entry]:
     clean = scrub_all(text for entry in entries for _, text in entry.texts())
-    return [_with_texts(entry, clean.__getitem__) for entry in entries]
-
-
-def _with_texts(entry: Entry, change: Callable[[str], str]) -> Entry:
-    for field in LIST_FIELDS:
-        items = (i._replace(text=change(i.text), why=change(i.why)) for i in entry.items(field))
-        entry = entry.with_items(field, tuple(items))
-    return entry._replace(
-        agent=change(entry.agent),
-        task=change(entry.task),
-        completed=change(entry.completed),
-        notes=change(entry.notes),
-        unknown=change(entry.unknown),
-    )
+    return [entry.with_texts(clean.__getitem__) for entry in entries]
 
 
 def path_in(project: Project, file: Path) -> str:
