@@ -34,6 +34,7 @@ TARGETS = {
     "brief": (3, "towncrier create"),
     "stop hook": (0.75, "logmind check-decisions"),
     "start hook": (1, "agentlore recall"),
+    "start hook, first after a commit": (1, "agentlore recall"),
 }
 NUMBERS = count()
 
@@ -116,11 +117,11 @@ def our_cases(root, entries, files):
         "brief": Case(plain, f"handover brief {MODULE}"),
     }
     if (entries, files) == (1000, 0):
-        cases |= agent_cases(copy("start"), copy("stop"), work)
+        cases |= agent_cases(copy("start"), copy("moved"), copy("stop"), work)
     return cases
 
 
-def agent_cases(starting, stopping, work):
+def agent_cases(starting, moving, stopping, work):
     settings = json.loads((starting / ".claude/settings.json").read_text())
 
     def command(event):
@@ -141,15 +142,15 @@ def agent_cases(starting, stopping, work):
         new_session(stopping)
         sh(stopping, f"{command('SessionStart')} && {work}")
 
+    def new_commit():
+        new_session(moving)
+        sh(moving, f"{work} && git commit --no-verify -qam Work")
+
+    start = f"{command('SessionStart')} | grep -q 'Handover brief'"
     return {
-        "stop hook": Case(
-            stopping, f"{command('Stop')} | grep -q 'not handed over'", unrecorded_work
-        ),
-        "start hook": Case(
-            starting,
-            f"{command('SessionStart')} | grep -q 'Handover brief'",
-            lambda: new_session(starting),
-        ),
+        "stop hook": Case(stopping, f"{command('Stop')} | grep -q 'not handed'", unrecorded_work),
+        "start hook": Case(starting, start, lambda: new_session(starting)),
+        "start hook, first after a commit": Case(moving, start, new_commit),
     }
 
 

@@ -2,8 +2,8 @@ import shutil
 
 import pytest
 
+from handover.ledger.reading import read_state
 from handover.ledger.state import State
-from handover.views.reading import read_state
 
 INVOICE = "packages/billing/invoice.py"
 

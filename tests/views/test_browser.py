@@ -6,9 +6,9 @@ import shutil
 import history
 import pytest
 
+from handover.ledger.reading import read_state
 from handover.model import Item
 from handover.project import Project
-from handover.views.reading import read_state
 from handover.views.report.page import write_html
 
 pytestmark = pytest.mark.browser

@@ -6,10 +6,10 @@ from handover.agents import leftovers, markers, sessions
 from handover.agents.payload import Call
 from handover.agents.wording import if_not_on_path
 from handover.errors import HandoverError
+from handover.ledger.reading import read_state
 from handover.ledger.state import State
 from handover.project import Project
 from handover.views.brief import brief
-from handover.views.reading import read_state
 
 # Claude Code and Codex cut a hook's context at about 10,000.
 MAX_BYTES = 8_900

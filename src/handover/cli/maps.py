@@ -132,8 +132,8 @@ def packet(
     as_json: Json = False,
 ) -> None:
     """Print what a specialist needs to do a task in one module."""
+    from handover.ledger.reading import read_state
     from handover.views.packet import packet
-    from handover.views.reading import read_state
 
     project = Project.open()
     made = packet(project, read_state(project), module, task, budget)

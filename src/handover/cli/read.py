@@ -192,7 +192,7 @@ def report(
 
 def _read(project: "Project", commit: str | None = None) -> "State":
     """The entries that can be read, after a warning of those that cannot."""
-    from handover.views.reading import read_state
+    from handover.ledger.reading import read_state
 
     state = read_state(project, commit)
     for problem in state.problems[:_MOST_PROBLEMS]:

@@ -10,6 +10,7 @@ from handover.ledger import layout, quality, scope
 from handover.ledger.blocks import Block
 from handover.ledger.format import format_entry
 from handover.ledger.ids import random_id
+from handover.ledger.reading import state_of
 from handover.ledger.session import own_records
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
@@ -63,7 +64,7 @@ def add(
 ) -> Written:
     """Complete a draft and store it. `module` picks the ledger; "" is the global one."""
     with editing(project, dry_run=dry_run) as edit:
-        return add_within(edit, State(*edit.snapshot.everything), draft, caller, module, dry_run)
+        return add_within(edit, state_of(edit.snapshot), draft, caller, module, dry_run)
 
 
 def add_within(
@@ -119,7 +120,8 @@ def _repeated(
 ) -> Written:
     """Running the same `add` again is harmless. Passing older words off as new work is not."""
     in_scope = all(scope.covers(original.entry.scope, path) for path in entry.scope)
-    if original in own_records(edit.project, state, caller) and (in_scope or entry.scope == (".",)):
+    own = {record.entry.id for record in own_records(edit.project, state, caller)}
+    if original.entry.id in own and (in_scope or entry.scope == (".",)):
         return finish(edit, state, original.entry, original.path, UNCHANGED, dry_run)
     raise RefusedError(
         f"{original.path}:{original.line}: entry {original.entry.id} says all of this already",

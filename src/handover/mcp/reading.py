@@ -8,11 +8,11 @@ from pydantic import Field
 from handover.agents.sessions import current_baseline
 from handover.findings import has_errors
 from handover.gate.session import check_session
+from handover.ledger.reading import read_state
 from handover.mcp.calls import Paths, as_json, caller_of, from_root
 from handover.project import Project
 from handover.views import lookup
 from handover.views.brief import brief as make_brief
-from handover.views.reading import read_state
 from handover.views.search import search as search_entries
 
 Positive = Annotated[int, Field(ge=1)]

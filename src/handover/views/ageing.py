@@ -11,11 +11,11 @@ from handover.git import walk
 from handover.git.repo import GitError
 from handover.git.walk import Step
 from handover.ledger import layout
+from handover.ledger.cache import Cache
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState
 from handover.project import Project
 from handover.render import count, listing
-from handover.views.cache import Cache
 from handover.views.moves import with_folders
 from handover.views.places import Places, plain
 

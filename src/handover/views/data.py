@@ -71,7 +71,7 @@ def entry_data(state: State, record: Record) -> Data:
         "completed": entry.completed,
         **{field: list(map(item_data, state.items(field, [record]))) for field in REF_LETTERS},
         **{f: [ref for link in entry.items(f) for ref in refs_in(link)] for f in LINK_FIELDS},
-        "notes": "\n".join(text for text in (entry.notes, entry.unknown) if text),
+        "notes": "\n".join(filter(None, (entry.notes, entry.unknown, entry.remarks))),
         "author": entry.author,
         "session": entry.session,
         "rev": entry.rev,

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from handover.git import walk
 from handover.git.walk import Touch
+from handover.ledger.cache import Cache
 from handover.ledger.layout import overlaps
 from handover.project import OUR_FOLDER, Project
-from handover.views.cache import Cache
 
 HISTORY = 20_000
 """How many commits back a rename is looked for."""

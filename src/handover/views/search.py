@@ -6,11 +6,11 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from handover.errors import HandoverError
+from handover.ledger.cache import Cache, digest
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
 from handover.model import REF_LETTERS
 from handover.project import Project
-from handover.views.cache import Cache, digest
 from handover.views.data import Data, origin_data, placed_item_data
 from handover.views.places import Places
 from handover.views.terms import identifiers, terms, words
@@ -124,7 +124,12 @@ def _documents(record: Record) -> Iterator[tuple[str, str, str, str]]:
     """(ref, text, why, context) for an entry and for each of its items."""
     entry = record.entry
     context = " ".join([entry.task, *entry.scope])
-    yield entry.id, entry.completed, f"{entry.notes} {entry.unknown}", f"{context} {entry.id}"
+    yield (
+        entry.id,
+        entry.completed,
+        f"{entry.notes} {entry.unknown} {entry.remarks}",
+        f"{context} {entry.id}",
+    )
     for field in REF_LETTERS:
         for ref, item in entry.numbered(field):
             yield ref, item.text, item.why, context

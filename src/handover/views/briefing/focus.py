@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from handover.ledger import layout
+from handover.ledger.cache import Cache
 from handover.ledger.snapshot import Record
 from handover.ledger.state import State
 from handover.views.briefing.unmerged import Unmerged
-from handover.views.cache import Cache
 from handover.views.places import Distance, Places
 
 _MOST_MODULES = 3

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from handover.findings import Finding
 from handover.ledger.blocks import Block
+from handover.ledger.cache import Cache, digest
+from handover.ledger.damage import damage
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import State
 from handover.model import LIST_FIELDS, Entry, Item
 from handover.project import Project
-from handover.views.cache import Cache, digest
 
 _WORTH_SAVING = 50
 """Fewer entries than this are parsed sooner than the cache is written."""
@@ -30,13 +31,19 @@ class _Place(NamedTuple):
 def read_state(project: Project, commit: str | None = None) -> State:
     """All entries of the working tree, or of a commit."""
     snapshot = Snapshot.of_commit(project, commit) if commit else Snapshot.of_worktree(project)
-    cache = Cache(project)
+    return state_of(snapshot, remember=not commit)
+
+
+def state_of(snapshot: Snapshot, *, remember: bool = True) -> State:
+    """For looking things up only: checks and edits parse the files themselves."""
+    cache = Cache(snapshot.project)
     saved = cache.load("entries")
     files: dict[str, tuple[str, list[Any]]] = {}
     records: list[Record] = []
     problems: list[Finding] = []
     parsed, stale = 0, not saved.keys() <= snapshot.files.keys()
     for path, text in snapshot.texts().items():
+        problems += damage(path, text)
         was, places = saved.get(path, ("", []))
         if (now := digest(text)) != was:
             known = {place.digest: place.packed for place in map(_Place._make, places)}
@@ -55,7 +62,7 @@ def read_state(project: Project, commit: str | None = None) -> State:
                 parsed += 1
         files[path] = now, places
     # Text that has left the ledger may have been redacted, so it leaves the cache too.
-    if not commit and (stale or parsed >= _WORTH_SAVING):
+    if remember and (stale or parsed >= _WORTH_SAVING):
         cache.save("entries", files)
     return State(records, problems)
 
