@@ -50,6 +50,13 @@ def test_a_superseded_decision_is_a_question_for_the_owner(monorepo):
     assert monorepo.read("packages/billing/AGENTS.md") == text
 
 
+def test_an_adr_may_be_cited_by_its_number(monorepo, findings):
+    monorepo.write("docs/adr/0001-cents.md", "# Cents\n\n**Status:** Superseded by ADR-0012\n")
+    monorepo.write("docs/adr/0012-decimals.md", "# Decimals\n\n**Status:** Accepted\n")
+    monorepo.write("AGENTS.md", "ADR 12 holds.\nADR 1 is superseded.\nUse cents (ADR-0001).\n")
+    assert [found.line for found in findings(monorepo, "map-decision")] == [3]
+
+
 def test_an_oversized_map_is_told_with_the_cost_of_its_chain(monorepo, findings):
     monorepo.write(".handover/config.yaml", "maps: {max_lines: 5}\n")
     monorepo.write("AGENTS.md", "@docs/rules.md\n\n")

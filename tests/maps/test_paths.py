@@ -201,3 +201,45 @@ def test_docs_that_no_map_names_are_checked_on_request(monorepo):
     found = monorepo.json("map", "audit", "--also", "docs", code=1)["findings"]
     assert found[0]["path"] == "docs/other.md"
     monorepo.handover("map", "audit", "--also", "manual", code=2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"Do not use raw SQL outside `{WEBHOOK}`.",
+        f"Do not commit without running `{WEBHOOK}`.",
+        f"The old API lives in `{WEBHOOK}`.",
+        f"If the cache does not exist, `{WEBHOOK}` builds it.",
+        f"`{WEBHOOK}` drops sessions that are no longer valid.",
+        "Never release without `npm run seed`.",
+    ],
+)
+def test_a_sentence_older_than_a_removal_does_not_excuse_it(monorepo, findings, text):
+    monorepo.write("AGENTS.md", f"{text}\n")
+    monorepo.commit()
+    monorepo.write("package.json", "{}")
+    monorepo.git("rm", "-q", WEBHOOK)
+    assert len(findings(monorepo)) == 1
+    monorepo.commit()
+    assert len(findings(monorepo)) == 1
+
+
+@pytest.mark.parametrize("file", ["AGENTS.md", "apps/web/AGENTS.md"])
+def test_a_sentence_that_tells_of_a_removal_or_forbids_a_file_is_right(monorepo, findings, file):
+    forbidding = f"Do not create `a.ts`, `b.ts` or `{WEBHOOK}`.\n\n"
+    monorepo.write("AGENTS.md", forbidding)
+    monorepo.commit()
+    monorepo.write(file, f"{forbidding}`{WEBHOOK}` and `npm run seed` were removed.\n")
+    monorepo.write("package.json", "{}")
+    monorepo.git("rm", "-q", WEBHOOK)
+    assert findings(monorepo) == []
+    monorepo.commit()
+    assert findings(monorepo) == []
+
+
+def test_a_tools_file_needs_no_extension(monorepo, findings):
+    monorepo.write("Dockerfile", "FROM node\n")
+    monorepo.write("AGENTS.md", "The image is built from `Dockerfile`. We have a `Procfile`.\n")
+    remove(monorepo, "Dockerfile")
+    [found] = findings(monorepo)
+    assert "`Dockerfile` is gone" in found.message

@@ -33,6 +33,7 @@ def packed(repo, module, budget=2000):
         ["fix", "the", "invoice", "docs"],
         ["packages/billing/src/new.ts"],
         ["packages/billing"],
+        ["fix the web crash at `packages/billing/src/index.ts:3`, for read/write and /api/web"],
     ],
 )
 def test_words_and_paths_lead_to_the_module(monorepo, arguments):

@@ -37,6 +37,9 @@ class Document(NamedTuple):
         """The folder that it is about: a map in `.claude/` describes the one above."""
         return f"/{self.folder}".partition("/.")[0].lstrip("/")
 
+    def line(self, number: int) -> str:
+        return self.text.split("\n")[number - 1].strip()
+
 
 def find_documents(tree: Tree, also: Sequence[str] = ()) -> list[Document]:
     """Maps, skills, then the docs that they name or that `also` holds. A link is its target."""

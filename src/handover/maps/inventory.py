@@ -65,7 +65,7 @@ class Inventory:
         close = matches or get_close_matches(folder, self.folders, 5, 0.5) or self.folders
         raise HandoverError(
             f"{'ambiguous' if matches else 'unknown'} module {typed!r}",
-            hint=f"Use {listing([*close, '. for the root'], 8)}.",
+            hint=f"Use one of {listing([*close, '`.` (the root)'], 8)}.",
         )
 
     def files(self, folder: str) -> list[str]:

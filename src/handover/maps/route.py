@@ -10,6 +10,7 @@ from handover.ledger.layout import is_managed, work_in
 from handover.maps.chain import chain_among
 from handover.maps.inventory import ROOT, Inventory, label
 from handover.maps.matching import matches
+from handover.maps.references.paths import path_in
 from handover.maps.scope import Step, steps_for
 from handover.maps.structure import changed_paths, fork_point
 from handover.maps.tree import Tree, is_within, join
@@ -48,7 +49,9 @@ def route(project: Project, arguments: Sequence[str] = (), base: str | None = No
     paths = [path for path in given.values() if path is not None]
     task = " ".join(typed for typed, path in given.items() if path is None)
     if task.strip() and base is None and (not paths or _all_words(given)):
-        return _by_words(inventory, " ".join(arguments))
+        words = " ".join(arguments)
+        named = _paths_among(inventory, words)
+        return _by_paths(inventory, named, []) if named else _by_words(inventory, words)
     if not paths and base is None:
         raise HandoverError(
             "nothing to route",
@@ -66,6 +69,13 @@ def _as_path(inventory: Inventory, typed: str) -> str | None:
     path = join("", inventory.tree.project.relative(typed))
     is_new = "/" in typed and (path.partition("/")[0] in inventory.tree or "." in path)
     return path if path in inventory.tree or is_new else None
+
+
+def _paths_among(inventory: Inventory, task: str) -> list[str]:
+    """The paths in modules that a task spells out, from the root."""
+    words = (path_in(word.strip("`'\"(),;:!?").rstrip(".")) for word in task.split())
+    paths = (join("", word) for word in words if word and "/" in word)
+    return [path for path in paths if inventory.holder(path) != ROOT]
 
 
 def _all_words(given: dict[str, str | None]) -> bool:

@@ -15,6 +15,9 @@ _SUPERSEDED = re.compile(
     r"(?im)^[#>*_ -]*+(?:status\b[\s:*_-]{0,20}(?:superseded|deprecated)|superseded[ -]by\b)"
 )
 _HEAD = 1500
+_ADMITS = re.compile(r"(?i)supersede|deprecat")
+_ADR = re.compile(r"\bADR[- ]?#?(\d{1,5})\b")
+_ADR_FOLDERS = ("adr", "adrs", "ADR", "decisions")
 
 
 def superseded_decisions(tree: Tree, documents: list[Document]) -> Iterator[Finding]:
@@ -48,15 +51,30 @@ def _in_ledger(document: Document, ended: list[ItemState]) -> Iterator[tuple[int
         later = state.ended_by[-1].entry if state.ended_by else None
         if not later:
             yield line, f'{state.ref} ("{quote}") was struck out'
-        elif later.id not in document.text.split("\n")[line - 1]:
+        elif later.id not in document.line(line):
             yield line, f'{state.ref} ("{quote}") was superseded by {later.id} on {later.time:%F}'
 
 
 def _in_records(tree: Tree, document: Document) -> Iterator[tuple[int, str]]:
-    """An ADR says in its own status that it has been superseded."""
-    for path in sorted(set(named_docs(tree, document.path))):
-        if _SUPERSEDED.search(tree.text(path)[:_HEAD]):
-            for number, line in enumerate(document.text.split("\n"), 1):
-                if name_of(path) in line and not re.search(r"(?i)supersede|deprecat", line):
-                    yield number, f"{path} has been superseded"
-                    break
+    """An ADR, cited by its file or its number, says in its status that it has been superseded."""
+    cited = {(path, name_of(path)) for path in named_docs(tree, document.path)}
+    cited |= {
+        (path, found[0])
+        for found in _ADR.finditer(document.text)
+        for path in _numbered(tree, found[1])
+    }
+    first: dict[str, int] = {}
+    ended = sorted(pair for pair in cited if _SUPERSEDED.search(tree.text(pair[0])[:_HEAD]))
+    for number, line in enumerate(document.text.split("\n"), 1):
+        for path, words in ended:
+            if re.search(rf"{re.escape(words)}\b", line) and not _ADMITS.search(line):
+                first.setdefault(path, number)
+    return ((number, f"{path} has been superseded") for path, number in first.items())
+
+
+def _numbered(tree: Tree, number: str) -> list[str]:
+    """The ADR that has a number, unless several have."""
+    folders = (folder for name in _ADR_FOLDERS for folder in tree.ending_with(name))
+    name = re.compile(rf"(?i)(?:adr[-_]?)?0*{int(number)}\b.*\.md")
+    found = [path for f in folders for path in tree.children(f) if name.fullmatch(name_of(path))]
+    return found if len(found) == 1 else []

@@ -27,7 +27,8 @@ def judge_link(document: Document, reference: PathReference, locator: Locator) -
     is_file = path.endswith((".md", ".mdx")) if only_markdown else has_extension(path)
     if not is_file or path.endswith(".html") or not path_in(path.replace(" ", "-")):
         return None
-    if reference.stance == "disowned" or (reference.stance == "example" and sounds_made_up(path)):
+    is_example = reference.stance == "example" and sounds_made_up(path)
+    if is_example or reference.stance in ("disowned", "forbidden"):
         return None
     message = f"{verdict.subject(reference)} is broken: there is no {target}"
     similar = locator.tree.ending_with(name_of(target))

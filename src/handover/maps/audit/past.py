@@ -11,6 +11,8 @@ from handover.git import changes, grep, history, removals
 from handover.git.changes import Change
 from handover.git.repo import GitError, literal
 from handover.maps.chain import MAP_NAMES
+from handover.maps.documents import Document
+from handover.maps.references.model import Reference
 from handover.maps.tree import Paths, Tree, name_of
 
 UNCOMMITTED = ""
@@ -76,6 +78,15 @@ class Past:
 
     def named_before(self, commit: str, document: str, text: str) -> bool:
         return commit == UNCOMMITTED or bool(self._lines(f"{commit}^", document, text))
+
+    def is_told_of(self, document: Document, reference: Reference, commit: str) -> bool:
+        """Whether a line may speak of what a commit removed. One older than the commit cannot."""
+        if reference.stance != "disowned":
+            return False
+        line = document.line(reference.line)
+        if commit != UNCOMMITTED:
+            return not self.named_before(commit, document.path, line)
+        return any(line not in self._text(c.old) for c in self._made if c.path == document.path)
 
     def was_reworded(self, document: str, text: str, path: str) -> bool:
         """Whether the commit that removed a path rewrote each mention of it, and left one."""
@@ -148,9 +159,9 @@ class History(Past):
         paths = [path for path in changes.uncommitted(repo) if path in committed]
         # A file that is edited on disk has no blob id yet; any id says that it is there.
         made = [Change(p, committed[p], committed[p] if p in tree else None) for p in paths]
+        made += [Change(path, None, "new") for path in tree.files if path not in committed]
         super().__init__(tree, made)
         self._edits: dict[tuple[str, ...], list[Edit]] = {}
-        self._new_files = [path for path in tree.files if path not in committed]
 
     def edits(self, files: list[str], word: str = "") -> Iterator[Edit]:
         yield from super().edits(files, word)
@@ -185,7 +196,7 @@ class History(Past):
     def _unstaged_moves(self) -> dict[str, list[str]]:
         """Git does not see a plain `mv` until it is staged."""
         by_text: dict[str, list[str]] = {}
-        for path, text in self.tree.texts(self._new_files).items():
+        for path, text in self.tree.texts(c.path for c in self._made if not c.old).items():
             by_text.setdefault(text, []).append(path)
         gone = {c.path: self._text(c.old) for c in self._made if not c.new}
         return {path: by_text[text] for path, text in gone.items() if text and text in by_text}

@@ -25,7 +25,7 @@ def judge_path(document: Document, reference: PathReference, locator: Locator) -
     if reference.path.startswith("/"):
         # A route or an absolute path, unless it names a file that the repository had.
         starts = [""] if has_extension(reference.path) else []
-    paths = [] if reference.stance == "disowned" else alternatives(reference.path)
+    paths = [] if reference.stance == "forbidden" else alternatives(reference.path)
     verdicts = (_judge(document, reference._replace(path=path), starts, locator) for path in paths)
     return next(filter(None, verdicts), None)
 
@@ -56,9 +56,12 @@ def _judge(
     else:
         gone = _meant(document, reference, places, locator)
     if gone:
+        past = locator.past
+        if past.is_told_of(document, reference, past.commit_of(gone)):
+            return None
         if locator.is_generated([*places, gone]):
             return None
-        return _removed(document, reference, gone, locator.past, guessed=gone not in places)
+        return _removed(document, reference, gone, past, guessed=gone not in places)
     if elsewhere or _depth(reference) == 1 or document.kind == "doc":
         return None
     # Without history, a folder that is missing too may have been removed.

@@ -23,18 +23,22 @@ def judge_target(document: Document, reference: TargetReference, locator: Locato
     tree, past = locator.tree, locator.past
     runner, target = reference.runner, reference.target
     files = _candidates(document, reference, locator)
-    if reference.stance == "disowned" or files is None or _defining(tree, files, reference):
+    if reference.stance == "forbidden" or files is None or _defining(tree, files, reference):
         return None
     failing = f"`{reference.text}` no longer runs"
     if not files and reference.package:
         gone = _lost_package(reference.package, past)
-        cause = gone and f"the package {reference.package} was removed {gone.when}"
-        return verdict.dead(document, reference, f"{failing}: {cause}") if gone else None
+        if not gone or past.is_told_of(document, reference, gone.commit):
+            return None
+        cause = f"the package {reference.package} was removed {gone.when}"
+        return verdict.dead(document, reference, f"{failing}: {cause}")
     others = _other_folders(document, reference, tree)
-    line = document.text.split("\n")[reference.line - 1].strip()
+    line = document.line(reference.line)
     if any(folder and folder in line for folder in others):
         return None
     gone = _lost_target(document, reference, files, past)
+    if gone and past.is_told_of(document, reference, gone.commit):
+        return None
     # A line that was written after the loss means one of the other folders.
     if gone and (not others or past.named_before(gone.commit, document.path, line)):
         message = f"{failing}: {gone.path} lost the {runner.noun} `{target}` {gone.when}"
@@ -116,8 +120,10 @@ def _must_exist(
     document: Document, reference: TargetReference, files: list[str], tree: Tree
 ) -> bool:
     """Whether a target that history does not know either is a fault all the same."""
+    if reference.stance in ("example", "disowned"):
+        return False
     # Skills and docs also give commands for their readers' own projects.
-    if reference.stance == "example" or (document.kind != "map" and not reference.place.certain):
+    if document.kind != "map" and not reference.place.certain:
         return False
     if any(reference.runner.definitions(tree, file).computed for file in files):
         return False

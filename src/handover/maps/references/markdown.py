@@ -13,7 +13,7 @@ from markdown_it.token import Token
 from handover.maps.references.commands import read_commands
 from handover.maps.references.diagrams import read_diagram
 from handover.maps.references.model import Diagram, PathReference, Reference
-from handover.maps.references.paths import MAX_LENGTH, has_extension, path_in
+from handover.maps.references.paths import MAX_LENGTH, has_extension, is_file_name, path_in
 from handover.maps.references.stance import stance_at
 
 # Inline parsing is most of the cost, and most paragraphs have nothing that could be a reference.
@@ -153,7 +153,7 @@ def _span(text: str, line: int) -> Iterator[Reference]:
         yield from read_commands([text], line)
         if "/" in text.split()[0] and has_extension(text) and path_in(text.replace(" ", "_")):
             yield PathReference("span", text, line, text)
-    elif (path := path_in(text)) and ("/" in path or has_extension(path)):
+    elif (path := path_in(text)) and ("/" in path or is_file_name(path)):
         yield PathReference("span", path, line, path)
 
 

@@ -5,8 +5,10 @@ from typing import Literal, NamedTuple
 from handover.maps.runners import Runner
 
 Form = Literal["span", "prose", "argument", "diagram", "link", "import"]
-Stance = Literal["plain", "tentative", "example", "disowned"]
-"""`tentative`: it may be yet to be made. `disowned`: it is gone, planned, or must not be made."""
+Stance = Literal["plain", "tentative", "example", "disowned", "forbidden"]
+"""`tentative`: it may be yet to be made. `forbidden`: it must not be made. `disowned`: words nearby
+say that something is gone, planned or not to be used, though they may be about something else.
+"""
 
 
 class Place(NamedTuple):

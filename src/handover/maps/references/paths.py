@@ -13,6 +13,9 @@ _MADE_UP = re.compile(
     r"(?:_test)?(?:[./]|$)|\[|(?-i:[a-z]N\b|[A-Z]{3,}_[A-Z]+/)"
 )
 _DOMAIN = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|ai|app|sh|in|co|land)/")
+_TOOL_FILE = re.compile(
+    r"(?:Docker|Container|Make|[Jj]ust|Proc|Gem|Rake|Jenkins|Vagrant|Caddy)file"
+)
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _MOST_ALTERNATIVES = 64
 
@@ -34,6 +37,10 @@ def sounds_made_up(name: str) -> bool:
 def has_extension(path: str) -> bool:
     """True of `a/b.py`, `*.py` and `.env.test`; not of `.snap` or `1.2`."""
     return bool(re.search(r"[^/.]\.[A-Za-z]\w{0,9}\}?$|\.\{[\w,]+\}$", path))
+
+
+def is_file_name(word: str) -> bool:
+    return has_extension(word) or bool(_TOOL_FILE.fullmatch(word))
 
 
 def is_glob(path: str) -> bool:

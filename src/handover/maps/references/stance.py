@@ -14,6 +14,10 @@ _GONE = re.compile(
     r"|\((?:removed|deleted|retired|planned)\b|(?-i:\bTODO:)"
 )
 _FORBIDDEN = re.compile(
+    r"(?i)\b(?:not|never|don't|avoid)\W{1,3}(?:re-?)?(?:creat|add|introduc|commit)\w*+"
+    r"(?:,? (?:an?|the|any|new|files?|like|or|and|`)(?!\w)){0,8},? ?$"
+)
+_REJECTED = re.compile(
     r"(?i)(?:\b(?:not|never|don't|avoid)\W{1,3}(?:re-?)?(?:creat|add|introduc|commit|us|mak|run)"
     r"\w*+(?:,? [\w`-]++){0,8}"
     r"|\b(?:not|no|never|instead of|rather than|without|replace[sd])(?: an?| in| the| separate)?)"
@@ -27,7 +31,9 @@ def stance_at(prose: str, position: int) -> Stance:
     """The stance of the words around a position, in prose whose code spans are each a backtick."""
     before = _SENTENCE_END.split(prose[max(0, position - _REACH) : position])[-1]
     after = _SENTENCE_END.split(prose[position : position + _REACH])[0]
-    if _GONE.search(before + after) or _FORBIDDEN.search(before):
+    if _FORBIDDEN.search(before):
+        return "forbidden"
+    if _GONE.search(before + after) or _REJECTED.search(before):
         return "disowned"
     if _EXAMPLE.search(before):
         return "example"
