@@ -46,12 +46,18 @@ class Config(NamedTuple):
     map_max_lines: int
     map_max_tokens: int
 
+    def level(self, rule: str) -> Setting:
+        return self.rules.get(rule, DEFAULT_LEVELS[rule])
+
+    def enforces(self, rule: str) -> bool:
+        return self.level(rule) == "error"
+
     def graded(self, findings: Iterable[Finding]) -> list[Finding]:
         """The findings at the levels that are set for their rules, without those turned off."""
         return [
             finding._replace(level=level)
             for finding in findings
-            if (level := self.rules.get(finding.rule, DEFAULT_LEVELS[finding.rule])) != "off"
+            if (level := self.level(finding.rule)) != "off"
         ]
 
     def to_json(self) -> str:

@@ -22,10 +22,11 @@ def check_staged(project: Project, caller: Caller, message: str = "") -> list[Fi
     message = re.split(r"(?m)^\S -{24} >8 -{24}", message)[0]
     cover = Cover(project, caller)
     findings = cover.entry_findings(message)
-    if not is_excused(project, message, project.repo.author, project.repo.author_email):
-        paths = [change.path for change in cover.staged]
-        findings += _check_work(cover, layout.work_in(project, paths))
-        findings += rules.check_contracts(project, paths, cover.earlier_paths)
+    paths = [change.path for change in cover.staged]
+    owed = _check_work(cover, layout.work_in(project, paths))
+    owed += rules.check_contracts(project, paths, cover.earlier_paths)
+    if owed and not is_excused(project, message, project.repo.author, project.repo.author_email):
+        findings += owed
     if not any(finding.rule == "entry-required" for finding in findings):
         findings += _check_withdrawal(cover, message)
     findings += rules.check_required_files(project, "")
@@ -36,7 +37,7 @@ def check_staged(project: Project, caller: Caller, message: str = "") -> list[Fi
 def _check_work(cover: Cover, work: list[str]) -> list[Finding]:
     if not work:
         return []
-    entries, warnings = cover.entries()
+    entries, warnings = cover.entries(work)
     if not entries:
         return [_refusal(cover, work)]
     return [*warnings, *rules.check_scope(cover.project, work, entries)]
@@ -53,9 +54,10 @@ def _refusal(cover: Cover, work: list[str]) -> Finding:
 
 def _check_withdrawal(cover: Cover, message: str) -> list[Finding]:
     """Removing the entry that earlier commits leant on leaves their work without one."""
-    project, base = cover.project, cover.base
-    removed = [record for record in cover.delta.lost if record.entry.id not in cover.delta.new]
-    if not removed or not base or history.reverted_commits(message) or cover.branch_entries():
+    project = cover.project
+    if all(record.entry.id in cover.delta.new for record in cover.delta.lost):
+        return []
+    if not (base := cover.base) or history.reverted_commits(message) or cover.branch_entries():
         return []
     commits = answerable(project, history.commits(project.repo, f"{base}..HEAD"))
     touched = {change.path for commit in commits for change in commit.changes}

@@ -8,7 +8,7 @@ from handover.gate import frozen, rules
 from handover.gate.delta import Delta
 from handover.git import changes, history
 from handover.ledger import layout
-from handover.ledger.quality import about
+from handover.ledger.quality import about, is_placeholder
 from handover.ledger.session import Session
 from handover.ledger.snapshot import Record, Snapshot
 from handover.model import Caller
@@ -24,6 +24,10 @@ class Cover:
         self.now = self._index.with_disk(from_disk)
         self.staged = changes.staged(project.repo, project.repo.head)
         self._commits = {project.repo.head: self._index.before(self.staged)}
+        if rewritten := [change for change in self.staged if layout.holds_entries(change.path)]:
+            # Judging a new entry takes every ledger, and one run of git can bring them all.
+            old = (change.old for change in rewritten)
+            project.repo.blobs(filter(None, [*self._index.files.values(), *old]))
         self.delta = Delta(self._commits[project.repo.head], self.now)
 
     @cached_property
@@ -35,13 +39,14 @@ class Cover:
         """The commit after which work has not landed yet, if any has."""
         return self.project.trunk.remote if self.project.on_trunk else self.project.fork_point
 
-    def entries(self) -> tuple[list[Record], list[Finding]]:
-        """The entries that let new work through, and a warning if they barely do."""
-        if fresh := self._sound(self._unlanded(self.delta.written)):
-            return fresh, []
-        recent = self.now.mentioning(*self.session.dates())
-        own = [record for record in recent if self.session.owns(record.entry)]
-        if own := self._sound(own if self.project.on_trunk else self._unlanded(own)):
+    def entries(self, work: list[str]) -> tuple[list[Record], list[Finding]]:
+        """The entries that let this work through, and a warning if they barely do."""
+        if fresh := list(filter(self.delta.is_sound, self._unlanded(self.delta.written))):
+            return _newest_first(fresh), []
+        # The session's entry is nearly always beside its work, so the other ledgers can wait.
+        modules = {"", *map(self.project.module_of, work)}
+        beside = {*map(layout.ledger_of, modules), *filter(layout.is_pending, self.now.files)}
+        if own := self._own_in(self.now.only(beside)) or self._own_in(self.now):
             return own, []
         if self.project.on_trunk or self.caller.agent or not self.base:
             return [], []
@@ -52,16 +57,18 @@ class Cover:
 
     def branch_entries(self) -> list[Record]:
         """The sound entries that have not landed, whoever wrote them and whenever."""
-        return self._sound(self._unlanded(self.now.not_in(self._at(self.base)).records))
+        records = self._unlanded(self.now.not_in(self._at(self.base)).records)
+        return _newest_first(filter(self.delta.is_sound, records))
 
     def entry_findings(self, message: str = "") -> list[Finding]:
         """What is wrong with the uncommitted changes to entries."""
         findings = self.delta.findings()
-        trunk = self.project.trunk
-        if (self.delta.lost or self.delta.written) and (tip := trunk.remote or trunk.local):
-            landed = self._at(tip).copies_of(r.entry for r in self.delta.lost + self.delta.written)
+        touched = self.delta.lost + self.delta.written
+        if touched and (tips := self.project.trunk.tips):
+            tip = self._at(tips[0])
+            landed = tip.copies_of(record.entry for record in touched)
             lost = [record for record in self.delta.lost if record.entry.id in landed]
-            findings += frozen.check_frozen(self.delta, lost, self._at(tip), [message])
+            findings += frozen.check_frozen(self.delta, lost, tip, [message])
             findings += frozen.check_arrivals(self.delta, landed)
         return findings
 
@@ -79,11 +86,14 @@ class Cover:
             commits += session_commits(self.project, self.session, "HEAD")
         return [change.path for commit in commits for change in commit.changes]
 
-    def _sound(self, records: list[Record]) -> list[Record]:
-        """Newest first. Older entries only widen the scope, so they are not judged one by one."""
-        records = sorted(records, key=lambda record: record.entry.written, reverse=True)
-        first = next((n for n, record in enumerate(records) if self.delta.is_sound(record)), None)
-        return [] if first is None else records[first:]
+    def _own_in(self, snapshot: Snapshot) -> list[Record]:
+        own = [r for r in snapshot.mentioning(*self.session.dates()) if self.session.owns(r.entry)]
+        return self._standing(own if self.project.on_trunk else self._unlanded(own))
+
+    def _standing(self, records: list[Record]) -> list[Record]:
+        """An entry that is already committed was compared with the others then."""
+        lenient = not self.project.config.enforces("entry-substance")
+        return _newest_first(r for r in records if lenient or not is_placeholder(r.entry.completed))
 
     def _unlanded(self, records: list[Record]) -> list[Record]:
         if not records:
@@ -100,6 +110,10 @@ class Cover:
             made = changes.staged(self.project.repo, commit, layout.PATHSPECS)
             self._commits[commit] = self._index.before(made)
         return self._commits[commit]
+
+
+def _newest_first(records: Iterable[Record]) -> list[Record]:
+    return sorted(records, key=lambda record: record.entry.written, reverse=True)
 
 
 def session_commits(project: Project, session: Session, tip: str) -> list[history.Commit]:

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from handover.findings import Finding, has_errors
+from handover.findings import Finding
 from handover.ledger import quality
 from handover.ledger.copies import one_copy_each, preserves
 from handover.ledger.ids import refs_in
@@ -23,6 +23,7 @@ class Delta:
         """By id, the touched entries as they were."""
         self.new, self._conflicts = _best_copies(after.copies_of(touched))
         """By id, the touched entries as they are now."""
+        self._copied: dict[str, list[Finding]] = {}
         self._follow_redactions()
 
     @cached_property
@@ -48,20 +49,23 @@ class Delta:
         findings = [*self._unreadable, *self._conflicts]
         findings += check_files(self.after, self.after.differing(self.before))
         for record in self.written:
-            findings += [*self._judge(record), *self._check_links(record)]
+            findings += quality.check_entry(record)
+            findings += [*self._check_originality(record), *self._check_links(record)]
         return findings
 
     def is_sound(self, record: Record) -> bool:
         """Whether an entry is good enough to stand for work."""
-        substance = [f for f in self._judge(record) if f.rule == "entry-substance"]
-        return not has_errors(self.project.config.graded(substance))
+        if not self.project.config.enforces("entry-substance"):
+            return True
+        return not (
+            quality.is_placeholder(record.entry.completed) or self._check_originality(record)
+        )
 
-    def _judge(self, record: Record) -> list[Finding]:
-        newcomers = self.new.keys() - self.old.keys()
-        return [
-            *quality.check_entry(record),
-            *quality.check_originality(record, self.after, newcomers),
-        ]
+    def _check_originality(self, record: Record) -> list[Finding]:
+        if (id := record.entry.id) not in self._copied:
+            newcomers = self.new.keys() - self.old.keys()
+            self._copied[id] = list(quality.check_originality(record, self.after, newcomers))
+        return self._copied[id]
 
     def _check_links(self, record: Record) -> list[Finding]:
         links = (link for field in LINK_FIELDS for link in record.entry.items(field))

@@ -81,7 +81,7 @@ def check_maps(project: Project, made: list[Change], revision: str) -> list[Find
         for change in made
         if not layout.is_pending(change.path)
     )
-    if project.config.rules.get("map-reference") == "off" or not any(may_break):
+    if project.config.level("map-reference") == "off" or not any(may_break):
         return []
     from handover.maps.broken import references_broken_by
 

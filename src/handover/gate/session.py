@@ -31,7 +31,7 @@ def check_session(project: Project, caller: Caller, baseline: Baseline | None) -
 
 
 def _check_work(cover: Cover, work: list[str], baseline: Baseline | None) -> list[Finding]:
-    entries, warnings = cover.entries()
+    entries, warnings = cover.entries(work)
     if baseline:
         # An entry from before the session speaks for it only if it bears the session's id.
         signed = [r for r in entries if r.entry.session and cover.session.owns(r.entry)]

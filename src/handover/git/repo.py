@@ -151,7 +151,7 @@ class Repo:
         """Contents by blob id, in one run of git. A partial clone fetches what it lacks."""
         names = list(names)
         if wanted := [name for name in dict.fromkeys(names) if name not in self._blobs]:
-            batch = self.output("cat-file", "--batch", stdin=encode("\n".join(wanted) + "\n"))
+            batch = self.output("cat-file", "--batch", "--buffer", stdin=encode("\n".join(wanted)))
             start = 0
             for name in wanted:
                 end_of_header = batch.index(b"\n", start)

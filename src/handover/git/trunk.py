@@ -16,6 +16,7 @@ class Trunk(NamedTuple):
 
     @property
     def tips(self) -> list[str]:
+        """The remote's first."""
         return list(dict.fromkeys(tip for tip in (self.remote, self.local) if tip))
 
 

@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from handover.config.rules import DEFAULT_LEVELS
 from handover.errors import HandoverError, RefusedError
 from handover.findings import Finding
 from handover.ledger import layout, quality, scope
@@ -75,7 +74,8 @@ def add_within(
     if not draft.completed.strip():
         raise HandoverError("the entry has no Completed", hint='Give it with --completed "…".')
     draft = vetted(project, state, draft)
-    paths = list(draft.scope) or ([f"{module}/"] if module else scope.unrecorded_paths(project))
+    paths = list(draft.scope) or ([f"{module}/"] if module else [])
+    paths = paths or scope.unrecorded_paths(project, edit.uncommitted)
     module, reason = _choose_module(project, paths, module)
     entry = draft._replace(
         id=random_id(),
@@ -89,7 +89,7 @@ def add_within(
         session=caller.session,
         ledger=layout.ledger_of(module),
     )
-    if _is_enforced(project, "entry-substance") and (
+    if project.config.enforces("entry-substance") and (
         original := quality.original_of(entry, edit.snapshot, {entry.id})
     ):
         return _repeated(edit, state, original, entry, caller, dry_run)
@@ -162,23 +162,17 @@ def default_task(project: Project) -> str:
 
 
 def _refuse_unfit(project: Project, draft: Entry) -> None:
-    if project.config.rules.get("entry-secret") != "off" and (
-        secret := quality.first_secret(draft)
-    ):
+    if project.config.level("entry-secret") != "off" and (secret := quality.first_secret(draft)):
         raise RefusedError(
             f"{secret[0]} holds a secret ({secret[1]}); nothing was written",
             hint="Say where the secret is kept instead, and run the command again.",
         )
-    enforced = _is_enforced(project, "entry-substance")
+    enforced = project.config.enforces("entry-substance")
     if enforced and draft.completed and quality.is_placeholder(draft.completed):
         raise RefusedError(
             f"completed is a placeholder: {draft.completed[:60]!r}; nothing was written",
             hint="Tell the next session what is true now that was not before.",
         )
-
-
-def _is_enforced(project: Project, rule: str) -> bool:
-    return project.config.rules.get(rule, DEFAULT_LEVELS[rule]) == "error"
 
 
 def _choose_module(project: Project, paths: list[str], asked: str | None) -> tuple[str, str]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from handover.errors import HandoverError
-from handover.git import changes
 from handover.ledger import layout, scope
 from handover.ledger.add import UNCHANGED, Written, add_within, finish, full_ref, now, vetted
 from handover.ledger.format import extend
@@ -93,7 +92,7 @@ def _amend(
         module = record.module if keeps_module else None
         written = add_within(edit, state, draft, caller, module, dry_run)
         return written._replace(reason=f"{old.id} is frozen, so this is a follow-up")
-    work = layout.work_in(project, changes.uncommitted(project.repo))
+    work = layout.work_in(project, edit.uncommitted)
     uncovered = [path for path in work if not scope.covers(entry.scope, path)]
     entry = entry._replace(
         scope=entry.scope + (scope.summarise(project, uncovered) if uncovered else ()),

@@ -11,9 +11,10 @@ MOST_LOOSE_PATHS = 6
 _COMMITS_SEARCHED = 30
 
 
-def unrecorded_paths(project: Project) -> list[str]:
+def unrecorded_paths(project: Project, uncommitted: list[str] | None = None) -> list[str]:
     """The uncommitted work, else what was committed since the last entry, else exempt changes."""
-    uncommitted = changes.uncommitted(project.repo)
+    if uncommitted is None:
+        uncommitted = changes.uncommitted(project.repo)
     if work := layout.work_in(project, uncommitted):
         return work
     committed = _committed_since_last_entry(project)

@@ -5,7 +5,7 @@ Files are read and entries parsed only when asked for, so a check pays for what 
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -69,10 +69,17 @@ class Snapshot:
         self._texts: dict[str, str] = {}
 
     @classmethod
-    def of_worktree(cls, project: Project) -> "Snapshot":
-        """What is on disk, and from the index what a sparse checkout hides."""
+    def of_worktree(cls, project: Project, uncommitted: Iterable[str] | None = None) -> "Snapshot":
+        """What is on disk, and from the index what a sparse checkout hides.
+
+        A caller that knows the uncommitted paths spares git a second walk of the tree.
+        """
+        known = [
+            index.Listed(path, None) for path in uncommitted or () if layout.holds_entries(path)
+        ]
+        found = index.list_files(project.repo, layout.PATHSPECS, untracked=uncommitted is None)
         files: dict[str, str | None] = {}
-        for listed in index.list_files(project.repo, layout.PATHSPECS, untracked=True):
+        for listed in known + found:
             if os.path.isfile(project.root / listed.path):
                 files[listed.path] = None
             elif listed.hidden:
@@ -109,6 +116,9 @@ class Snapshot:
         kept = {path: blob for path, blob in self.files.items() if path not in fresh}
         present = [path for path in fresh if os.path.isfile(self.project.root / path)]
         return Snapshot(self.project, kept | dict.fromkeys(present))
+
+    def only(self, paths: Container[str]) -> "Snapshot":
+        return Snapshot(self.project, {p: blob for p, blob in self.files.items() if p in paths})
 
     def texts(self, paths: Iterable[str] | None = None) -> dict[str, str]:
         """The content of those of the files that exist; by default, of all."""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from handover.errors import HandoverError
 from handover.files import newline_of
-from handover.git import index
+from handover.git import changes, index
 from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.blocks import Block
@@ -25,7 +25,8 @@ class Edit:
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.snapshot = Snapshot.of_worktree(project)
+        self.uncommitted = changes.uncommitted(project.repo)
+        self.snapshot = Snapshot.of_worktree(project, self.uncommitted)
         self._replacements: dict[str, dict[Block, str]] = {}
         self._additions: dict[str, list[str]] = {}
         self._as_found = self.snapshot
