@@ -85,6 +85,17 @@ def test_a_first_push_answers_only_for_what_came_after_init(shop):
     shop.git("push", "origin", "main")
 
 
+def test_the_hooks_leave_a_branch_from_before_init_alone(pushed):
+    pushed.git("switch", "-qc", "release/1", "HEAD~1")
+    pushed.work()
+    pushed.commit()
+    pushed.git("push", "origin", "release/1")
+    pushed.git("switch", "-q", "main")
+    pushed.git("rm", "-rq", ".handover", "HANDOVER_LOG.md")
+    pushed.work()
+    pushed.commit(code=1)
+
+
 def test_an_orphan_branch_passes_the_hook_and_has_no_base_in_ci(pushed):
     pushed.git("switch", "-q", "--orphan", "pages")
     bypass(pushed, "index.html")

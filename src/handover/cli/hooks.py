@@ -33,8 +33,11 @@ def run_hook(arguments: list[str]) -> int:
 def _commit_msg(message_file: Path) -> int:
     from handover.agents.caller import detect_caller
     from handover.gate.commit import check_staged
+    from handover.gate.excuses import predates_handover
 
     project = Project.open()
+    if predates_handover(project, project.repo.head):
+        return 0
     message = decode(message_file.read_bytes())
     return _verdict("commit", check_staged(project, detect_caller(project), message))
 

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from handover.config.settings import CONFIG_PATH
 from handover.git import history
 from handover.git.history import Commit
+from handover.ledger.layout import GLOBAL_LEDGER
 from handover.project import Project
 
 
@@ -27,6 +29,14 @@ def answerable(project: Project, commits: Iterable[Commit]) -> list[Commit]:
         if len(commit.parents) < 2
         and not is_excused(project, commit.message, commit.author, commit.email)
     ]
+
+
+def predates_handover(project: Project, commit: str | None) -> bool:
+    """Hooks belong to the clone, so they also run on old branches that have no ledger."""
+    ours = (CONFIG_PATH, GLOBAL_LEDGER)
+    if any((project.root / path).exists() for path in ours):
+        return False
+    return not commit or all(project.repo.file_at(commit, path) is None for path in ours)
 
 
 def description_skips(description: str) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from handover.config.settings import CONFIG_PATH
 from handover.errors import CannotTellError, HandoverError
 from handover.findings import Finding
-from handover.gate.excuses import description_skips
+from handover.gate.excuses import description_skips, predates_handover
 from handover.gate.range import Range
 from handover.git import history
 from handover.ledger.layout import GLOBAL_LEDGER
@@ -67,6 +67,8 @@ def check_base(project: Project, ref: str, description: str | None = None) -> li
 def _check_update(project: Project, update: Update, branch: str) -> list[Finding]:
     repo, trunk = project.repo, project.trunk
     head = repo.commit(update.local)
+    if predates_handover(project, head):
+        return []
     direct = branch == trunk.name
     if direct:
         base = repo.find_commit(update.remote) if update.remote.strip("0") else None
