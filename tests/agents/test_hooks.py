@@ -280,6 +280,10 @@ def test_the_switch(repo, session, monkeypatch):
     assert session.fire("stop") == session.fire("start") == {}
 
 
+def test_the_start_hook_needs_no_payload(repo, session):
+    assert "# Handover brief" in repo.handover("hook", "start", stdin="").stdout
+
+
 @pytest.mark.parametrize("stdin", ["", "not json", "[]", '{"session_id": 7, "cwd": {}}'])
 def test_a_bad_payload_blocks_nothing(repo, session, stdin):
     edit(repo)

@@ -13,6 +13,7 @@ from handover.agents.questions import ends_in_question
         "Which do you prefer?\n\n1. Half up. It is simpler.\n2. Half to even\n   as banks do",
         "Which one?\n- **A**: up\n- **B**: down\n\nLet me know.",
         "Is that the right table? If so, I will migrate it.",
+        "Should I use Postgres or SQLite? I would pick Postgres. Both work.",
         "Two questions:\n1. Which currency?\n2. Which zone?",
         "続けますか\uff1f",
     ],

@@ -21,6 +21,10 @@ USERS_FILES = [
     (SETTINGS, '{\n    "permissions": {"allow": ["Bash(ls)", "Read"]},\n    "é": 1.50\n}'),
     (SETTINGS, '\ufeff{\r\n\t"model": "x"\r\n}\r\n'),
     (SETTINGS, json.dumps({"hooks": {"Stop": [OWN_HOOK]}})),
+    (SETTINGS, "{}\n"),
+    (SETTINGS, '{"model": "x", "hooks": {"Stop": []}}'),
+    (".mcp.json", '{"mcpServers": {}}\n'),
+    ("GEMINI.md", ""),
     (".codex/hooks.json", json.dumps({"hooks": {"Stop": [OWN_HOOK]}}, indent=2)),
     (".gemini/settings.json", '{\n  /* a "b */\n  "url": "http://a" // why\n}\n'),
     (".gemini/settings.json", "{\n  // nothing yet\n}\n"),
@@ -57,6 +61,18 @@ def test_uninstall_gives_back_the_users_bytes(repo, path, text):
     uninstall(repo)
     assert repo.read(path) == text
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_uninstall_finds_the_users_empty_file_in_history(repo):
+    repo.write(SETTINGS, '{"hooks": {}}')
+    repo.write(".mcp.json", "{}")
+    repo.commit()
+    install(repo, "claude")
+    repo.write(".mcp.json", json.dumps(json.loads(repo.read(".mcp.json")) | {"later": 1}))
+    repo.commit()
+    uninstall(repo)
+    assert repo.read(SETTINGS) == '{"hooks": {}}'
+    assert json.loads(repo.read(".mcp.json")) == {"later": 1}
 
 
 def test_our_hooks_follow_the_users_and_hold_no_path(repo):

@@ -48,6 +48,11 @@ def test_the_tools_and_their_short_descriptions():
     assert all(0 < len(tool.description) < 200 for tool in tools)
 
 
+def test_a_decision_may_be_a_text_alone(repo):
+    data("add", completed="Totals are rounded.", decisions=["Round half up."])
+    assert repo.json("log")["entries"][0]["decisions"][0]["text"] == "Round half up."
+
+
 def test_a_session_from_check_to_brief(repo):
     repo.write("packages/billing/invoice.py", "TOTAL = 1\n")
     assert data("check")["findings"][0]["rule"] == "entry-required"

@@ -27,7 +27,7 @@ class Call(NamedTuple):
 
 def read_call(stdin: bytes, declared: str) -> Call:
     """Cursor and Copilot run Claude's hooks too, so the payload overrules the `declared` agent."""
-    payload = json.loads(stdin.decode("utf-8-sig", "replace"))
+    payload = json.loads(stdin.decode("utf-8-sig", "replace").strip() or "{}")
     if not isinstance(payload, dict):
         raise HandoverError("the hook's payload is not a JSON object")
     dialects = {name: agent.DIALECT for name, agent in AGENTS.items() if agent.DIALECT}

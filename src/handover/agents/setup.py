@@ -1,6 +1,6 @@
 """The agents' share of `init` and `uninstall`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial, reduce
 from importlib.util import find_spec
@@ -11,7 +11,10 @@ from handover.agents.install.parts import Part, Rewrite, parts_of
 from handover.agents.protocol import Agent
 from handover.agents.table import AGENTS, agent_named, agents_in
 from handover.errors import HandoverError
-from handover.gate.install.plan import Edit, edit, read_text
+from handover.files import decode
+from handover.gate.install.plan import Edit, edit, name_of, read_text
+from handover.git import history
+from handover.git.repo import literal
 from handover.project import Project
 
 NAMES = sorted(AGENTS)
@@ -41,7 +44,7 @@ def plan_install(project: Project, names: Iterable[str]) -> list[Edit]:
     for agent in agents:
         for part in parts_of(agent, project.root):
             files.setdefault(project.inside(part.file).resolve(), []).append(part)
-    return [e for path, parts in files.items() for e in _edit(path, parts, [p.add for p in parts])]
+    return [e for path, parts in files.items() for e in _edit(path, parts, partial(_added, parts))]
 
 
 def plan_uninstall(project: Project) -> list[Edit]:
@@ -53,7 +56,9 @@ def plan_uninstall(project: Project) -> list[Edit]:
             with suppress(HandoverError):
                 files.setdefault(project.inside(part.file).resolve(), []).append(part)
     return [
-        e for path, parts in files.items() for e in _edit(path, parts, [p.remove for p in parts])
+        change
+        for path, parts in files.items()
+        for change in _edit(path, parts, partial(_restored, project, path, parts))
     ]
 
 
@@ -69,10 +74,35 @@ def next_steps(project: Project, names: Iterable[str]) -> list[str]:
     return steps
 
 
-def _edit(path: Path, parts: list[Part], rewrites: list[Rewrite]) -> list[Edit]:
+def _edit(path: Path, parts: list[Part], rewrite: Rewrite) -> list[Edit]:
     purpose = " and ".join(dict.fromkeys(part.name for part in parts))
-    return edit(path, partial(_in_turn, rewrites), f"the agent's {purpose}")
+    return edit(path, rewrite, f"the agent's {purpose}")
 
 
-def _in_turn(rewrites: list[Rewrite], text: str | None) -> str | None:
-    return reduce(lambda result, rewrite: rewrite(result), rewrites, text)
+def _added(parts: list[Part], text: str | None) -> str | None:
+    return reduce(lambda result, part: part.add(result), parts, text)
+
+
+def _removed(parts: list[Part], text: str | None) -> str | None:
+    return reduce(lambda result, part: part.remove(result), parts, text)
+
+
+def _restored(project: Project, path: Path, parts: list[Part], text: str | None) -> str | None:
+    """A file without our parts. Only git knows whether an empty list or file was there before."""
+    rest = _removed(parts, text)
+    if rest == text:
+        return text
+    with suppress(HandoverError):
+        earlier = (old for old in _committed(project, path) if _removed(parts, old) == old)
+        original = next(earlier, None)
+        if _removed(parts, _added(parts, original)) == rest:
+            return original
+    return rest
+
+
+def _committed(project: Project, path: Path) -> Iterator[str | None]:
+    """Each committed text of a file, newest first. None stands for its deletion."""
+    name = name_of(path, project.root)
+    for commit in history.commits(project.repo, "HEAD", "--", *literal([name])):
+        for blob in (change.new for change in commit.changes):
+            yield decode(project.repo.blobs([blob])[blob]) if blob else None

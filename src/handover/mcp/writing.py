@@ -22,6 +22,7 @@ from handover.project import Project
 from handover.render import count
 
 Texts = Sequence[str]
+Decisions = Sequence[DecisionData | str]
 Completed = Annotated[str, Field(description="What is true now that was not before.")]
 Todos = Annotated[Texts, Field(description="Each may start with [high] or [low].")]
 Validated = Annotated[Texts, Field(description="Commands that you ran, with their results.")]
@@ -33,7 +34,7 @@ def add(
     completed: Completed,
     task: str = "",
     scope: Paths = (),
-    decisions: Sequence[DecisionData] = (),
+    decisions: Decisions = (),
     todos: Todos = (),
     warnings: Texts = (),
     rules: Texts = (),
@@ -54,7 +55,7 @@ def amend(
     ref: Annotated[str, Field(description="The entry. By default, this session's.")] = "",
     completed: Completed = "",
     scope: Paths = (),
-    decisions: Sequence[DecisionData] = (),
+    decisions: Decisions = (),
     todos: Todos = (),
     warnings: Texts = (),
     rules: Texts = (),

@@ -33,7 +33,7 @@ def load(text: str) -> Any:
     except json.JSONDecodeError as error:
         raise HandoverError(
             f":{error.lineno}: not valid JSON: {error.msg}",
-            hint="Fix the file, which its agent cannot read either, and run this again.",
+            hint="Fix the file and run this again. Comments may stay; a trailing comma may not.",
         ) from error
 
 
