@@ -10,7 +10,7 @@ from handover.knowledge.choosing import agent_program, running_agent
 from handover.knowledge.compact import compact
 from handover.knowledge.digest import digest
 from handover.knowledge.present import as_markdown
-from handover.knowledge.sources import load
+from handover.knowledge.sources import load, load_all
 
 TOKEN = "gh" + "p_" + "a1B2" * 9
 SAID = "Don\u2019t cache **invoices**,\nthey change after `finalise()` runs."
@@ -191,3 +191,24 @@ def test_a_program_that_fails_gives_the_offline_proposal(
     program("model", body)
     proposal = refined(transcripts, command, timeout)
     assert proposal.chosen_by == "offline" and notice in proposal.notice
+
+
+def test_a_reply_cannot_repeat_a_secret_of_the_session(session):
+    value = "tr0ub" + "4dor"
+    file = session(f"user: DB_PASSWORD={value}", f"agent: Staging still takes {value} today.")
+    fact = {"kind": "warning", "text": f"It takes {value}.", "quote": f"still takes {value} today"}
+    model = running_agent(json.dumps([fact]).encode())
+    [kept] = compact(None, [load(file)], model=model).facts
+    assert (kept.text, kept.quote) == ("It takes [REDACTED].", "still takes [REDACTED] today")
+
+
+def test_a_secret_that_one_session_gives_away_goes_from_all(session):
+    value = "tr0ub" + "4dor"
+    files = [session(f"user: Try {value}.", name="a"), session(f"user: DB_PASS={value}", name="b")]
+    assert value not in digest(load_all(files)).text
+
+
+def test_a_reply_may_word_its_kinds_and_priorities_loosely(transcripts):
+    reply = {"goal": None, "facts": [FACT | {"kind": "TODO", "priority": "medium"}]}
+    [fact] = compact(None, transcripts, model=running_agent(json.dumps(reply).encode())).facts
+    assert (fact.kind, fact.priority) == ("open", "normal")

@@ -46,3 +46,12 @@ def test_kingfisher_finds_a_provider_that_the_built_in_rules_lack(monkeypatch, p
     text = "Deploy with pu" + "l-" + "3f2b8c1e7a4d4e6b9c0a5d1e2f3a4b5c6d7e8f90 please."
     assert redact(text) == text
     assert scrub(text) == "Deploy with [REDACTED] please."
+
+
+@pytest.mark.parametrize("others", [0, 200])
+@pytest.mark.parametrize("place", ["{}", "try **{}**", "sam/{}@db", "(sam:{})"])
+def test_a_known_secret_goes_whatever_stands_around_it(place, others):
+    value = "tr0ub" + "4dor"
+    known = {value, *(f"other{number}" for number in range(others))}
+    text = place.format(value)
+    assert scrub_all([text], known)[text] == place.format("[REDACTED]")

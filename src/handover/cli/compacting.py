@@ -59,7 +59,7 @@ def list_transcripts(since: str, as_json: bool) -> None:
 def load_transcripts(project: Project | None, files: list[str], since: str) -> list[Transcript]:
     """Those that were named, else those since a time, else the one that is meant by default."""
     if files or project is None:
-        transcripts = [sources.load(file) for file in dict.fromkeys(files)]
+        transcripts = sources.load_all(dict.fromkeys(files))
     elif since:
         paths = [found.path for found in reversed(_found_since(project, since))]
         transcripts = sources.load_readable(paths, tell)

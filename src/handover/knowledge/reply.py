@@ -40,20 +40,32 @@ MOST_FACTS = 500
 _SHORTEST_QUOTE = 12
 _NO_QUOTE = "its quote is not in the conversation"
 _WORD = re.compile(r"[^\W_]+")
+_KINDS = {"todo": "open", "backlog": "open"}
+_PRIORITIES = {"high": "high", "critical": "high", "urgent": "high", "low": "low"}
+
+
+def _as_kind(given: object) -> object:
+    return _KINDS.get(given.lower(), given.lower()) if isinstance(given, str) else given
+
+
+def _as_priority(given: object) -> str:
+    """`medium`, or a number, is no reason to throw a reply away."""
+    return _PRIORITIES.get(str(given).lower(), "normal")
+
 
 _Optional = Annotated[str, BeforeValidator(lambda given: given or "")]
 
 
 class _ReplyFact(BaseModel):
-    kind: FactKind
+    kind: Annotated[FactKind, BeforeValidator(_as_kind)]
     text: Text
     why: _Optional = ""
     quote: _Optional = ""
-    priority: Annotated[Priority, BeforeValidator(lambda given: given or "normal")] = "normal"
+    priority: Annotated[Priority, BeforeValidator(_as_priority)] = "normal"
 
 
 class _Reply(BaseModel):
-    goal: str = ""
+    goal: _Optional = ""
     facts: list[_ReplyFact]
 
 
@@ -74,7 +86,8 @@ class _Passage(NamedTuple):
 def verify_reply(data: bytes, source: str, transcript: Transcript) -> Verified:
     """The reply's facts, each with its quote as the conversation has it. Nonsense raises."""
     reply = _parse(data, source)
-    clean = scrub_all([reply.goal, *(t for f in reply.facts for t in (f.text, f.why, f.quote))])
+    texts = [reply.goal, *(t for f in reply.facts for t in (f.text, f.why, f.quote))]
+    clean = scrub_all(texts, set(transcript.secrets))
     passages = _passages(transcript)
     facts, thrown_out = [], []
     for fact in reply.facts:

@@ -20,14 +20,12 @@ _QUOTABLE: dict[type, tuple[str, ...]] = {
 
 def load(source: Path | str) -> Transcript:
     """Read a transcript, `-` being standard input, and scrub it before any text is cut."""
-    transcript = read_transcript(source)
-    events = transcript.events
-    clean = scrub_all(getattr(event, name) for event in events for name in _QUOTABLE[type(event)])
-    return replace(
-        transcript,
-        events=tuple(_scrubbed(event, clean) for event in events),
-        cwd=shorten_homes(transcript.cwd),
-    )
+    return _scrubbed([read_transcript(source)])[0]
+
+
+def load_all(sources: Iterable[Path | str]) -> list[Transcript]:
+    """Load several. A secret that one of them gives away is taken out of them all."""
+    return _scrubbed([read_transcript(source) for source in sources])
 
 
 def load_readable(paths: Sequence[Path], progress: Callable[[str], None]) -> list[Transcript]:
@@ -36,13 +34,13 @@ def load_readable(paths: Sequence[Path], progress: Callable[[str], None]) -> lis
     for number, path in enumerate(paths, 1):
         progress(f"[{number}/{len(paths)}] {shorten_homes(str(path))}")
         try:
-            transcripts.append(load(path))
+            transcripts.append(read_transcript(path))
         except HandoverError as error:
             progress(f"  skipped: {error.message}")
     if not transcripts:
         hint = "`handover compact --list` shows this repository's transcripts."
         raise HandoverError("no transcript with messages in that time", hint=hint)
-    return transcripts
+    return _scrubbed(transcripts)
 
 
 def with_distinct_places(transcripts: Sequence[Transcript]) -> list[Transcript]:
@@ -73,9 +71,27 @@ def _placed(events: Iterable[Event], session: str) -> tuple[Event, ...]:
     return tuple(replace(event, place=f"{session}, {event.place}") for event in events)
 
 
-def _scrubbed(event: Event, clean: dict[str, str]) -> Event:
+def _scrubbed(transcripts: list[Transcript]) -> list[Transcript]:
+    events = [event for transcript in transcripts for event in transcript.events]
+    said = (getattr(event, name) for event in events for name in _QUOTABLE[type(event)])
+    secrets: set[str] = set()
+    clean = scrub_all(said, secrets)
+    return [
+        replace(
+            transcript,
+            events=tuple(_cleaned(event, clean) for event in transcript.events),
+            cwd=shorten_homes(transcript.cwd),
+            secrets=frozenset(secrets),
+        )
+        for transcript in transcripts
+    ]
+
+
+def _cleaned(event: Event, clean: dict[str, str]) -> Event:
     if isinstance(event, Edit):
         return Edit(event.place, shorten_homes(event.path), event.text)
-    said = {name: getattr(event, name) for name in _QUOTABLE[type(event)]}
-    changes = {name: clean[text] for name, text in said.items() if clean[text] != text}
-    return replace(event, **changes) if changes else event  # type: ignore[arg-type]
+    for name in _QUOTABLE[type(event)]:
+        text = getattr(event, name)
+        if clean[text] != text:
+            event = replace(event, **{name: clean[text]})  # type: ignore[arg-type]
+    return event

@@ -84,6 +84,14 @@ def argument(found: Found) -> bool:
     )
 
 
+def after_p(found: Found) -> bool:
+    """`mysql -px`, but neither its port `-P3306` nor Docker's `-p 8080:80`."""
+    is_port = found.lead.rstrip("\"' ").endswith("-P") or re.fullmatch(
+        r"[\d.]+:[\d:]+", found.value
+    )
+    return argument(found) and not is_port
+
+
 def long_argument(found: Found) -> bool:
     """`--token x`."""
     return argument(found) and len(found.value) >= 8 and not is_word(found.value)
@@ -110,7 +118,8 @@ def assigned_key(found: Found) -> bool:
         return False
     if not is_secret:
         return is_random(value) and not is_identifier(value)
-    is_config = found.is_setting or name.isupper() or "_" in name
+    ends_line = value.isalpha() and found.rest[:1] in ("", "\n")
+    is_config = found.is_setting or name.isupper() or "_" in name or ends_line
     return (len(value) >= 6 and _is_unworded(value)) or (len(value) >= 12 and is_config)
 
 
@@ -136,7 +145,7 @@ def generated(found: Found) -> bool:
 
 def bearer_value(found: Found) -> bool:
     value = found.value
-    return len(value) >= 8 and (_is_unworded(value) or (len(value) >= 20 and value.isalpha()))
+    return len(value) >= 8 and (_is_unworded(value) or (len(value) >= 16 and value.isalpha()))
 
 
 def header_value(found: Found) -> bool:

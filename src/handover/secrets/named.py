@@ -82,15 +82,17 @@ _RULES = (
         judges.said_password,
     ),
     _Rule("password", ("--",), f"{_FLAG}pass(?:word|wd|phrase)?{_THEN}{_VALUE}", judges.argument),
-    _Rule("password", ("mysql", "mariadb"), f"{_LINE} -p(?! ){_VALUE}", judges.argument),
-    _Rule("password", ("sshpass", " login"), f"{_LINE} -p ?{_VALUE}", judges.argument),
+    _Rule("password", ("mysql", "mariadb"), f"{_LINE} -p(?! ){_VALUE}", judges.after_p),
+    _Rule("password", ("sshpass", " login"), f"{_LINE} -p ?{_VALUE}", judges.after_p),
+    _Rule("password", ("echo ",), rf"(?:-n )?{_VALUE} ?\|{_LINE}--password-stdin", judges.always),
     _Rule("password", ("redis-cli",), f"{_LINE} -a {_VALUE}", judges.argument),
     _Rule(
         "password", ("curl ",), rf"{_LINE}(?:-u|--user)[ =]?[\"']?[^\s:]*:{_BARE}", judges.always
     ),
     _Rule("password", ("identified by", "password"), r" '([^'\s]{1,400})'", judges.always),
     _Rule("key or token", _KEYS, f"s?{_SUFFIX}{_GETS}{_VALUE}", judges.assigned_key),
-    _Rule("key or token", _KEYS, f"(?:{_SAID}| ){_VALUE}", judges.said_key),
+    _Rule("key or token", _KEYS, f"(?:{_SAID}| [-|] | ){_VALUE}", judges.said_key),
+    _Rule("key or token", _KEYS, r">([^<\s]{1,400})</", judges.said_key),
     _Rule(
         "key or token", ("secret", "token", "key"), rf"_\w{{1,40}}={_VALUE}", judges.suffixed_key
     ),
@@ -114,7 +116,7 @@ _BY_CLUE = {clue: [rule for rule in _RULES if clue in rule.clues] for clue in _C
 
 def find(text: str) -> Iterator[Span]:
     """The values in a text that are introduced as secrets."""
-    text = text.replace("\u201c", '"').replace("\u201d", '"')
+    text = text.replace("\u201c", '"').replace("\u201d", '"').replace("\u00a0", " ")
     # Through ASCII, since lower-casing some letters would change the length and shift the spans.
     lowered = text.encode("ascii", "replace").decode().lower()
     for clue in filter(lowered.__contains__, _BY_CLUE):

@@ -1,5 +1,6 @@
 """Making a conversation fit to be written down: no secrets, and nobody's home folder."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from handover.secrets import blank_out, kingfisher, secret_spans
 from handover.secrets.spans import Span
 from handover.secrets.values import is_identifier, is_mixed, is_random
 
+_FEW = 100
 _WORD = re.compile(r"""[^\s"'`=:,;()<>\[\]]{6,}""")
 # A transcript may come from another machine, so any user's folder counts. What comes before it
 # tells a path from a URL such as `example.com/home/pricing`.
@@ -18,11 +20,15 @@ _HOME = re.compile(
 )
 
 
-def scrub_all(texts: Iterable[str]) -> dict[str, str]:
-    """Each text's scrubbed form. A value found as a secret in one is taken out of them all."""
+def scrub_all(texts: Iterable[str], known: set[str] | None = None) -> dict[str, str]:
+    """Each text's scrubbed form. A value found as a secret in one is taken out of them all.
+
+    `known` has the values found in earlier texts, and gains those found here.
+    """
     spans = {text: [*secret_spans(text), *kingfisher.find(text)] for text in set(texts)}
     values = {text[span.start : span.end] for text in spans for span in spans[text]}
-    known = set(filter(_is_distinctive, values))
+    known = set() if known is None else known
+    known.update(filter(_is_distinctive, values))
     return {
         text: shorten_homes(blank_out(text, [*found, *_repeats(text, known)]))
         for text, found in spans.items()
@@ -36,7 +42,9 @@ def scrub(text: str) -> str:
 
 def shorten_homes(text: str) -> str:
     """`/home/sam/shop` becomes `~/shop`."""
-    home = str(Path.home())
+    if "/" not in text and "\\" not in text:
+        return text
+    home = os.path.expanduser("~").rstrip("/\\")
     if home in text and len(Path(home).parts) > 2:
         text = re.sub(rf"(?<![\w.-]){re.escape(home)}(?![\w-])", "~", text)
     if "/home/" in text or "Users" in text or "/root/" in text:
@@ -46,13 +54,19 @@ def shorten_homes(text: str) -> str:
 
 def _is_distinctive(value: str) -> bool:
     """A password such as `postgres` is also a word, and the word must stay."""
-    return (
-        (is_mixed(value) or is_random(value)) and not value.isdigit() and not is_identifier(value)
-    )
+    is_plain = len(value) < 6 or value.isdigit() or is_identifier(value)
+    return not is_plain and (is_mixed(value) or is_random(value))
 
 
 def _repeats(text: str, known: set[str]) -> Iterator[Span]:
-    for word in _WORD.finditer(text) if known else ():
-        for value in (word[0], word[0].rstrip(".!?*")):
-            if value in known:
-                yield Span(word.start(), word.start() + len(value), "repeated secret")
+    """Where a known value stands again, unless it is part of a longer word."""
+    # Looking for each value is far quicker than going through the words, until there are many.
+    values = known if len(known) <= _FEW else known & _words(text)
+    for value in filter(text.__contains__, values):
+        for match in re.finditer(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", text):
+            yield Span(*match.span(), "repeated secret")
+
+
+def _words(text: str) -> set[str]:
+    words = _WORD.findall(text)
+    return {*words, *(word.strip(".!?*") for word in words), *re.findall(r"\w{6,}", text)}

@@ -9,8 +9,8 @@ _ALNUM = "[A-Za-z0-9]"
 _SAFE = "[A-Za-z0-9_-]"
 _HEX = "[0-9a-f]"
 # After a prefix that also starts ordinary names, such as `sk-`, comes an unbroken run that is
-# more than lower-case letters.
-_RANDOM = rf"(?={_SAFE}{{0,60}}?(?![a-z]{{12}}){_ALNUM}{{12}})"
+# more than lower-case letters, or longer than any word.
+_RANDOM = rf"(?={_SAFE}{{0,60}}?(?:(?![a-z]{{12}}){_ALNUM}{{12}}|{_ALNUM}{{24}}))"
 
 # Kind, the prefixes, and the pattern of what follows a prefix.
 _SHAPES = (
@@ -23,7 +23,11 @@ _SHAPES = (
     ("API key", "sk- sk_ xai- pplx- csk- nvapi- tvly- fw_", f"{_RANDOM}{_SAFE}{{20,}}"),
     ("Stripe key", "sk_live_ sk_test_ rk_live_ rk_test_", f"{_ALNUM}{{10,}}"),
     ("webhook secret", "whsec_", "[A-Za-z0-9+/=]{16,}"),
-    ("Slack token", "xoxa- xoxb- xoxc- xoxe- xoxp- xoxr- xoxs- xapp-", rf"\d{_SAFE}{{9,}}"),
+    (
+        "Slack token",
+        "xoxa- xoxb- xoxc- xoxe- xoxp- xoxr- xoxs- xapp-",
+        rf"(?:\d|{_ALNUM}{{9}}){_SAFE}{{9,}}",
+    ),
     ("Slack webhook", "hooks.slack.com/", r"(?:services|workflows|triggers)/[A-Za-z0-9/]{24,}"),
     ("Discord webhook", "discord.com/api/webhooks/", rf"\d+/{_SAFE}{{30,}}"),
     ("Google key", "AIza", f"{_SAFE}{{30,}}"),
@@ -59,11 +63,13 @@ _SHAPES = (
     ("Telegram bot token", ":AA", rf"(?<=\d{{8}}:AA){_SAFE}{{32,}}"),
     ("JWT", "eyJ", rf"{_SAFE}{{8,2000}}+(?:\.{_SAFE}*+)(?:\.{_SAFE}++)++"),
 )
-_PREFIXES = [
-    (kind, prefix, rest) for kind, prefixes, rest in _SHAPES for prefix in prefixes.split()
-]
+_BY_PREFIX = {
+    prefix: (kind, rest) for kind, prefixes, rest in _SHAPES for prefix in prefixes.split()
+}
 
-_SHORTEST = 15
+# A text's outline has an `x` for each character that a token may hold, and is quick to search.
+_OUTLINE = bytes(b"x"[0] if chr(c).isalnum() or chr(c) in "_-./+=:" else 0 for c in range(256))
+_LONG_WORD = re.compile(b"x" * 15 + b"+")
 
 # A prefix starts a word, or follows an escape that was written out, as in `\nghp_` or `%20ghp_`.
 _WORD_START = r"(?:(?<![A-Za-z0-9]{0})|(?<=\\[nrt]{0})|(?<=%[0-9A-F]{{2}}{0}))"
@@ -80,14 +86,14 @@ _PRIVATE_KEY = (
 def find(text: str) -> Iterator[Span]:
     """The tokens and keys in a text."""
     # Most text has few words as long as a token, and looking for every prefix in all of it is slow.
-    long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST])
-    for kind, prefix, rest in _PREFIXES if long_words else ():
-        if prefix in long_words:
-            literal = re.escape(prefix)
-            # The literal goes first, as that lets the regex engine skip ahead to it.
-            start = _WORD_START.format(literal) if prefix[0].isalpha() else ""
-            for match in re.finditer(literal + start + rest, text):
-                yield Span(*match.span(), kind)
+    outline = text.encode("ascii", "replace").translate(_OUTLINE)
+    long_words = " ".join([text[slice(*word.span())] for word in _LONG_WORD.finditer(outline)])
+    for prefix in filter(long_words.__contains__, _BY_PREFIX) if long_words else ():
+        (kind, rest), literal = _BY_PREFIX[prefix], re.escape(prefix)
+        # The literal goes first, as that lets the regex engine skip ahead to it.
+        start = _WORD_START.format(literal) if prefix[0].isalpha() else ""
+        for match in re.finditer(literal + start + rest, text):
+            yield Span(*match.span(), kind)
     if "PRIVATE KEY" in text:
         for match in re.finditer(_PRIVATE_KEY, text):
             yield Span(*match.span(), "private key")

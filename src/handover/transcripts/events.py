@@ -1,6 +1,6 @@
 """The event stream that every reader produces, and all that the compactor knows of a session."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Speaker = Literal["user", "assistant"]
@@ -72,6 +72,8 @@ class Transcript:
     branch: str = ""
     subagent: bool = False
     """The file is a sub-agent's own, so its "user" is the agent that started it."""
+    secrets: frozenset[str] = field(default=frozenset(), repr=False)
+    """The values that were scrubbed from the events. A model that saw them may repeat them."""
 
 
 @dataclass(frozen=True, slots=True)
