@@ -1,10 +1,11 @@
 """What `compact` costs on a large transcript, against a plain `json.loads` pass over its lines.
 
-usage: python benchmarks/compact_cost.py [--megabytes 100] [--runs 3] [tools] [talk]
+usage: python benchmarks/compact_cost.py [--megabytes 100] [--runs 3] [tools] [mixed] [talk]
 
-It generates Claude Code sessions of two kinds, with no sentence twice so that nothing can be
+It generates Claude Code sessions of three kinds, with no sentence twice so that nothing can be
 cached. In `tools`, as in real sessions, about 2% of the bytes are conversation and the rest is tool
-output; in `talk` most are conversation. Times are CPU seconds of a whole process, the best run.
+output; in `mixed` a tenth are conversation, and in `talk` most. Times are CPU seconds of a whole
+process, the best run.
 """
 
 import argparse
@@ -20,7 +21,7 @@ from pathlib import Path
 PLAIN = "import json, sys\nfor line in open(sys.argv[1], encoding='utf-8'): json.loads(line)"
 READ = "import sys, handover.transcripts.read as read\nread.read_transcript(sys.argv[1])"
 # Tool calls, and sentences of the agent, in each turn.
-KINDS = {"tools": (12, 14), "talk": (0, 40)}
+KINDS = {"tools": (12, 14), "mixed": (12, 100), "talk": (0, 40)}
 SENTENCES = (
     "I\u2019ll read the {0} and then check how the {1} uses it.",
     "The {0} now calls `{1}_{2}` before it writes the {2}.",
@@ -94,40 +95,39 @@ def generate(kind: str, target: Path, megabytes: float) -> None:
             file.writelines(json.dumps(each, ensure_ascii=False) + "\n" for each in session.turn())
 
 
-def cost(arguments: list[str], folder: str, runs: int) -> tuple[float, float]:
+def cost(arguments: list[str], folder: str) -> tuple[float, float]:
     """CPU seconds, and peak memory in MB."""
     # The optional secret scanner has a cost of its own, and is not part of a default install.
     environment = os.environ | {"HOME": folder, "HANDOVER_KINGFISHER": "off"}
-    measured = []
-    for _ in range(runs):
-        child = subprocess.Popen(
-            [sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            sys.exit(f"failed: {' '.join(arguments)}")
-        unit = 1e6 if sys.platform == "darwin" else 1e3
-        measured.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit))
-    return min(measured)
+    child = subprocess.Popen(
+        [sys.executable, *arguments], cwd=folder, env=environment, stdout=subprocess.DEVNULL
+    )
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(arguments)}")
+    unit = 1e6 if sys.platform == "darwin" else 1e3
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit
 
 
 def measure(kind: str, megabytes: float, runs: int) -> float:
     """Print one row of the table, and give the seconds that the whole command took."""
+    programs = (["-c", PLAIN], ["-c", READ], ["-m", "handover", "compact", "--dry-run", "--json"])
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "session.jsonl")
         generate(kind, file, megabytes)
-        plain, _ = cost(["-c", PLAIN, str(file)], folder, runs)
-        cells = [kind, f"{megabytes:g} MB", f"{plain:.2f} s"]
-        for arguments in (["-c", READ], ["-m", "handover", "compact", "--dry-run", "--json"]):
-            seconds, memory = cost([*arguments, str(file)], folder, runs)
-            cells.append(f"{seconds:.2f} s ({seconds / plain:.1f} times), {memory:.0f} MB")
+        # In turns, so that a busy spell of the machine slows them all.
+        rounds = [[cost([*each, str(file)], folder) for each in programs] for _ in range(runs)]
+    (plain, _), *ours = map(min, zip(*rounds, strict=True))
+    cells = [kind, f"{megabytes:g} MB", f"{plain:.2f} s"]
+    for seconds, memory in ours:
+        cells.append(f"{seconds:.2f} s ({seconds / plain:.1f} times), {memory:.0f} MB")
     print(f"| {' | '.join(cells)} |", flush=True)
     return seconds
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("kinds", nargs="*", default=list(KINDS), help="tools, talk or both")
+    parser.add_argument("kinds", nargs="*", default=list(KINDS), help="by default, all")
     parser.add_argument("--megabytes", type=float, default=100)
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()

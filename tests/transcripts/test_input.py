@@ -11,6 +11,7 @@ import zstandard
 from handover.errors import HandoverError
 from handover.transcripts.events import Header
 from handover.transcripts.read import peek, read_transcript
+from handover.transcripts.speech import BLOCK_REASON
 
 PROMPT = b'{"type": "user", "cwd": "/shop", "message": {"content": "Queue the refunds."}}\n'
 
@@ -133,3 +134,28 @@ def test_a_reverted_codex_thread_inherits_the_turns_it_kept(tmp_path):
         ("line 2 of rollout-t1.jsonl", "Queue the refunds."),
         ("line 2", "Use Postgres."),
     ]
+
+
+@pytest.mark.parametrize("indent", [None, 0, 2])
+def test_an_array_of_records_reads_like_their_lines(saved, indent):
+    records = [json.loads(PROMPT), {"type": "assistant", "message": {"content": "Queued."}}]
+    transcript = read_transcript(saved(json.dumps(records, indent=indent).encode()))
+    assert (transcript.format, transcript.cwd, transcript.damaged) == ("claude", "/shop", 0)
+    assert [event.text for event in transcript.events] == ["Queue the refunds.", "Queued."]
+
+
+def test_only_our_stop_hook_is_left_out_of_what_starts_with_our_name(saved):
+    typed = "handover: never deploy on Fridays."
+    chat = [{"role": "user", "content": text} for text in (typed, f"{BLOCK_REASON}\n\nAdd one.")]
+    transcript = read_transcript(saved(json.dumps(chat).encode()))
+    assert [event.text for event in transcript.events] == [typed]
+
+
+def test_odd_lines_read_the_same_late_in_a_long_file(saved, monkeypatch):
+    odd = [b"half \\ud83d", b"raw\ttab", b"\xff"]
+    lines = [PROMPT.replace(b"refunds", words) for words in odd]
+    file = saved(b"".join([PROMPT, *lines, PROMPT.strip(), lines[0], b"[]\n{}\n", PROMPT[:30]]))
+    early = read_transcript(file)
+    monkeypatch.setattr("handover.transcripts.source._QUICKLY_AFTER", 0)
+    assert read_transcript(file) == early
+    assert (len(early.events), early.damaged) == (6, 2)

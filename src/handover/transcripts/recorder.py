@@ -143,11 +143,16 @@ def _encodable(event: Event) -> Event:
 
 
 def _is_plain(first: str, second: str) -> bool:
-    return plain(first) == first and plain(second) == second
+    return plain(first) is first and plain(second) is second
 
 
 def plain(text: str) -> str:
     """Text with Unix line ends, and without the half emoji that JavaScript leaves when it cuts."""
     if "\r" in text:
         text = text.replace("\r\n", "\n")
-    return text if text.isascii() else text.encode(errors="replace").decode()
+    try:
+        if not text.isascii():
+            text.encode("utf-16")  # The quickest way to find a half.
+    except UnicodeEncodeError:
+        return text.encode(errors="replace").decode()
+    return text

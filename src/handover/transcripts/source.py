@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from handover.errors import HandoverError
-from handover.transcripts.fields import Record, array, mapping
+from handover.transcripts.fields import Record, array, mapping, mappings
 
 MB = 1024 * 1024
 MAX_PIECE = 64 * MB
@@ -19,7 +19,10 @@ MAX_PIECE = 64 * MB
 OPENING_SIZE = 64 * 1024
 OPENING_LINES = 10
 _OPENING_RECORDS = 200
+_QUICKLY_AFTER = 4 * MB
+"""Hooks read transcripts too, and loading the quicker parser pays only for a long one."""
 _DOCUMENT_START = re.compile(r'\s*(?:\{\s*(?:"|\Z)|\[\s*[{\]])')
+_ARRAY_START = re.compile(r'\s*\[\s*\{\s*"')
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -47,9 +50,13 @@ class Source:
             yield number, line.removesuffix("\n")
 
     def records(self) -> Iterator[tuple[str, Record]]:
-        """Each object of a JSON Lines file with its place. Other lines count as damaged."""
+        """Each object of JSON Lines, or of an array, with its place. The rest counts as damaged."""
+        if _ARRAY_START.match(self.opening):
+            yield from self.messages()
+            return
         for number, line in self.lines():
-            for record in self._records_on(number, line):
+            whole = self.characters > _QUICKLY_AFTER and _read_quickly(line)
+            for record in [whole] if whole else self._records_on(number, line):
                 yield f"line {number}", record
 
     def messages(self) -> Iterator[tuple[str, Record]]:
@@ -71,7 +78,9 @@ class Source:
 
     @cached_property
     def opening_records(self) -> list[Record]:
-        """The first objects of a JSON Lines file, to recognise its format by."""
+        """The first objects of JSON Lines, or of an array, to recognise the format by."""
+        if _ARRAY_START.match(self.opening):
+            return mappings(self.document)[:_OPENING_RECORDS]
         found: list[Record] = []
         prose = 0
         for number, line in islice(self.lines(), _OPENING_RECORDS):
@@ -129,6 +138,16 @@ class Source:
                 break
             found.append(record)
         return found
+
+
+def _read_quickly(line: str) -> Record:
+    """A flawless line's object, in half the time that `json` takes; empty for any other line."""
+    import pydantic_core
+
+    try:
+        return mapping(pydantic_core.from_json(line, cache_strings="keys"))
+    except ValueError:
+        return {}
 
 
 def too_large(what: str, limit: int) -> HandoverError:

@@ -6,7 +6,8 @@ The lists are shared by all formats, because exports carry along the tags of whi
 import re
 
 BRIEF_HEADING = "# Handover brief"
-BLOCK_REASON_PREFIX = "handover:"
+BLOCK_REASON = "handover: this session's work is not handed over yet."
+"""The first line of what our stop hook says, which agents record as the user's words."""
 
 _INJECTED_TAGS = """
     system-reminder system_reminder system_instruction system-instruction system_notification
@@ -27,7 +28,7 @@ _SETTINGS_COMMAND = re.compile(
 )
 
 _HARNESS_OPENINGS = (
-    BLOCK_REASON_PREFIX,
+    BLOCK_REASON,
     "Stop hook feedback:",
     "[Request interrupted by user",
     "Tool loaded.",
@@ -47,7 +48,7 @@ _HARNESS_OPENINGS = (
     "</image>",
 )
 _HARNESS_REPLIES = (
-    BLOCK_REASON_PREFIX,
+    BLOCK_REASON,
     "No response requested.",
     "API Error:",
     "[Oversize transcript blob omitted",
