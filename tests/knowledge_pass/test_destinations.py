@@ -1,6 +1,10 @@
 import pytest
 
+from handover.knowledge import choosing
+from handover.knowledge.adr import new_record
 from handover.knowledge.compact import compact
+from handover.knowledge.facts import Discard, Extraction, Fact
+from handover.knowledge.marks import ProposedChange
 from handover.knowledge.proposal import ProposedFact
 from handover.knowledge.replacing import replaced_statement
 from handover.knowledge.sources import load
@@ -104,3 +108,18 @@ def test_a_later_session_overtakes_an_earlier_one(session):
     )
     facts = compact(None, [load(first), load(second)]).facts
     assert {fact.place.partition(",")[0] for fact in facts} == {"session 2"}
+
+
+@pytest.mark.parametrize(("reason", "kept"), [("probably overtaken later", 1), ("fixed", 0)])
+def test_across_sessions_only_what_was_plainly_overtaken_goes(session, monkeypatch, reason, kept):
+    fact = Fact("warning", "The sandbox drops large events.", "", "user", "session 1, line 1")
+    whole = Extraction((), (Discard(fact.text, reason, fact.place),))
+    extractions = iter([Extraction((fact,)), Extraction(()), whole])
+    monkeypatch.setattr(choosing, "extract", lambda transcript: next(extractions))
+    transcripts = [load(session("user: Hello.", name=name)) for name in "ab"]
+    assert len(compact(None, transcripts).facts) == kept
+
+
+def test_an_adr_is_named_for_the_decision_and_not_for_who_made_it(shop):
+    change = ProposedChange("adr", "docs/adr/", "I decided to queue in Postgres because we run it.")
+    assert [*new_record(shop.project(), change, {})] == ["docs/adr/0001-queue-in-postgres.md"]

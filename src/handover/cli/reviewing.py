@@ -39,8 +39,9 @@ def run_review(project: Project, file: Path | None, completed: str) -> None:
             show("Nothing to apply." if review.undecided else "Nothing to review.")
     except EOFError as error:
         raise HandoverError(
-            "the input ended before the review did; verdicts on the proposal are saved",
-            hint="Run `handover review` in a terminal, or use `handover apply --accept ID…`.",
+            "the input ended before the review did; nothing was applied",
+            hint="Verdicts on a proposal's facts are saved. Run `handover review` in a terminal, "
+            "or use `handover apply --accept ID…`.",
         ) from error
 
 

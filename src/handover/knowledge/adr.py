@@ -21,6 +21,7 @@ _FOLDER_NAMES = ("adr", "adrs", "decisions", "decision-records", "architecture-d
 # A name that starts with a date is not numbered.
 _NUMBERED = re.compile(r"(?i)((?:adr[-_]?)?)(?!\d{4}-\d\d-\d\d)(\d{1,5})[-_.]")
 _REASON = re.compile(r"(?i),? because |[;:] |\. | [-\u2014] |, so |, since ")
+_DECIDED = re.compile(r"(?i)^(?:(?:I|we)(?: have|['\u2019]ve)? )?(?:decided|chose) to (\w)")
 
 
 def find_folder(project: Project) -> str:
@@ -83,4 +84,5 @@ def _next_number(paths: list[str]) -> tuple[str, str]:
 
 def _title(decision: str) -> str:
     claim = next((part for part in _REASON.split(decision) if len(part.split()) > 2), decision)
+    claim = _DECIDED.sub(lambda lead: lead[1].upper(), claim)
     return shorten(claim, 80, placeholder="\u2026").rstrip(".")

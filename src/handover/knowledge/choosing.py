@@ -17,6 +17,9 @@ from handover.secrets.scrub import scrub
 from handover.transcripts.events import Transcript
 
 _DUPLICATE = "duplicate"
+_CERTAIN = ("reversed later", "finished", "fixed")
+"""The extractor's guess that a fact was overtaken holds within a session. Across several, it would
+drop early facts for their age."""
 
 
 class Model(NamedTuple):
@@ -99,7 +102,7 @@ def _overtaken(facts: list[Fact], whole: Transcript) -> dict[Fact, Discard]:
     """The facts that stand at the end of their own session, and not at the end of them all."""
     by_place: dict[str, list[Discard]] = {}
     for discard in extract(whole).discarded:
-        if discard.reason != _DUPLICATE:
+        if discard.reason in _CERTAIN:
             by_place.setdefault(discard.place, []).append(discard)
     return {
         fact: discard
