@@ -227,3 +227,17 @@ def test_files_from_elsewhere_with_one_name_do_not_replace_each_other(repo):
         repo.write(f"../{team}/NOTES.md", SNAPSHOT.replace("failures", team))
         run(repo, f"../{team}/NOTES.md")
     assert live(repo, "backlog") == ["Alert on auth", "Alert on billing"]
+
+
+def test_a_remark_stays_with_its_own_entry_in_a_mixed_log(repo):
+    ours = "### [2026-02-01 10:00] Agent: codex | Task: tax\n- **Scope**: `.`\n"
+    repo.write("OLD.md", f"{ours}- **Completed**: Tax is added.\n\nAsk Sam first.\n{LATER}")
+    first, second = (adopted.entry for adopted in run(repo, "OLD.md").entries)
+    assert (first.task, first.notes) == ("tax", "Ask Sam first.")
+    assert "Ask Sam" not in second.notes
+
+
+def test_a_heading_in_our_style_gives_agent_and_task_though_fields_are_missing(repo):
+    repo.write("OLD.md", "### 📝 [2026-02-01 10:00] Agent: codex | Task: tax\nTax is added.\n")
+    [adopted] = run(repo, "OLD.md").entries
+    assert (adopted.entry.agent, adopted.entry.task) == ("codex", "tax")

@@ -22,6 +22,7 @@ _AS_ITEMS: tuple[Kind, ...] = ("decisions", "why", "rules", "warnings", "validat
 _STANDING: tuple[Kind, ...] = ("backlog", "decisions", "rules", "warnings")
 _HANDED_OVER = re.compile(r"(?:^|— )([^\W\d][\w.]*(?: [A-Z]\w*)?) ?(?:→|->) ?(?:\(|[A-Z])")
 _BY = re.compile(r"(?i)\b(?:agent|by): ?([^|,()\u2014]{1,40}?) *(?:[|,()\u2014]| -+ |$)")
+_AGENT_FIRST = re.compile(r"(?i)^\W{0,9}agent: ?(?:[^|]{1,40}\| ?(?:task: ?)?|\S+$)")
 _REASON = re.compile(r"(?i) [*_(]{0,2}(?:why|reason|rationale)[*_]{0,2}:[*_]{0,2} ")
 _STATUS = re.compile(r"(?i)\W*+status\W*:")
 _CHECKBOX = re.compile(r"\[([ xX~-]?)\](?!\() *")
@@ -43,7 +44,8 @@ def convert(title: str, body: list[Line], *, newest: bool, outside: Iterable[Lin
     todos = _to_do_sections(sections) if newest else []
     completed = _texts(done)
     goal = next(iter(_texts(_of(sections, "task"))), "")
-    task = clip(plain(title or goal or next(iter(completed), "")), _LONGEST_TASK)
+    named = _AGENT_FIRST.sub("", title)
+    task = clip(plain(named or goal or next(iter(completed), "")), _LONGEST_TASK)
     decisions = [_decision(text) for text in _texts(_of(sections, "decisions"))]
     if reasons := " ".join(_texts(_of(sections, "why"))):
         decisions.append(Item(goal or title or task or "The work of this entry", why=reasons))

@@ -8,12 +8,14 @@ from handover.errors import HandoverError
 from handover.ledger.blocks import outline
 from handover.ledger.heading import MalformedError
 from handover.ledger.importing.convert import convert
-from handover.ledger.importing.dates import DateOrder, Dates, Stamp
+from handover.ledger.importing.dates import DateOrder, Dates, Stamp, has_date
 from handover.ledger.importing.found import Found, Reading
 from handover.ledger.importing.lines import Line, as_text, plain, read_lines
 from handover.ledger.importing.sections import date_field
 from handover.ledger.importing.split import Log, split_log
 from handover.ledger.parse import parse_entry
+
+_DATE_WITHIN = 40
 
 
 def read_log(file: Path, text: str, order: DateOrder | None) -> Reading:
@@ -32,12 +34,12 @@ def read_log(file: Path, text: str, order: DateOrder | None) -> Reading:
         line = text.count("\n", 0, text.index("\ufffd")) + 1
         notices.append(f"{file}:{line}: some characters are not UTF-8, and come in as \ufffd")
     if log.parts:
-        return Reading("log", [*_entries(file, log), *ours], notices)
+        return Reading("log", _oldest_first([*_entries(file, log), *ours]), notices)
     snapshot = _snapshot(file, lines, dates)
     # Above entries in our format, text without any field is the ledger's header.
     entry = snapshot.entry
     if ours and not (entry.backlog or entry.warnings or entry.decisions):
-        return Reading("log", ours, notices)
+        return Reading("log", _oldest_first(ours), notices)
     if all(line.blank or line.level for line in lines):
         hint = "Give a Markdown log or snapshot, or a folder of ADRs."
         raise HandoverError(f"{file}: there is no text to import", hint=hint)
@@ -50,12 +52,19 @@ def _lift_entries(file: Path, text: str) -> tuple[list[Found], str]:
     for block in outline(str(file), text).blocks:
         with suppress(MalformedError):
             parsed = parse_entry(block.text)
-            entry, rest = parsed.entry, block.text[len(parsed.fields) :]
+            entry, rest = parsed.entry, parsed.footer
+            # Remarks stay with their entry, unless they are where the free-form log goes on.
+            if any(has_date(line[:_DATE_WITHIN]) for line in parsed.remarks.split("\n")):
+                rest = parsed.remarks + rest
             found.append(Found(entry, file, block.line, entry.time))
             gap = "\n" * (block.text.count("\n") - rest.count("\n"))
             pieces += [text[position : block.start], gap, rest]
             position = block.end
     return found, "".join([*pieces, text[position:]])
+
+
+def _oldest_first(found: list[Found]) -> list[Found]:
+    return sorted(found, key=lambda each: each.time.timestamp() if each.time else 0)
 
 
 def _entries(file: Path, log: Log) -> list[Found]:
