@@ -60,6 +60,16 @@ def test_work_after_the_entry_needs_an_amendment(shop):
     assert owed(shop, baseline) == []
 
 
+def test_a_deletion_after_the_entry_is_more_work(shop):
+    baseline = take_baseline(shop.project())
+    shop.work()
+    (shop.root / "packages/auth/login.py").unlink()
+    shop.add(caller=AGENT)
+    assert owed(shop, baseline) == []
+    os.utime(shop.root / "packages/auth", (time.time() + 60,) * 2)
+    assert "packages/auth/login.py changed after" in owed(shop, baseline)[0]
+
+
 @pytest.mark.parametrize("writer", [Caller("codex", "earlier"), Caller()])
 def test_an_entry_from_before_the_session_does_not_count(shop, writer):
     shop.add(caller=writer, hours_ago=1)

@@ -13,6 +13,8 @@ from handover.model import Caller
 from handover.project import Project
 from handover.render import listing
 
+_SECONDS_TO_SAVE = 5
+
 
 def check_session(project: Project, caller: Caller, baseline: Baseline | None) -> list[Finding]:
     """Check what changed since the baseline, or without one all that is uncommitted."""
@@ -50,10 +52,12 @@ def _check_work(cover: Cover, work: list[str], baseline: Baseline | None) -> lis
 
 
 def _modified(project: Project, path: str) -> float:
-    try:
-        return os.lstat(project.root / path).st_mtime
-    except OSError:
-        return 0
+    """A deletion shows only in its folder's time, which saving the entry there moves a little."""
+    file = project.root / path
+    if os.path.lexists(file):
+        return file.lstat().st_mtime
+    folder = next(parent for parent in file.parents if parent.exists())
+    return folder.stat().st_mtime - _SECONDS_TO_SAVE
 
 
 def _written(record: Record) -> float:
