@@ -1,9 +1,9 @@
+from itertools import product
+
 import pytest
 
-from handover.knowledge import choosing
 from handover.knowledge.adr import new_record
 from handover.knowledge.compact import compact
-from handover.knowledge.facts import Discard, Extraction, Fact
 from handover.knowledge.marks import ProposedChange
 from handover.knowledge.proposal import ProposedFact
 from handover.knowledge.replacing import replaced_statement
@@ -110,14 +110,19 @@ def test_a_later_session_overtakes_an_earlier_one(session):
     assert {fact.place.partition(",")[0] for fact in facts} == {"session 2"}
 
 
-@pytest.mark.parametrize(("reason", "kept"), [("probably overtaken later", 1), ("fixed", 0)])
-def test_across_sessions_only_what_was_plainly_overtaken_goes(session, monkeypatch, reason, kept):
-    fact = Fact("warning", "The sandbox drops large events.", "", "user", "session 1, line 1")
-    whole = Extraction((), (Discard(fact.text, reason, fact.place),))
-    extractions = iter([Extraction((fact,)), Extraction(()), whole])
-    monkeypatch.setattr(choosing, "extract", lambda transcript: next(extractions))
-    transcripts = [load(session("user: Hello.", name=name)) for name in "ab"]
-    assert len(compact(None, transcripts).facts) == kept
+def test_many_later_facts_neither_hide_a_reversal_nor_age_a_rule(session):
+    rule = "Never log `event.payload`, because it holds card details."
+    first = session(
+        f"user: {rule}", "agent: We'll queue the retries in Redis, because it is simple.", name="a"
+    )
+    names = ["".join(letters) * 2 for letters in product("bdklmn", "aeiou", "prstvxz")]
+    second = session(
+        "user: Don't queue the retries in Redis. Use Postgres instead, because we run it already.",
+        *(f"user: Never call `{n}()` from `{n}.py`, because it must not block." for n in names),
+        name="b",
+    )
+    facts = compact(None, [load(first), load(second)]).facts
+    assert [fact.text for fact in facts if fact.place.startswith("session 1")] == [rule]
 
 
 def test_an_adr_is_named_for_the_decision_and_not_for_who_made_it(shop):

@@ -7,19 +7,18 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from handover.errors import HandoverError
+from handover.knowledge.extract.completion import Deeds, settled
+from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.pipeline import extract
+from handover.knowledge.extract.reversals import reversed_among
 from handover.knowledge.extract.sameness import KnownFacts
+from handover.knowledge.extract.statements import Statement
 from handover.knowledge.facts import Discard, Extraction, Fact
 from handover.knowledge.proposal import OFFLINE, ProposedFact
 from handover.knowledge.sources import joined
 from handover.render import count
 from handover.secrets.scrub import scrub
 from handover.transcripts.events import Transcript
-
-_DUPLICATE = "duplicate"
-_CERTAIN = ("reversed later", "finished", "fixed")
-"""The extractor's guess that a fact was overtaken holds within a session. Across several, it would
-drop early facts for their age."""
 
 
 class Model(NamedTuple):
@@ -87,26 +86,38 @@ def _merged(
     extractions: list[Extraction], whole: Transcript
 ) -> tuple[tuple[Fact, ...], tuple[Discard, ...]]:
     """Each session's best facts in turn, without those that a later session overtook or repeats."""
-    dropped = _overtaken([fact for found in extractions for fact in found.facts], whole)
+    dropped = _overtaken([fact for found in extractions[:-1] for fact in found.facts], whole)
     sessions: list[list[Fact]] = []
     for extraction in reversed(extractions):
         later = KnownFacts(fact.text for facts in sessions for fact in facts)
         repeats = (fact for fact in extraction.facts if fact.text in later)
-        dropped |= {fact: Discard(fact.text, _DUPLICATE, fact.place) for fact in repeats}
+        dropped |= {fact: Discard(fact.text, "duplicate", fact.place) for fact in repeats}
         sessions.append([fact for fact in extraction.facts if fact not in dropped])
     facts = tuple(fact for rank in zip_longest(*sessions) for fact in rank if fact)
     return facts, (*dropped.values(), *(d for found in extractions for d in found.discarded))
 
 
 def _overtaken(facts: list[Fact], whole: Transcript) -> dict[Fact, Discard]:
-    """The facts that stand at the end of their own session, and not at the end of them all."""
-    by_place: dict[str, list[Discard]] = {}
-    for discard in extract(whole).discarded:
-        if discard.reason in _CERTAIN:
-            by_place.setdefault(discard.place, []).append(discard)
-    return {
-        fact: discard
+    """The facts that a later session plainly reversed, finished or fixed.
+
+    The extractor's guess at what is probably stale is left out: it is learned within one session,
+    and across several it would drop early facts for their age.
+    """
+    conversation = Conversation(whole)
+    by_place: dict[str, list[Statement]] = {}
+    for statement in conversation.statements:
+        by_place.setdefault(statement.message.place, []).append(statement)
+    sources = {
+        statement: fact
         for fact in facts
-        for discard in by_place.get(fact.place, ())
-        if discard.text in KnownFacts([fact.text, fact.quote])
+        for statement in by_place.get(fact.place, ())
+        if fact.quote in statement.quote or statement.quote in fact.quote
+    }
+    deeds, taken_back = Deeds(conversation), reversed_among(sources, conversation)
+    return {
+        fact: Discard(fact.text, reason, fact.place)
+        for said, fact in sources.items()
+        if (
+            reason := "reversed later" if said in taken_back else settled(said, conversation, deeds)
+        )
     }
