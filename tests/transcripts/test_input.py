@@ -159,3 +159,19 @@ def test_odd_lines_read_the_same_late_in_a_long_file(saved, monkeypatch):
     monkeypatch.setattr("handover.transcripts.source._QUICKLY_AFTER", 0)
     assert read_transcript(file) == early
     assert (len(early.events), early.damaged) == (6, 2)
+
+
+@pytest.mark.parametrize(
+    "chat",
+    [
+        "> **User:** Hello.\n\n> **Assistant:** Hi.\n",
+        "[10:02] User: Hello.\n[10:03] Assistant: Hi.\n",
+        "## User - 2026-03-09 10:02\nHello.\n## Assistant - 2026-03-09 10:03\nHi.\n",
+        '{"history": [{"role": "user", "content": "Hello."}, {"role": "ai", "content": "Hi."}]}',
+        '[{"role": "user", "content": "Hello."},\n{"role": "ai", "content": "Hi."}\n]',
+        '[{"cut": 1}]}\n{"role": "user", "content": "Hello."}\n{"role": "ai", "content": "Hi."}',
+    ],
+)
+def test_a_chat_is_read_as_people_save_it(saved, chat):
+    events = read_transcript(saved(chat.encode())).events
+    assert [(e.speaker, e.text) for e in events] == [("user", "Hello."), ("assistant", "Hi.")]

@@ -6,6 +6,7 @@ from typing import Any
 Record = dict[str, Any]
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text", None)
+_MESSAGE_LISTS = ("messages", "conversation", "history", "contents")
 
 
 def mapping(value: object) -> Record:
@@ -39,6 +40,11 @@ def first_string(record: Record, *keys: str) -> str:
         if value := string(record.get(key)):
             return value
     return ""
+
+
+def messages_in(record: Record) -> object:
+    """The list of messages in an object that wraps a whole conversation."""
+    return next((record[key] for key in _MESSAGE_LISTS if key in record), None)
 
 
 def embedded(value: object) -> Record:

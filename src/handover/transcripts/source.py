@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from handover.errors import HandoverError
-from handover.transcripts.fields import Record, array, mapping, mappings
+from handover.transcripts.fields import Record, array, mapping, mappings, messages_in
 
 MB = 1024 * 1024
 MAX_PIECE = 64 * MB
@@ -22,7 +22,6 @@ _OPENING_RECORDS = 200
 _QUICKLY_AFTER = 4 * MB
 """Hooks read transcripts too, and loading the quicker parser pays only for a long one."""
 _DOCUMENT_START = re.compile(r'\s*(?:\{\s*(?:"|\Z)|\[\s*[{\]])')
-_ARRAY_START = re.compile(r'\s*\[\s*\{\s*"')
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -51,7 +50,7 @@ class Source:
 
     def records(self) -> Iterator[tuple[str, Record]]:
         """Each object of JSON Lines, or of an array, with its place. The rest counts as damaged."""
-        if _ARRAY_START.match(self.opening):
+        if self._is_array:
             yield from self.messages()
             return
         for number, line in self.lines():
@@ -62,7 +61,7 @@ class Source:
     def messages(self) -> Iterator[tuple[str, Record]]:
         """Each object in the list of messages of a one-document transcript, with its place."""
         document = self.document
-        messages = document if isinstance(document, list) else mapping(document).get("messages")
+        messages = document if isinstance(document, list) else messages_in(mapping(document))
         self.characters, self.damaged = self._document_size, 0
         for number, message in enumerate(array(messages), 1):
             if isinstance(message, dict):
@@ -79,7 +78,7 @@ class Source:
     @cached_property
     def opening_records(self) -> list[Record]:
         """The first objects of JSON Lines, or of an array, to recognise the format by."""
-        if _ARRAY_START.match(self.opening):
+        if self._is_array:
             return mappings(self.document)[:_OPENING_RECORDS]
         found: list[Record] = []
         prose = 0
@@ -114,10 +113,15 @@ class Source:
                 hint="Export the session again, or wait until the agent has finished writing it.",
             ) from None
 
+    @property
+    def _is_array(self) -> bool:
+        return self.opening.lstrip().startswith("[") and isinstance(self.document, list)
+
     def _is_json_lines(self) -> bool:
         # Inside a document of several lines, objects are indented or followed by a comma.
         lines = [line for _, line in islice(self.lines(), OPENING_LINES) if line.strip()]
-        if lines[0].lstrip().startswith("[") or lines[0].strip() == "{":
+        first = lines[0].strip()
+        if first == "{" or (first.startswith("[") and not first.endswith("}")):
             return False
         return len(lines) > 1 and any(line[0] == "{" and line.rstrip()[-1] == "}" for line in lines)
 

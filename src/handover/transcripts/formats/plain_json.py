@@ -2,7 +2,16 @@
 
 from collections.abc import Iterator
 
-from handover.transcripts.fields import Record, embedded, joined, mapping, mappings, string, texts
+from handover.transcripts.fields import (
+    Record,
+    embedded,
+    joined,
+    mapping,
+    mappings,
+    messages_in,
+    string,
+    texts,
+)
 from handover.transcripts.recorder import Recorder
 from handover.transcripts.source import Source
 
@@ -19,7 +28,7 @@ def recognises(source: Source) -> bool:
     return any(
         "role" in message and message.keys() & {"content", "parts", "text"}
         for record in records
-        for message in mappings(record.get("messages")) or [record]
+        for message in mappings(messages_in(record)) or [record]
     )
 
 
@@ -44,7 +53,7 @@ def _messages(source: Source) -> Iterator[tuple[str, Record]]:
         yield from source.messages()
         return
     for place, record in source.records():
-        for message in mappings(record.get("messages")) or [record]:
+        for message in mappings(messages_in(record)) or [record]:
             yield place, message
 
 

@@ -12,9 +12,11 @@ _OPENING_LINES = 10_000
 _USERS = "user|human|you|me"
 _AGENTS = "assistant|ai|agent|claude|chatgpt|gpt|gemini|(?:github )?copilot|codex|cursor"
 _SPEAKER = re.compile(
-    r"(?P<heading>#{1,6} +)?(?:[^\w\s*>#`|-]{1,4} )?(?P<bold>[*_]{2,3})?"
+    r"(?P<quoted>> )?(?P<heading>#{1,6} +)?(?:\[[\d:T /-]{4,25}\] )?"
+    r"(?:[^\w\s*>#`|-]{1,4} )?(?P<bold>[*_]{2,3})?"
     rf"(?:(?P<user>{_USERS})|(?P<agent>{_AGENTS})|system|developer|tool)"
-    r"(?: said)?(?: \([^()]{0,80}\))?(?P<end>[*_]{0,3}:[*_]{0,3}(?: +|$)|[*_]{0,3} *$)",
+    r"(?: said)?(?: \([^()]{0,80}\)| [-\u2013\u2014\u00b7] \d[\d:T /-]{3,25}$)?"
+    r"(?P<end>[*_]{0,3}:[*_]{0,3}(?: +|$)|[*_]{0,3} *$)",
     re.IGNORECASE,
 )
 
@@ -52,6 +54,6 @@ def _turns(numbered: Iterable[tuple[int, str]]) -> Iterator[tuple[str, str, list
 
 
 def _style(marker: re.Match[str]) -> str:
-    if marker["heading"]:
-        return "heading"
-    return "bold" if marker["bold"] else "colon" if ":" in marker["end"] else ""
+    inline = "bold" if marker["bold"] else "colon" if ":" in marker["end"] else ""
+    style = "heading" if marker["heading"] else inline
+    return f"quoted {style}" if style and marker["quoted"] else style
