@@ -1,9 +1,13 @@
 import shutil
+from datetime import timedelta
 
 import pytest
 
+from handover.git import walk
+from handover.ledger.add import now
 from handover.ledger.reading import read_state
 from handover.ledger.state import State
+from handover.views.recent import Recent
 
 INVOICE = "packages/billing/invoice.py"
 
@@ -111,7 +115,7 @@ def test_an_entry_of_the_first_commit_or_from_before_the_window_ages_too(book, m
     book.commit()
     assert "in 12 commits" in book.line("Store cents")
     book.commit("Move on", "--allow-empty")
-    monkeypatch.setattr("handover.views.ageing.WINDOW", 12)
+    monkeypatch.setattr("handover.views.since.WINDOW", 12)
     assert "in 10 commits" in book.line("Store cents")
 
 
@@ -150,6 +154,76 @@ def test_only_later_work_in_its_scope_outdates_a_validation(book, landing):
     book.note()
     book.commit()
     assert "outdated" in book.line("pytest passed")
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_an_entrys_own_commit_is_not_mistaken_for_an_earlier_one_to_its_ledger(book, typed):
+    ledger = "packages/billing/HANDOVER.md"
+    book.note()
+    book.commit("Someone else's", f"--date={now() + timedelta(seconds=30):%c}")
+    if typed:
+        heading = f"### [{now():%Y-%m-%d %H:%M}] Agent: a | Task: t\n- Scope: packages/billing/\n"
+        fields = "- Completed: Done.\n- Decision: Store cents.\n- Validation: pytest passed\n"
+        book.write(ledger, f"{book.read(ledger)}\n{heading}{fields}")
+    else:
+        book.note(decisions="Store cents.", validation="pytest passed")
+    book.write(INVOICE, program("big", 600))
+    book.commit("Its own", f"--date={now() + timedelta(seconds=40):%c}")
+    made = book.brief("packages/billing/").data
+    assert [item["marks"] for item in made["decisions"] + made["validation"]] == [[], []]
+
+
+def test_renaming_a_module_does_not_make_its_knowledge_young_again(book):
+    book.note(decisions="Store cents.")
+    book.commit()
+    book.write(INVOICE, program("big", 600))
+    book.commit()
+    book.git("mv", "packages/billing", "packages/money")
+    book.commit()
+    assert "changed much" in book.line("Store cents", "packages/money/")
+
+
+@pytest.mark.parametrize(
+    ("ledger", "scope", "briefed"),
+    [
+        ("HANDOVER_LOG.md", "whole repo", [True, True]),
+        ("HANDOVER_LOG.md", "Repository-wide", [True, True]),
+        ("HANDOVER_LOG.md", "Billing", [True, False]),
+        ("packages/billing/HANDOVER.md", "invoice.py", [True, False]),
+        ("packages/billing/HANDOVER.md", "all", [True, False]),
+    ],
+)
+def test_a_scope_is_read_as_the_person_who_typed_it_meant_it(book, ledger, scope, briefed):
+    heading = "### [2026-01-05 10:00] Agent: sam | Task: t\n"
+    book.write(ledger, f"{heading}- Scope: {scope}\n- Completed: Done.\n- Warning: Typed.\n")
+    found = [book.brief(path).data["warnings"] for path in (INVOICE, "packages/auth/")]
+    assert list(map(bool, found)) == briefed
+    assert found[0][0]["marks"] == []
+
+
+def test_remembered_commits_say_what_git_says_and_spare_asking_it(book, monkeypatch):
+    def learn():
+        project = book.project()
+        recent = Recent(project, project.repo.head, 3)
+        paths = {INVOICE, "packages/auth"}
+        facts = recent.files_changed(paths), recent.lines_changed(recent.steps, paths)
+        recent.save()
+        return list(recent.steps.values()), facts
+
+    for move in ["", "", "", "", "commit --amend -qm Other", "", "reset -q --hard HEAD~2", ""]:
+        if move:
+            book.git(*move.split())
+        else:
+            book.work()
+            book.commit()
+        remembered = learn()
+        shutil.rmtree(book.root / ".handover/local/cache")
+        assert learn() == remembered
+    asked, touched = [], walk.touched
+    monkeypatch.setattr(walk, "touched", lambda *given: asked.append(given[1]) or touched(*given))
+    book.commit("One more", "--allow-empty")
+    learn()
+    assert asked == [[book.git("rev-parse", "HEAD")]]
 
 
 @pytest.fixture

@@ -139,3 +139,24 @@ def test_a_terminal_gets_wrapped_text_and_colour_unless_it_says_no(book, no_colo
     text = book.run("python", "-c", script, env=environment).stdout
     assert ("\x1b[" in text) != bool(no_color)
     assert max(len(line) for line in text.splitlines() if "word" in line) <= 60
+
+
+def test_search_finds_a_ref_and_says_when_a_word_looks_like_an_option(book):
+    id = book.note(decisions=["Store cents.", "Round once."])
+    assert [item["ref"] for item in book.json("search", f"{id}.d2")["items"]] == [f"{id}.d2"]
+    assert book.json("search", "d2")["items"] == []
+    assert "--limt is no option" in book.handover("search", "cents", "--limt", "3").stderr
+
+
+def test_every_view_gives_a_renamed_module_its_new_name_and_names_rivals(book):
+    old = book.note(decisions="Queue in Redis.")
+    book.branch("feature")
+    one, two = (book.note(decisions=f"Queue in {n}.", supersedes=f"{old}.d1") for n in ("A", "B"))
+    book.commit()
+    book.git("mv", "packages/billing", "packages/money")
+    book.commit()
+    item = book.json("show", f"{one}.d1")["item"]
+    rows = [item, *book.json("search", "queue")["items"], *book.brief().data["in_flight"]]
+    assert {row["module"] for row in rows} == {"packages/money"}
+    assert f"rival of {two}.d1" in book.handover("show", f"{one}.d1").stdout
+    assert "not exist in HEAD~" in book.handover("brief", "packages/money", "--at", "HEAD~").stderr

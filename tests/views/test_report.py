@@ -170,3 +170,33 @@ def test_the_html_page_escapes_entry_text_and_overwrites_no_ledger(book, hostile
     assert html.count("<script") == 1
     assert not any(forged in html for forged in ("<img", "<h2>forged", '"onmouseover', "\x1b"))
     book.handover("report", "--html", "packages/billing/HANDOVER.md", code=2)
+
+
+def test_the_html_page_replaces_only_another_page(book):
+    book.handover("report", "--html", "packages/billing/invoice.py", code=2)
+    book.write("report.html", "Old.")
+    book.handover("report", "--html", "report.html")
+    assert "<html" in book.read("report.html")
+
+
+def test_a_task_keeps_its_own_commits_however_late_and_none_of_the_next_tasks(book):
+    book.work("packages/billing/late.py")
+    book.note(task="late", hours_ago=30)
+    book.commit()
+    for task in ("totals", "taxes"):
+        book.note(task=task)
+        for step in ("first", "second"):
+            book.work(f"packages/billing/{task}_{step}.py")
+            book.commit()
+    expected = {"late": ["late"], "totals": ["totals_first", "totals_second"]}
+    for task, names in expected.items():
+        [module] = report_of(book, task=task)[0]["modules"]
+        assert module["files"] == [f"packages/billing/{name}.py" for name in names]
+
+
+def test_completed_is_a_bullet_a_point_whether_listed_or_wrapped(book):
+    wrapped = "Failed webhooks are now retried for a whole day, with pauses that\ngrow each time."
+    book.note(completed=f"- Totals round\n  \n* Taxes too\n{wrapped}")
+    lines = report_of(book)[1].split("billing`\n\n")[1].split("\n\n")[0].splitlines()
+    assert lines[0].startswith("- Totals round (")
+    assert lines[1:] == ["- Taxes too", f"- {' '.join(wrapped.split())}"]

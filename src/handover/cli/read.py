@@ -53,13 +53,15 @@ def brief(
     """
     from handover.project import Project
     from handover.views.brief import brief
+    from handover.views.places import Places
 
     project = Project.open()
     commit = None if at is None else project.repo.commit(at)
     wanted = _relative(project, paths)
+    present = Places(project, commit).existing(wanted)
     for path in wanted:
-        if not commit and not os.path.lexists(project.root / path):
-            output.tell(f"note: {path} does not exist in this working tree")
+        if path not in present and path != ".":
+            output.tell(f"note: {path} does not exist in {at or 'this working tree'}")
     made = brief(
         project,
         _read(project, commit),
@@ -141,6 +143,8 @@ def search(
     from handover.views.search import search
 
     project = Project.open()
+    if dashed := [word for word in words if word.startswith("-")]:
+        output.tell(f"note: {dashed[0]} is no option of search, so it is looked for")
     items = search(project, _read(project), " ".join(words), _relative(project, paths), limit)
     _print(project, "search", {"items": items}, as_json)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from io import BytesIO
 from typing import NamedTuple
 
 from handover.files import decode, encode
@@ -23,9 +24,10 @@ class Touch(NamedTuple):
     moved_to: str = ""
 
 
-def recent(repo: Repo, tip: str, most: int) -> list[Step]:
-    """The newest commits that a commit reaches, newest first."""
-    listed = repo.text("rev-list", f"-{most}", "--no-commit-header", "--format=%H %at %P", tip)
+def recent(repo: Repo, tip: str, most: int, *, without: str = "") -> list[Step]:
+    """The newest commits that one commit reaches and another does not, newest first."""
+    options = [f"-{most}", "--ignore-missing", "--no-commit-header", "--format=%H %at %P"]
+    listed = repo.text("rev-list", *options, tip, *([f"^{without}"] if without else []))
     rows = (line.split() for line in listed.splitlines())
     return [Step(id, int(time), parents) for id, time, *parents in rows]
 
@@ -92,6 +94,15 @@ def existing(repo: Repo, commit: str, paths: Iterable[str]) -> set[str]:
     answers = repo.text("cat-file", "--batch-check=%(objecttype)", stdin=asked).split("\n")
     kinds = zip(paths, answers, strict=False)
     return {path for path, kind in kinds if kind in ("blob", "tree", "commit")}
+
+
+def contents(repo: Repo, files: Collection[tuple[str, str]]) -> dict[tuple[str, str], bytes]:
+    """By (commit, path), what those of the files that exist hold."""
+    files = [file for file in files if "\n" not in file[1]]
+    asked = encode("".join(f"{commit}:{path}\n" for commit, path in files))
+    answers = BytesIO(repo.output("cat-file", "--batch=%(objectsize)", "--buffer", stdin=asked))
+    sizes = ((file, answers.readline().strip()) for file in files)
+    return {file: answers.read(int(size) + 1)[:-1] for file, size in sizes if size.isdigit()}
 
 
 def removed_since(repo: Repo, commit: str) -> list[Touch]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from handover.ledger import layout
+from handover.ledger.blocks import Block
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import State
 from handover.project import Project
@@ -14,6 +15,11 @@ class News(NamedTuple):
     """The entries that are new or amended. One that was only folded or moved is neither."""
     ticked: list[str]
     """The refs of older to-dos whose checkbox has been ticked."""
+
+
+def heading_of(block: Block) -> str:
+    """An entry's first line, which stays as it is wherever the entry goes."""
+    return block.text.partition("\n")[0].strip("\ufeff\r ")
 
 
 def news_since(project: Project, state: State, base: str | None, changed: Iterable[str]) -> News:

@@ -108,7 +108,7 @@ def _uncommitted(places: Places, state: State, asked: focus.Focus | None) -> lis
     if not asked:
         return changes.uncommitted(places.project.repo)
     records = [record for record in state.records if record.entry.id in asked.distances]
-    scopes = places.ever(list({path for record in records for path in record.entry.scope}))
+    scopes = places.ever(list({path for record in records for path in places.scope(record)}))
     files = {layout.PENDING if record.pending else record.path for record in records}
     return walk.uncommitted_under(places.project.repo, {*scopes, *files}) if records else []
 

@@ -57,6 +57,12 @@ def rivals(state: State) -> list[Rivals]:
     return list(found.values())
 
 
+def rival_refs(state: State) -> dict[str, list[str]]:
+    """By the ref of each disputed decision, those of the others."""
+    disputes = ([item.ref for item in dispute.decisions] for dispute in rivals(state))
+    return {ref: [other for other in refs if other != ref] for refs in disputes for ref in refs}
+
+
 def _reached(
     state: State, start: ItemState, step: Callable[[State, ItemState], list[ItemState]]
 ) -> list[ItemState]:

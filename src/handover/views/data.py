@@ -7,6 +7,7 @@ from handover.ledger.ids import refs_in
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
 from handover.model import LINK_FIELDS, REF_LETTERS, Field
+from handover.views.places import Places
 
 Data = dict[str, Any]
 
@@ -60,6 +61,17 @@ def origin_data(record: Record) -> Data:
 def placed_item_data(found: ItemState) -> Data:
     """An item that stands apart from its entry."""
     return item_data(found) | {"entry": found.record.entry.id} | origin_data(found.record)
+
+
+def current_item_data(places: Places, found: ItemState) -> Data:
+    """The same, with its module under the name that it has now."""
+    return placed_item_data(found) | {"module": places.module(found.record)}
+
+
+def account_data(places: Places, record: Record) -> Data:
+    """An entry without its items."""
+    account = {"id": record.entry.id, "completed": record.entry.completed}
+    return account | origin_data(record) | {"module": places.module(record)}
 
 
 def entry_data(state: State, record: Record) -> Data:

@@ -15,7 +15,8 @@ from handover.ledger.state import State
 from handover.maps.chain import upwards
 from handover.project import Project
 from handover.views import ageing, chains
-from handover.views.data import Data, entry_data, placed_item_data, timestamp
+from handover.views.branch import heading_of
+from handover.views.data import Data, current_item_data, entry_data, timestamp
 from handover.views.dates import age_in_days
 from handover.views.places import Places, plain
 
@@ -48,8 +49,7 @@ def backlog(project: Project, state: State, paths: Sequence[str] = ()) -> list[D
     places = Places(project)
     todos = state.backlog(places.within(state.records, paths) if paths else None)
     return [
-        placed_item_data(todo)
-        | {"module": places.module(todo.record), "age_days": age_in_days(todo.record.entry.time)}
+        current_item_data(places, todo) | {"age_days": age_in_days(todo.record.entry.time)}
         for todo in todos
     ]
 
@@ -59,12 +59,14 @@ def show(project: Project, state: State, ref: str) -> Data:
     record = state.record(ref)
     shown: Data = {"item": None, "entry": entry_data(state, record)}
     if "." in ref:
-        item = state.item(ref)
-        marks = ageing.marks(Places(project), [item]) if item.status == "live" else {}
-        shown["item"] = placed_item_data(item) | {
+        item, places = state.item(ref), Places(project)
+        as_data = partial(current_item_data, places)
+        marks = ageing.marks(places, [item]) if item.status == "live" else {}
+        shown["item"] = as_data(item) | {
             "marks": marks.get(item.ref, []),
-            "replaces": list(map(placed_item_data, chains.ancestors(state, item))),
-            "replaced_by": list(map(placed_item_data, chains.descendants(state, item))),
+            "rivals": chains.rival_refs(state).get(item.ref, []),
+            "replaces": list(map(as_data, chains.ancestors(state, item))),
+            "replaced_by": list(map(as_data, chains.descendants(state, item))),
             "endings": [entry_data(state, ending) for ending in item.ended_by],
         }
     commits = [
@@ -77,7 +79,7 @@ def show(project: Project, state: State, ref: str) -> Data:
 def commits_of(project: Project, record: Record) -> list[Commit]:
     """The commits that brought an entry or amended it, oldest first."""
     entry = record.entry
-    heading = record.block.text.partition("\n")[0].strip("\ufeff\r ")[:200]
+    heading = heading_of(record.block)[:200]
     pattern = re.sub(r"[][\\.*+?(){}|^$]", r"\\\g<0>", heading).replace("\0", ".")
     if f"id={entry.id}" in record.block.text:
         pattern = f"handover v[0-9]+ id={entry.id} "

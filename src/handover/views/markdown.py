@@ -11,6 +11,8 @@ _CODE_SPAN = r"((?<![`\\])`[^`]+`(?!`))"
 # What could open a span, a tag or an image, or let a link's target swallow the next span.
 _ACTIVE = r"\\(?![\w ])|\\(?=_)|`|<(?=[^\s=0-9])|(?<=!)\[|\](?=\((?![^\s`()]*+\)))"
 _OPENS_BLOCK = r"\A([0-9]{1,9}(?=[.)](?: |$))|(?=#+(?: |$)|[-*+_=][-*_= ]*$|[-*+] |>|~~~|\[))"
+_WRAPPED = 55
+"""A shorter line was ended on purpose."""
 
 
 def inline(text: str) -> str:
@@ -27,5 +29,17 @@ def code(text: str) -> str:
     return f"{fence} {line} {fence}" if len(fence) > 1 or not line else f"`{line}`"
 
 
-HELPERS = {"inline": inline, "code": code}
+def points(text: str) -> list[str]:
+    """A text's lines without their bullets. One that an editor wrapped is whole again."""
+    found: list[list[str]] = []
+    for line in filter(None, map(str.strip, text.splitlines())):
+        bare, last = re.sub(r"\A[-*+] +", "", line), found[-1][-1] if found else ""
+        if bare == line and len(last) >= _WRAPPED and not last.endswith((".", "!", "?", ":")):
+            found[-1].append(line)
+        else:
+            found.append([bare])
+    return list(map(" ".join, found))
+
+
+HELPERS = {"inline": inline, "code": code, "points": points}
 """What Markdown templates are given beside their data."""

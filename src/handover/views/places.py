@@ -8,13 +8,17 @@ from enum import IntEnum
 from functools import cache
 
 from handover.git import walk
-from handover.ledger.layout import module_of_ledger
+from handover.ledger.layout import ledger_of, module_of_ledger, overlaps
 from handover.ledger.snapshot import Record
 from handover.project import Project
 from handover.views.moves import Cover, Moves, with_folders
 
 _MOST_HOPS = 8
 _LONGEST_PATH = 4096
+_EVERYTHING = (
+    r"(?i)(?:the )?(?:(?:whole|entire|all) ?)?"
+    r"(?:repo(?:sitory)?|project|codebase|modules?|global|root|everything|everywhere)?(?:[- ]wide)?"
+)
 
 
 class Distance(IntEnum):
@@ -35,11 +39,16 @@ class Places:
         self._moves = Moves(project, commit)
         self._now: dict[str, list[str]] = {".": ["."], "": []}
         self._deleted: set[str] = set()
+        self._meant = cache(self._guess)
 
     def follow(self, records: Iterable[Record]) -> None:
         """Look up many entries' scopes at once, which is much quicker than one by one."""
         homes = {(record.ledger, record.entry.scope) for record in records}
         self._follow(p for ledger, scope in homes for p in (module_of_ledger(ledger), *scope))
+
+    def scope(self, record: Record) -> list[str]:
+        """An entry's scope as paths from the root, whichever way a person typed it."""
+        return [self._meant(written, record.ledger) for written in record.entry.scope]
 
     def now(self, paths: Sequence[str]) -> list[str]:
         """The paths under the names that they have now, without those that are gone."""
@@ -52,7 +61,7 @@ class Places:
 
     def gone(self, record: Record) -> bool:
         """Whether nothing is left of an entry's scope. Words such as `the API` are no paths."""
-        scope = record.entry.scope
+        scope = self.scope(record)
         return not self.now(scope) and all(
             plain(path) in self._deleted or (re.search("[/.]", path) and " " not in path)
             for path in scope
@@ -93,7 +102,8 @@ class Places:
 
         @cache
         def distance(scope: tuple[str, ...], ledger: str) -> Distance | None:
-            known, module = self.ever(scope), module_of_ledger(ledger)
+            known = self.ever([self._meant(written, ledger) for written in scope])
+            module = module_of_ledger(ledger)
             if "." in asked.paths or any(map(asked.overlaps, known)):
                 return Distance.PATH
             if any(map(modules.overlaps, known)) or any(map(asked.overlaps, self.ever([module]))):
@@ -102,6 +112,21 @@ class Places:
 
         found = ((r.entry.id, distance(r.entry.scope, r.ledger)) for r in records)
         return {id: near for id, near in found if near is not None}
+
+    def _guess(self, written: str, ledger: str) -> str:
+        """What was never a path may say `whole repo`, name a module, or start inside its own."""
+        path = plain(written)
+        if not path or self.now([path]) or path in self._deleted:
+            return written
+        module = module_of_ledger(ledger)
+        if re.fullmatch(_EVERYTHING, written):
+            return module or "."
+        if module and path.lower() == module.rpartition("/")[2].lower():
+            return module
+        globs = self.project.config.modules
+        homes = [module] if module else [glob[:-2] for glob in globs if glob.endswith("/*")]
+        guesses = (f"{home}/{name}" for home in homes for name in (path, path.lower()))
+        return min(self.existing(guesses), default=written)
 
     def _follow(self, written: Iterable[str]) -> None:
         paths = waiting = {path for path in map(plain, written) if path not in self._now}
@@ -120,6 +145,14 @@ class Places:
             for _ in range(_MOST_HOPS if path in hops else 0):
                 names = list(dict.fromkeys(new for name in names for new in hops.get(name, [name])))
             self._now[path] = [name for name in names if name in present]
+
+
+def homes_of(record: Record) -> set[str]:
+    """Where an entry is, and where it was before it was archived or its module renamed."""
+    scope = map(plain, record.entry.scope) if record.module else ()
+    left = (path for path in scope if not overlaps(path, record.module))
+    folders = (folder for path in left for folder in with_folders(path))
+    return {record.path, record.ledger, *map(ledger_of, folders)}
 
 
 @cache

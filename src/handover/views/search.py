@@ -11,7 +11,7 @@ from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
 from handover.model import REF_LETTERS
 from handover.project import Project
-from handover.views.data import Data, origin_data, placed_item_data
+from handover.views.data import Data, current_item_data, origin_data
 from handover.views.places import Places
 from handover.views.terms import identifiers, terms, words
 
@@ -44,12 +44,15 @@ def search(
     """What has all the words, or failing that any, best first, and whether it still stands."""
     if not typed.strip():
         raise HandoverError("nothing to search for", hint="Give some words, a name or a path.")
-    records = Places(project).within(state.records, paths) if paths else state.records
+    places = Places(project)
+    if named := _named(state, typed.strip().lower()):
+        return [_hit_data(places, named) | {"all_words": True}]
+    records = places.within(state.records, paths) if paths else state.records
     wanted = {record.entry.id for record in records}
     for joint in ("AND", "OR")[: len(terms(typed))]:
         found = hits(Cache(project), state, typed, joint)
         if found := [hit for hit in found if hit.record.entry.id in wanted]:
-            return [_hit_data(hit) | {"all_words": joint == "AND"} for hit in found[:limit]]
+            return [_hit_data(places, hit) | {"all_words": joint == "AND"} for hit in found[:limit]]
     return []
 
 
@@ -68,12 +71,21 @@ def hits(cache: Cache | None, state: State, typed: str, joint: str) -> list[Hit]
     return sorted(found, key=lambda hit: -hit.score)
 
 
-def _hit_data(hit: Hit) -> Data:
+def _named(state: State, ref: str) -> Hit | None:
+    """Refs are not indexed, or `v1` would find every first validation."""
+    record = state.by_id.get(ref.partition(".")[0])
+    items = (
+        item for field in REF_LETTERS for item in state.items(field, [record] if record else [])
+    )
+    return next((Hit(ref, item.record, item, 1) for item in items if item.ref == ref), None)
+
+
+def _hit_data(places: Places, hit: Hit) -> Data:
     if hit.item:
-        return placed_item_data(hit.item)
+        return current_item_data(places, hit.item)
     account = {"ref": hit.ref, "kind": "entry", "text": hit.record.entry.completed, "why": ""}
     rest = {"status": "history", "ended_by": [], "entry": hit.ref}
-    return account | rest | origin_data(hit.record)
+    return account | rest | origin_data(hit.record) | {"module": places.module(hit.record)}
 
 
 def _scores(cache: Cache | None, state: State, query: str) -> list[tuple[str, float]]:
@@ -128,7 +140,7 @@ def _documents(record: Record) -> Iterator[tuple[str, str, str, str]]:
         entry.id,
         entry.completed,
         f"{entry.notes} {entry.unknown} {entry.remarks}",
-        f"{context} {entry.id}",
+        f"{context} {entry.id} {entry.agent}",
     )
     for field in REF_LETTERS:
         for ref, item in entry.numbered(field):

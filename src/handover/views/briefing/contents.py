@@ -12,7 +12,7 @@ from handover.model import PRIORITIES, Field
 from handover.views import chains
 from handover.views.briefing.focus import Focus
 from handover.views.briefing.unmerged import Unmerged
-from handover.views.data import Data, origin_data, placed_item_data, timestamp
+from handover.views.data import Data, account_data, current_item_data, timestamp
 from handover.views.places import Distance, Places
 
 TOP_TODOS = 10
@@ -85,13 +85,11 @@ class Contents:
         """A line as plain data."""
         subject = line.subject
         if isinstance(subject, Record):
-            entry = subject.entry
-            return {"id": entry.id, "completed": entry.completed, **origin_data(subject)}
+            return account_data(self.places, subject)
         if not isinstance(subject, ItemState):
             return subject
         rivals = self.rivals[subject.ref].decisions if subject.ref in self.rivals else []
-        return placed_item_data(subject) | {
-            "module": self.places.module(subject.record),
+        return current_item_data(self.places, subject) | {
             "marks": marks.get(subject.ref, []),
             "unmerged": self.waits_on(subject),
             "ended_unmerged": self._ended_elsewhere(subject),

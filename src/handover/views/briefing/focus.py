@@ -87,7 +87,7 @@ def _names(task: str, module: str) -> bool:
 
 def _home(places: Places, record: Record) -> list[str]:
     module = places.module(record)
-    return [module] if module else [p for p in places.now(record.entry.scope) if p != "."]
+    return [module] if module else [p for p in places.now(places.scope(record)) if p != "."]
 
 
 def _matches(

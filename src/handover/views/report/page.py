@@ -13,7 +13,7 @@ from handover.ledger.state import ItemState, State
 from handover.project import Project
 from handover.render import printable, render
 from handover.views import chains
-from handover.views.data import Data, entry_data, placed_item_data
+from handover.views.data import Data, current_item_data, entry_data
 from handover.views.dates import age_in_days
 from handover.views.places import Places
 from handover.views.report.charts import Axis, backlog_chart
@@ -26,7 +26,7 @@ _COLOURS = 6
 
 def write_html(project: Project, state: State, span: Span | None, file: Path) -> None:
     """Write the page for a span, or for the whole ledger."""
-    if file.suffix == ".md" and file.exists():
+    if file.suffix.lower() not in (".html", ".htm") and file.is_file() and file.stat().st_size:
         raise HandoverError(f"--html would overwrite {file}", hint="Name a file ending in .html.")
     records, title = (span.records, span.title) if span else (state.records, "the whole ledger")
     page = as_html(project, state, records, title).encode()
@@ -95,8 +95,7 @@ class _Page:
         }
 
     def _item(self, item: ItemState) -> Data:
-        return placed_item_data(item) | {
-            "module": self.places.module(item.record),
+        return current_item_data(self.places, item) | {
             "age_days": age_in_days(item.record.entry.time),
             "linked": item.record.entry.id in self.ids,
         }
@@ -104,7 +103,7 @@ class _Page:
     def _decisions(self) -> list[Data]:
         """The end of each chain, with all that went before it, newest first."""
         state = self.state
-        disputed = {item.ref for dispute in chains.rivals(state) for item in dispute.decisions}
+        disputed = chains.rival_refs(state)
         ends = [
             decision
             for decision in state.items("decisions", self.records)

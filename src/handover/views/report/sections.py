@@ -10,7 +10,7 @@ from handover.ledger.state import ItemState, State
 from handover.model import Field
 from handover.project import LOCAL_FOLDER, Project
 from handover.views import ageing, chains
-from handover.views.data import Data, origin_data, placed_item_data
+from handover.views.data import Data, account_data, placed_item_data
 from handover.views.places import Places
 from handover.views.report import evidence
 from handover.views.report.span import Span
@@ -52,8 +52,7 @@ def _modules(places: Places, span: Span) -> list[Data]:
     entries: dict[str, list[Data]] = {}
     places.follow(span.records)
     for record in reversed(span.records):
-        about = {"id": record.entry.id, "completed": record.entry.completed, **origin_data(record)}
-        entries.setdefault(places.module(record), []).append(about)
+        entries.setdefault(places.module(record), []).append(account_data(places, record))
     files: dict[str, list[str]] = {}
     for path in span.paths:
         if not layout.is_managed(path):
@@ -65,13 +64,12 @@ def _modules(places: Places, span: Span) -> list[Data]:
 
 
 def _decisions(state: State, span: Span) -> list[Data]:
-    disputes = chains.rivals(state)
-    rivals = {d.ref: dispute.decisions for dispute in disputes for d in dispute.decisions}
+    rivals = chains.rival_refs(state)
     return [
         placed_item_data(decision)
         | {
             "replaces": list(map(placed_item_data, chains.predecessors(state, decision))),
-            "rivals": [d.ref for d in rivals.get(decision.ref, []) if d.ref != decision.ref],
+            "rivals": rivals.get(decision.ref, []),
         }
         for decision in state.items("decisions", span.records[::-1])
         if decision.status != "struck"

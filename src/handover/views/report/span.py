@@ -8,14 +8,14 @@ from handover.errors import CannotTellError, HandoverError
 from handover.git import changes, history, walk
 from handover.git.history import Commit
 from handover.ledger import layout
-from handover.ledger.snapshot import Record
+from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import State
 from handover.project import Project
 from handover.render import listing
-from handover.views.branch import news_since
+from handover.views.branch import heading_of, news_since
 from handover.views.dates import find_moment
 from handover.views.lookup import Filter, commits_of, select
-from handover.views.places import Places
+from handover.views.places import Places, homes_of
 
 
 class Span(NamedTuple):
@@ -117,24 +117,57 @@ def _own_work(project: Project, span: Span) -> Span:
     """Without the commits of other tasks that went on at the time."""
     places, hours = Places(project), timedelta(hours=project.config.session_hours)
     places.follow(span.records)
+    waiting = {heading_of(record.block): record for record in span.records}
+    ours = set(waiting)
+    under_way: list[Record] = []
 
-    def concerns(record: Record, time: datetime, paths: list[str]) -> bool:
-        entry = record.entry
-        if any(layout.is_pending(path) and entry.id in path for path in paths):
-            return True
-        timely = entry.time.replace(microsecond=0) <= time <= entry.written + hours
-        scope = places.ever(entry.scope)
-        return timely and any(layout.overlaps(path, part) for path in paths for part in scope)
+    def concerned(time: datetime, paths: list[str]) -> list[Record]:
+        work = [path for path in paths if not layout.is_managed(path)]
+        return [
+            record
+            for record in under_way
+            if time <= record.entry.written + hours
+            and any(
+                layout.overlaps(p, at) for at in places.ever(places.scope(record)) for p in work
+            )
+        ]
 
-    def is_own(time: datetime, paths: list[str]) -> bool:
-        return any(concerns(record, time, paths) for record in span.records)
-
-    commits = [c for c in span.commits if is_own(c.time, [change.path for change in c.changes])]
+    commits = []
+    for commit in reversed(span.commits):
+        changed = [change.path for change in commit.changes]
+        going_on = concerned(commit.time, changed)
+        telling = going_on or any(_may_bring(changed, record) for record in waiting.values())
+        brought = _headings_brought(project, commit) if telling else set()
+        if brought & ours:
+            under_way += [waiting.pop(heading) for heading in brought & waiting.keys()]
+            commits.append(commit)
+        elif brought:
+            # Another task has taken over there, and what follows is its work.
+            under_way[:] = [record for record in under_way if record not in going_on]
+        elif going_on:
+            commits.append(commit)
     paths = {change.path for commit in commits for change in commit.changes}
+    under_way += waiting.values()
     uncommitted = changes.uncommitted(project.repo)
-    if is_own(datetime.now().astimezone(), uncommitted):
+    if concerned(datetime.now().astimezone(), uncommitted):
         paths.update(uncommitted)
-    return span._replace(commits=commits, paths=sorted(paths))
+    return span._replace(commits=commits[::-1], paths=sorted(paths))
+
+
+def _may_bring(paths: list[str], record: Record) -> bool:
+    pending = (path for path in paths if layout.is_pending(path) and record.entry.id in path)
+    return any(pending) or not homes_of(record).isdisjoint(paths)
+
+
+def _headings_brought(project: Project, commit: Commit) -> set[str]:
+    """Those of the entries that a commit added. One that was folded or moved is not among them."""
+
+    def headings(files: dict[str, str | None]) -> set[str]:
+        snapshot = Snapshot(project, {path: blob for path, blob in files.items() if blob})
+        return set(map(heading_of, snapshot.blocks()))
+
+    after = headings({change.path: change.new for change in commit.changes})
+    return after - headings({change.path: change.old for change in commit.changes})
 
 
 def _before(project: Project, record: Record) -> str | None:
