@@ -29,8 +29,10 @@ def scrub_all(texts: Iterable[str], known: set[str] | None = None) -> dict[str, 
     values = {text[span.start : span.end] for text in spans for span in spans[text]}
     known = set() if known is None else known
     known.update(filter(_is_distinctive, values))
+    for text, found in spans.items() if known else ():
+        found += _repeats(text, known)
     return {
-        text: shorten_homes(blank_out(text, [*found, *_repeats(text, known)]))
+        text: shorten_homes(blank_out(text, found) if found else text)
         for text, found in spans.items()
     }
 

@@ -70,4 +70,4 @@ def texts(content: object) -> list[str]:
 
 def joined(content: object) -> str:
     """The text parts of a message's content, as one text."""
-    return "\n".join(texts(content))
+    return content if isinstance(content, str) else "\n".join(texts(content))

@@ -50,7 +50,9 @@ class Call:
     def settle(self, exit_code: int | None, output: str) -> None:
         """Note how a command ended, or a further piece of the output of a slow one."""
         if self.events and isinstance(started := self.events[-1], Command):
-            output = _TERMINAL_CODE.sub("", (started.output + output[-OUTPUT_TAIL:]))
+            output = started.output + output[-OUTPUT_TAIL:]
+            if "\x1b" in output:
+                output = _TERMINAL_CODE.sub("", output)
             self.events[-1] = Command(
                 started.place, started.command, exit_code, output[-OUTPUT_TAIL:]
             )

@@ -3,7 +3,7 @@
 import re
 
 from handover.transcripts.events import Todo
-from handover.transcripts.fields import Record, joined, mapping, mappings, string, texts
+from handover.transcripts.fields import Record, array, joined, mapping, mappings, string, texts
 from handover.transcripts.recorder import Recorder, user_messages
 from handover.transcripts.source import Source
 from handover.transcripts.tools import Call, TodoList
@@ -97,6 +97,8 @@ class _Session:
         results = [block for block in mappings(content) if block.get("type") == "tool_result"]
         for block in results:
             self._result(place, block, mapping(record.get("toolUseResult")))
+        if results and len(results) == len(array(content)):  # As most records are.
+            return
         typed = []
         for text in texts(content):
             self._unqueue(text)
