@@ -173,6 +173,18 @@ def test_an_entrys_own_commit_is_not_mistaken_for_an_earlier_one_to_its_ledger(b
     assert [item["marks"] for item in made["decisions"] + made["validation"]] == [[], []]
 
 
+def test_a_partial_clone_that_is_offline_still_has_its_brief(book):
+    for number in range(3):
+        book.work()
+        book.note(validation=f"Run {number} passed")
+        book.commit()
+    book.git("config", "uploadpack.allowFilter", "true")
+    clone = book.clone("partial", "--filter=blob:none")
+    clone.git("remote", "set-url", "origin", (book.root / "absent").as_uri())
+    runs = clone.json("brief", "packages/billing")["validation"]
+    assert [bool(run["marks"]) for run in runs] == [False, True, True]
+
+
 def test_renaming_a_module_does_not_make_its_knowledge_young_again(book):
     book.note(decisions="Store cents.")
     book.commit()

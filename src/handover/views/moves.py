@@ -34,7 +34,9 @@ class Moves:
         committed = walk.existing(self.repo, self.tip, unknown)
         if unknown - committed:
             known |= self._in_history(unknown - committed)
-            self._save(known)
+            # A shallow clone may be deepened, and then knows better.
+            if not self.repo.is_shallow:
+                self._save(known)
         hops = {path: known[path] for path in missing - committed}
         if committed:
             removed = _by_path(walk.removed_since(self.repo, self.tip), committed)
@@ -71,8 +73,7 @@ class Moves:
         return kept
 
     def _save(self, hops: Hops) -> None:
-        # A shallow clone may be deepened, and then knows better.
-        if not self.commit and not self.repo.is_shallow:
+        if not self.commit:
             Cache(self.project).save("moves", {"tip": self.tip, "hops": hops})
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from handover.files import encode
 from handover.git import walk
+from handover.git.repo import GitError
 from handover.git.walk import Step
 from handover.ledger.cache import Cache, digest
 from handover.project import Project
@@ -33,6 +34,7 @@ class Recent:
         self.steps = {step.id: step for step in self._walk(known, tip, most)}
         """Newest first."""
         self._mentions: dict[str, dict[str, bool]] = self._kept(self._saved.get("mentions", {}))
+        self._readable = True
 
     def files_changed(self, paths: Collection[str]) -> dict[str, list[str]]:
         """By commit, the files that it changed under these paths, and perhaps others."""
@@ -54,15 +56,21 @@ class Recent:
         )
 
     def has(self, mention: Mention) -> bool:
+        """Where git cannot tell, it is taken to be so."""
         self.look_up([mention])
-        return self._mentions[mention.commit][mention.key]
+        return self._mentions.get(mention.commit, {}).get(mention.key, True)
 
     def look_up(self, mentions: Iterable[Mention]) -> None:
         """Prepare many answers of `has` at once, which is much quicker than one by one."""
         new = sorted({m for m in mentions if m.key not in self._mentions.get(m.commit, ())})
-        for start in range(0, len(new), _BLOBS_AT_ONCE):
-            batch = new[start : start + _BLOBS_AT_ONCE]
-            files = walk.contents(self.repo, {(m.commit, m.path) for m in batch})
+        while new and self._readable:
+            batch, new = new[:_BLOBS_AT_ONCE], new[_BLOBS_AT_ONCE:]
+            try:
+                files = walk.contents(self.repo, {(m.commit, m.path) for m in batch})
+            except GitError:
+                # A partial clone that is offline lacks old files.
+                self._readable = False
+                return
             for mention in batch:
                 found = encode(mention.text) in files.get((mention.commit, mention.path), b"")
                 self._mentions.setdefault(mention.commit, {})[mention.key] = found

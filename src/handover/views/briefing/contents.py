@@ -1,5 +1,6 @@
 """All that a brief could say, section by section, and what matters most."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import zip_longest
@@ -137,9 +138,15 @@ class Contents:
         return urgent and self._far(subject) < Distance.EVERYWHERE
 
     @cached_property
+    def _all_todos(self) -> list[ItemState]:
+        return self._all_live("backlog")
+
+    @cached_property
     def _other_todos(self) -> list[ItemState]:
-        others = (r for r in self.state.records if r.entry.id not in self.focus.distances)
-        return self.state.live("backlog", others)
+        return [t for t in self._all_todos if t.record.entry.id not in self.focus.distances]
+
+    def _all_live(self, field: Field) -> list[ItemState]:
+        return self.state.live(field, (r for r in self.state.records if getattr(r.entry, field)))
 
     def _decisions(self) -> list[ItemState]:
         disputed = {d.ref: d for dispute in self.rivals.values() for d in dispute.decisions}
@@ -162,20 +169,22 @@ class Contents:
 
     def _modules(self) -> list[Data]:
         """The most recently worked in first."""
-        by_ledger: dict[str, list[Record]] = {}
+        modules: dict[str, str] = {}
+        newest: dict[str, Record] = {}
         for record in self.state.records:
-            by_ledger.setdefault(record.ledger, []).append(record)
-        grouped: dict[str, list[Record]] = {}
-        for records in by_ledger.values():
-            grouped.setdefault(self.places.module(records[0]), []).extend(records)
+            if record.ledger not in modules:
+                modules[record.ledger] = self.places.module(record)
+                newest.setdefault(modules[record.ledger], record)
+        live = {"backlog": self._all_todos, **{field: self._all_live(field) for field in _SHARED}}
+        counts = Counter((modules[i.record.ledger], f) for f in live for i in live[f])
         return [
             {
                 "module": module,
-                "time": timestamp(records[0].entry.time),
-                "task": records[0].entry.task,
-                **{f: len(self.state.live(f, records)) for f in ("backlog", *_SHARED)},
+                "time": timestamp(record.entry.time),
+                "task": record.entry.task,
+                **{field: counts[module, field] for field in live},
             }
-            for module, records in grouped.items()
+            for module, record in newest.items()
             if module and self.places.now([module])
         ]
 
