@@ -13,6 +13,7 @@ from handover.gate.install.plan import apply_all
 from handover.ledger.add import add
 from handover.model import Caller, Entry, Item
 from handover.project import Project
+from handover.transcripts.speech import BLOCK_REASON
 from scratch import Scratch
 
 INVOICE = "packages/billing/invoice.py"
@@ -93,7 +94,7 @@ def test_each_agent_is_answered_in_its_own_shape(repo, agent, start_keys, stop_k
     edit(repo)
     reply = session.fire("stop")
     assert list(reply) == stop_keys
-    assert reply[stop_keys[-1]].startswith("handover:")
+    assert reply[stop_keys[-1]].startswith(BLOCK_REASON)
     assert "handover add --completed" in reply[stop_keys[-1]]
 
 
@@ -302,7 +303,7 @@ def test_a_damaged_file_of_ours_blocks_nothing(repo, session, path):
 def test_a_failure_blocks_nothing_and_doctor_shows_it(repo, session, monkeypatch):
     apply_all(setup.plan_install(Project.open(repo.root), ["claude"]))
     assert "hooks last fired at 2" in diagnose(Project.open(repo.root))[1].message
-    monkeypatch.setattr("handover.agents.stop.check_session", lambda *_: 1 / 0)
+    monkeypatch.setattr("handover.gate.session.check_session", lambda *_: 1 / 0)
     edit(repo)
     assert session.fire("stop") == {}
     assert "the stop hook failed: ZeroDivisionError" in diagnose(Project.open(repo.root))[1].message
