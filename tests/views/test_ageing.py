@@ -55,6 +55,24 @@ def test_one_salvaged_file_does_not_carry_a_deleted_folders_knowledge(book):
     assert "scope is gone" in book.line("Old trap", ".")
 
 
+def test_ignored_leftovers_do_not_keep_a_folder_alive(book):
+    book.write(".gitignore", "__pycache__\n")
+    for folder in ("tools", "legacy"):
+        book.write(f"{folder}/run.py", program(folder))
+        book.note(f"{folder}/", warnings=f"About {folder}.")
+    book.commit()
+    book.git("mv", "tools", "scripts")
+    book.git("rm", "-rq", "legacy")
+    book.commit()
+    for folder in ("tools", "legacy"):
+        book.write(f"{folder}/__pycache__/run.pyc", "")
+    book.write("fresh/src/new.py", "")
+    book.note("fresh/", "packages/", warnings="Not committed yet.")
+    assert "scope moved to scripts" in book.line("About tools", "scripts/")
+    assert "scope is gone" in book.line("About legacy", ".")
+    assert "scope" not in book.line("Not committed yet", "fresh/")
+
+
 def test_a_path_that_comes_back_is_no_longer_gone(book):
     book.note(INVOICE, warnings="Rounds twice.")
     book.commit()

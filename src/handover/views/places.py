@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from enum import IntEnum
 from functools import cache
 
@@ -11,7 +12,7 @@ from handover.git import walk
 from handover.ledger.layout import ledger_of, module_of_ledger, overlaps
 from handover.ledger.snapshot import Record
 from handover.project import Project
-from handover.views.moves import Cover, Moves, with_folders
+from handover.views.moves import Cover, Hops, Moves, with_folders
 
 _MOST_HOPS = 8
 _LONGEST_PATH = 4096
@@ -135,7 +136,7 @@ class Places:
         for _ in range(_MOST_HOPS):
             if not waiting:
                 break
-            moved = self._moves.of(waiting - self.existing(waiting))
+            moved = self._moved(waiting)
             present |= waiting - moved.keys()
             self._deleted |= {path for path, new in moved.items() if new is not None}
             hops |= {path: new or [] for path, new in moved.items()}
@@ -145,6 +146,23 @@ class Places:
             for _ in range(_MOST_HOPS if path in hops else 0):
                 names = list(dict.fromkeys(new for name in names for new in hops.get(name, [name])))
             self._now[path] = [name for name in names if name in present]
+
+    def _moved(self, paths: set[str]) -> Hops:
+        """Git leaves a folder behind for what it ignores there, such as `node_modules`."""
+        there = self.existing(paths)
+        hollow = set()
+        if self.tip and not self.commit:
+            hollow = {path for path in there if _is_hollow(f"{self.project.root}/{path}")}
+            hollow -= walk.existing(self.project.repo, self.tip, hollow)
+        hops = self._moves.of(paths - there | hollow)
+        return {path: new for path, new in hops.items() if new is not None or path not in hollow}
+
+
+def _is_hollow(path: str) -> bool:
+    """Whether it is a folder with nothing of its own but folders and hidden files."""
+    with suppress(OSError), os.scandir(path) as children:
+        return all(child.is_dir() or child.name.startswith(".") for child in children)
+    return False
 
 
 def homes_of(record: Record) -> set[str]:
