@@ -81,7 +81,7 @@ def test_accept_takes_several_ids(shop, propose, spelling):
     ("arguments", "message"),
     [
         (["missing.jsonl"], "missing.jsonl"),
-        (["--since", "lately"], "cannot read 'lately'"),
+        (["--since", "lately"], "'lately' is not a date"),
         ([str(DEMO), "--facts", "missing.json"], "missing.json"),
         ([str(DEMO), "--digest", "--refine", "x"], "cannot go with"),
     ],

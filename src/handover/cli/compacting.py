@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from handover.agents.discovery import Found, default_transcript, find_transcripts
-from handover.cli.moments import parse_moment
 from handover.cli.output import show, show_json, tell
 from handover.config.yaml import MAX_BYTES
 from handover.errors import HandoverError
@@ -18,6 +17,7 @@ from handover.project import Project
 from handover.render import count
 from handover.secrets.scrub import shorten_homes
 from handover.transcripts.events import Transcript
+from handover.views.dates import moment
 
 _PASS_WORDS = {"none": "no pass yet", "done": "passed", "outgrown": "grown since"}
 
@@ -136,5 +136,5 @@ def propose(
 
 
 def _found_since(project: Project, since: str) -> list[Found]:
-    start = parse_moment(since).timestamp() if since else 0
+    start = moment(since, "--since").timestamp() if since else 0
     return [found for found in find_transcripts(project) if found.modified >= start]
