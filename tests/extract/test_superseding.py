@@ -71,3 +71,10 @@ def test_an_item_that_is_only_partly_done_stays_open(session):
         """)
     ).facts
     assert [fact.kind for fact in facts] == ["open"]
+
+
+@pytest.mark.parametrize("work", ["edit> export.py", "agent> Updated the writer."])
+def test_a_fault_that_the_user_reported_goes_once_it_is_worked_on(session, work):
+    report = "user> The export fails because the header row is missing."
+    assert [fact.said_by for fact in extract(session(report)).facts] == ["user"]
+    assert extract(session(report, work)).facts == ()

@@ -18,7 +18,7 @@ from handover.knowledge.extract.pipeline import extract
         ),
         (
             "user> Never deploy on Fridays. Careful: staging shares the production mail server.",
-            ["Careful: staging shares the production mail server.", "Never deploy on Fridays."],
+            ["Never deploy on Fridays.", "Staging shares the production mail server."],
         ),
         (
             "user> We chose SQLite because it needs no server, and never log session tokens.",
@@ -42,8 +42,34 @@ from handover.knowledge.extract.pipeline import extract
         ),
         (
             "agent> Warning: large files (e.g. videos) silently break `Config.Load. Twice`.",
-            ["Warning: large files (e.g. videos) silently break `Config.Load. Twice`."],
+            ["Large files (e.g. videos) silently break `Config.Load. Twice`."],
         ),
+        (
+            "user> Don't use Redis for the cache. Use Postgres instead, because we already run it.",
+            ["Don't use Redis for the cache. Use Postgres instead, because we already run it."],
+        ),
+        (
+            "agent> I decided to keep the signer because it is safe. The signer lives in `a.py`.",
+            ["I decided to keep the signer because it is safe.", "The signer lives in `a.py`."],
+        ),
+        (
+            "answer> Should drafts be kept per user or per team? Both work. Which one? => Per team",
+            ["Should drafts be kept per user or per team? Per team."],
+        ),
+        (
+            'user> Never end a title with "..." in the sidebar.',
+            ['Never end a title with "..." in the sidebar.'],
+        ),
+        ("answer> Where should drafts be kept? => let's do 2, because it is cheaper", []),
+        ("agent> 1. Key by hash\n2. Key by name\nuser> Option 1 doesn't work for us.", []),
+        ("agent> There are two options:\n- Use polling because it is simple\n- Use a socket", []),
+        ("agent> I'm using the release skill because you asked for a tag.", []),
+        ("agent> The fixtures must match the schema, so I'm converting them.", []),
+        ("agent> The user says that the export never finishes.", []),
+        ("agent> Pushed commit `4be91c0` to the release branch instead.", []),
+        ("agent> Remaining files:\n- `src/cart/totals.py`", []),
+        ("user> does the importer always need a token", []),
+        ("user> You wrote: we must never cache the prices.", []),
         ("agent> **Never run the seed script twice.**", ["Never run the seed script twice."]),
         ("agent> A) Sessions in cookies\nB) Sessions in Postgres\nuser> Is option B slow?", []),
         ("user> That must never happen again.", []),

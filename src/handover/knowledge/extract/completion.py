@@ -121,7 +121,7 @@ def settled(statement: Statement, conversation: Conversation, deeds: Deeds) -> s
     if not _is_fault(statement):
         return ""
     acted_on = conversation.edits_between(event, conversation.next_prompt(event)) > 0
-    in_passing = acted_on and not statement.by_user and "hazard" not in statement.cues
+    in_passing = acted_on and "hazard" not in statement.cues
     return "fixed" if in_passing or deeds.that_did(task, 0.5, event) else ""
 
 

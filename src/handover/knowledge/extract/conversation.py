@@ -26,6 +26,10 @@ class Conversation:
         self.statements = list(with_options_resolved([each for each in said if each]))
         self.prompts = [event for event, message in messages if message.speaker == "user"]
         self.edits = [n for n, event in enumerate(self.events) if isinstance(event, Edit)]
+        if not self.edits:
+            # Some formats keep no edits, which leaves the agent's word that it did something.
+            reports = (s for s in self.statements if not s.by_user and "done" in s.cues)
+            self.edits = sorted({report.event for report in reports})
         last_words = {
             self.turn(event): event
             for event, message in messages

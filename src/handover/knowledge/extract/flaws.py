@@ -32,6 +32,11 @@ _QUESTION = re.compile(
     |i(?:'m|\ am)?\ (?:wonder|wondering|confused|curious))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
+_UNMARKED_QUESTION = re.compile(
+    r"""^(?:does|is|are|would|could)\ (?!not\b|be\b)|^wondering\b|\bdoes(?:n't)?\ that\ mean\b
+    |,\ (?:what|how|why)\ (?!we\b|you\b|I\b)[^,]{0,99}$""",
+    re.IGNORECASE | re.VERBOSE,
+)
 _CODE = re.compile(
     r"""[{};(\[]$|^[<{\[$]|^(?:import|export|const|def|class|func|//|\#|@@|at|File)\s.*["'=({]
     |^[^`]*(?:\$\(|;\ do\b)
@@ -40,14 +45,23 @@ _CODE = re.compile(
 )
 _BUSY = re.compile(
     r"""(?:Now|Next|First),?\ (?!the\ \w+\ (?:is|are)\b|steps?\b|up\b|session\b|time\b)
-    |I(?:'m|\ am)\ (?:now\ |also\ |just\ )?\w+ing\b
+    |I'm\ on\b|I've\ moved\ on\b|The\ user\ (?:is\ \w+ing|wants|asked|said|says)\b
     |(?:Check|Look|Read|Search|Explor|Inspect|Verify|Review|Gather|Proceed|Wait)ing\b""",
     re.VERBOSE,
 )
+_MEANWHILE = re.compile(r"\bI(?:'m| am) (?:now |also |just )?\w+ing\b|\bI .{1,200} and will \w")
+_OWN_TOOLS = re.compile(r"\bI(?:'m| am|'ll) (?:re)?us\w+ the .{1,50}? (?:skill|workflow)s?\b")
+_GIT_STATUS = re.compile(
+    r"""\b(?:commit|committed|pushed|pulled|amended)\b[^.]{0,40}?\b(?=[a-f]{0,9}\d)[0-9a-f]{7,40}\b
+    |^(?:pushed|force-pushed|opened|rebased)\b.{0,30}\b(?:branch|PR)\b
+    |\bwork(?:ing\ )?tree\b.{0,70}\bclean|^switched\ to\ (?:branch|`?(?:main|master)\b)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OFFERS_CHOICE = re.compile(r"\b(?:options|alternatives|either|you mean)\b[^.]{0,30}$", re.I)
 _WORKING = re.compile(r"(?:Runn|Creat|Add|Updat|Implement|Start|Fix|Writ|Switch|Mov|Remov)ing\b")
 _COMMITMENT = re.compile(
     r"""\bI(?:'ll|\ will|'m|\ am|'m\ going\ to)\ (?:now\ |also\ |just\ |instead\ )?
-    (?:use|using|keep|go(?:ing)?\ with|stick|stay|stor|put|switch|leav|drop|pin|avoid|treat|mak)""",
+    (?:use|using|keep|go(?:ing)?\ with|stick|stay|stor|put|switch|leav|drop|pin|avoid|treat)""",
     re.VERBOSE,
 )
 _FINITE = re.compile(r"\b(?:is|are|was|would|will|can|must|\w{3,}s (?:the|a|an|it))\b")
@@ -60,10 +74,12 @@ _CHATTER = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _ERRAND = re.compile(
-    r"""(?:now\ |let'?s\ )?(?:scan|search|look|show|explain|tell|list|find|think|audit|review|check
-    |suggest|summari[sz]e|identify|investigate|continue|proceed|confirm|verify)\ """,
+    r"""(?:now\ |let'?s\ )?(?:please\ )?(?:address|ask|scan|search|look|show|explain|tell|list
+    |find|think|audit|review|check|suggest|summari[sz]e|identify|investigate|continue|proceed
+    |confirm|verify)\ """,
     re.IGNORECASE | re.VERBOSE,
 )
+_ONLY_A_NAME = re.compile(r"(?:`[^` ]+`|\S+/\S+)\.?")
 _GUESS = re.compile(r"\b(?:might|likely|potentially|possibly|perhaps)\b")
 _MATTERS = frozenset(("standing", "forbid", "caution", "hazard", "open", "choice", "reason"))
 _TEACHES = frozenset(
@@ -82,8 +98,23 @@ def flaw_of(sentence: str, cues: Cues, message: Message) -> Flaw:
     if _CHATTER.match(sentence) and len(sentence) < 60:
         return "chatter"
     if message.speaker == "user":
+        if _UNMARKED_QUESTION.search(sentence):
+            return "question"
         return "errand" if _ERRAND.match(sentence) and not cues & _MATTERS else ""
     return _agents_flaw(sentence, cues, message)
+
+
+def flaw_of_item(text: str, lead: str, context: Cues) -> Flaw:
+    """What keeps an item of the agent's list from being a fact, given the line above the list."""
+    if _OFFERS_CHOICE.search(lead[-200:]):
+        return "not chosen"
+    ticked_off = "passing" in context and text.count(" ") < 8
+    return "fragment" if ticked_off or _ONLY_A_NAME.fullmatch(text) else ""
+
+
+def is_git_status(sentence: str) -> bool:
+    """Whether it tells what was committed or pushed, which git itself knows better."""
+    return bool(_GIT_STATUS.search(sentence))
 
 
 def _agents_flaw(sentence: str, cues: Cues, message: Message) -> Flaw:
@@ -93,7 +124,9 @@ def _agents_flaw(sentence: str, cues: Cues, message: Message) -> Flaw:
         return ""
     if "offer" in cues:
         return "offer"
-    if _narrates(sentence, cues):
+    if is_git_status(sentence) and not cues & _MATTERS:
+        return "chatter"
+    if _OWN_TOOLS.search(sentence) or _narrates(sentence, cues):
         return "narration"
     return "guess" if _GUESS.search(sentence) and not cues & _MATTERS else ""
 
@@ -105,4 +138,4 @@ def _narrates(sentence: str, cues: Cues) -> bool:
         return not (named or cues & {"reason", "contrast"})
     if _WORKING.match(sentence) and not cues & {"reason", "contrast"}:
         return not _FINITE.search(sentence) and not cues & {"hazard", "must"}
-    return "intent" in cues or bool(_BUSY.match(sentence))
+    return "intent" in cues or bool(_BUSY.match(sentence) or _MEANWHILE.search(sentence))

@@ -3,6 +3,7 @@
 import re
 
 from handover.knowledge.extract.statements import Statement
+from handover.knowledge.extract.wording import as_sentence
 from handover.knowledge.facts import FactKind
 
 _LABELS: dict[str, FactKind] = {
@@ -19,6 +20,7 @@ _PLACE = re.compile(
 _COMMANDMENT = re.compile(
     r"(?:^|[:;,.] |\b(?:we|you|must|should|and|but|to) )(?:never|always)\b", re.IGNORECASE
 )
+_SHORTCOMING = re.compile(r"n't |\b(?:is|are|do|does|will) not ", re.IGNORECASE)
 _NOTHING_LEFT = re.compile(
     r"\b(?:no|nothing|none)\b(?: \w+){0,2} (?:outstanding|remain|left|open|follow)", re.IGNORECASE
 )
@@ -64,9 +66,16 @@ def kind_of(statement: Statement) -> FactKind:
     cues = statement.cues
     if "provisional" in cues and not cues & {"done", "reason"} and not statement.by_user:
         return "open"
-    if cues & {"unable", "problem", "negation"} and not (cues & _INTENDED or is_chore(statement)):
+    amiss = cues & {"unable", "problem"} or _SHORTCOMING.search(statement.text)
+    if amiss and not (cues & _INTENDED or is_chore(statement)):
         return "warning"
     return "decision"
+
+
+def unlabelled(text: str) -> str:
+    """A text without the `Warning:` or `TODO:` that its kind says anyway."""
+    label, colon, rest = text.partition(": ")
+    return as_sentence(rest) if colon and label.lower() in _LABELS.keys() - {"chosen"} else text
 
 
 def is_chore(statement: Statement) -> bool:

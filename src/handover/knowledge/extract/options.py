@@ -21,6 +21,7 @@ _NAMED = re.compile(
 )
 _BARE = re.compile(r"(?:option )?([a-f]|\d)[.)]?(?:,? please\.?)?$", re.IGNORECASE)
 _NO_PICK = re.compile(r"(?:\bnot|n't|\bdrop|\bskip)\b[^.,]{0,30}$", re.IGNORECASE)
+_TURNED_DOWN = re.compile(r" (?:\w+n't|doesnt|\w+ not|cannot|is (?:too|wrong))\b", re.IGNORECASE)
 
 
 class _Option(NamedTuple):
@@ -50,6 +51,8 @@ def _pick(offer: Message, reply: Message | None) -> tuple[dict[str, _Option], st
     named = _BARE.match(reply.text.strip()) or _NAMED.search(reply.text, 0, 200)
     if not named or _NO_PICK.search(reply.text, 0, named.end()) or _asks(reply.text, named.end()):
         return {}, ""
+    if _TURNED_DOWN.match(reply.text, named.end()):
+        return {}, ""
     label = named[named.lastindex or 0].upper()
     rows = [
         row
@@ -57,9 +60,10 @@ def _pick(offer: Message, reply: Message | None) -> tuple[dict[str, _Option], st
         if (row[1] or row[2]).isdigit() == label.isdigit()
     ]
     ends = [row.start() for row in rows[1:]] + [row.end() for row in rows[-1:]]
+    # A label that comes again, as in "Option 1 is cleaner", is a remark and no new option.
     options = {
         row[1] or row[2]: _Option(_title(row[3]), row.start(), end)
-        for row, end in zip(rows, ends, strict=True)
+        for row, end in reversed(list(zip(rows, ends, strict=True)))
     }
     return (options, label) if label in options and len(options) > 1 else ({}, "")
 

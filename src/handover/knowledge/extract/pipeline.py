@@ -6,7 +6,7 @@ from handover.knowledge.extract.completion import Deeds, settled
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.features import features_of
 from handover.knowledge.extract.hindsight import Hindsight
-from handover.knowledge.extract.kinds import kind_of, stated_kind
+from handover.knowledge.extract.kinds import kind_of, stated_kind, unlabelled
 from handover.knowledge.extract.ranking import WORTH_READING, choose
 from handover.knowledge.extract.reversals import reversed_among
 from handover.knowledge.extract.statements import Statement
@@ -16,7 +16,7 @@ from handover.knowledge.facts import Discard, Extraction, Fact
 from handover.transcripts.events import Transcript
 
 _CONTENDERS = 200
-_TOO_RISKY = 0.33
+_TOO_RISKY = 0.29
 _MOST_DISCARDS = 30
 _BEFORE_VALIDATION = 8
 
@@ -40,7 +40,10 @@ def extract(transcript: Transcript, weights: Weights | None = None) -> Extractio
     dropped = dict.fromkeys(overtaken.difference(kept), "probably overtaken later") | dropped
     dropped |= dict.fromkeys(repeats, "duplicate")
 
-    facts = [Fact(kind_of(s), s.text, s.quote, s.message.speaker, s.message.place) for s in kept]
+    facts = [
+        Fact(kind_of(s), unlabelled(s.text), s.quote, s.message.speaker, s.message.place)
+        for s in kept
+    ]
     facts[_BEFORE_VALIDATION:_BEFORE_VALIDATION] = validation_facts(transcript, conversation)
     discards = [
         Discard(s.text, dropped[s], s.message.place)

@@ -14,7 +14,7 @@ _RULE = re.compile(r"[\s|:*_=\u2500-]*$")
 # new point, as in "..., and never log it", counts as a sentence.
 _BREAK = re.compile(
     r"""`[^`\n]{0,200}`
-    |(?P<stop>[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!\ vs\.)(?<!\ etc\.)[*_"')]{0,3})\s+
+    |(?P<stop>[.!?](?<!"\.\.\.)(?<!e\.g\.)(?<!i\.e\.)(?<!\ vs\.)(?<!\ etc\.)[*_"')]{0,3})\s+
     |(?P<join>)(?:;|,\ and|,\ but|,\ also)\ (?=(?:also\ )?
       (?:(?:never|always)\ (?!\w+s\b)|(?:we|I)\ still\ |TODO|watch\ out|be\ careful|note\ that))""",
     re.VERBOSE,

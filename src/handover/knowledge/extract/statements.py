@@ -1,16 +1,19 @@
 """Cutting a message into statements: a sentence, or a claim with those that go with it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from textwrap import shorten
 from typing import NamedTuple
 
 from handover.knowledge.extract.cues import Cues, cues_of
-from handover.knowledge.extract.flaws import Flaw, flaw_of
+from handover.knowledge.extract.flaws import Flaw, flaw_of, flaw_of_item, is_git_status
 from handover.knowledge.extract.sentences import Block, blocks_of, sentence_spans
 from handover.knowledge.extract.terms import Terms, terms_of
 from handover.knowledge.extract.wording import (
     as_sentence,
     leans_back,
+    picks_unseen,
     plain,
     table_row,
     without_filler,
@@ -21,6 +24,9 @@ from handover.transcripts.events import Message
 LONGEST = 400
 _JOINED = 320
 _OWN_POINT = frozenset(("standing", "caution", "open", "forbid", "choice"))
+_NO_SUBJECT = frozenset(("recap", "intent", "offer", "self", "hedge"))
+_REPLYING = re.compile(r"\byour questions?$")
+_INSTEAD = re.compile(r"\binstead\b(?! of)")
 _COLOURS_ITEMS = frozenset(("open", "negation", "unable"))
 """An item under "Not covered" or "Next steps" says something else without its heading."""
 
@@ -70,6 +76,8 @@ def statements_of(message: Message, event: int, cwd: str) -> Iterator[Statement]
             text = " ".join(as_sentence(sentence.text) for sentence in group)
             flaw = group[0].flaw or _flaw_of_whole(group, text)
             if block.shape != "paragraph" and not flaw:
+                if message.speaker == "assistant":
+                    flaw = flaw_of_item(text, block.lead, contexts[setting])
                 text = _introduced(text, block, cwd)
             terms = terms_of(text)
             cues = frozenset().union(*(sentence.cues for sentence in group))
@@ -90,15 +98,24 @@ def statements_of(message: Message, event: int, cwd: str) -> Iterator[Statement]
 
 def _answer(message: Message, event: int, cwd: str) -> Statement:
     """An answer such as "Postgres" means something only beside its question."""
-    question = plain(message.question[-LONGEST // 2 :], cwd).rpartition(". ")[2]
+    question = _asked(plain(message.question[-3 * LONGEST :], cwd))
     answer = plain(message.text.replace("(Recommended)", ""), cwd)
     text = f"{question} {as_sentence(answer)}"
     block = Block(0, len(message.text), "paragraph", "", "")
-    cues = cues_of(answer) | {"choice"}
-    flaw: Flaw = "question" if answer.endswith("?") else ""
+    # "How much should I check in?" is about the session, and decides nothing in the project.
+    cues = cues_of(answer) | {"choice"} | (cues_of(question) & {"self", "process"})
+    flaw: Flaw = "question" if answer.endswith("?") else "dangling" if picks_unseen(answer) else ""
     return Statement(
         text, message.text, terms_of(text), cues, frozenset(), block, message, event, flaw
     )
+
+
+def _asked(text: str) -> str:
+    """The fullest question in a text. A short one, as in "Which do you prefer?", has no subject."""
+    spans = sentence_spans(text, Block(0, len(text), "paragraph", "", ""))
+    sentences = [text[start:end] for start, end in spans]
+    questions = [sentence for sentence in sentences if sentence.endswith("?")] or sentences[-1:]
+    return shorten(max(questions, key=len, default=""), LONGEST // 2, placeholder="...")
 
 
 def _sentences(message: Message, block: Block, cwd: str) -> Iterator[_Sentence]:
@@ -137,11 +154,15 @@ def _belongs(sentence: _Sentence, group: list[_Sentence], block: Block, message:
         return False
     if block.shape == "item":
         return True
+    if "home" in sentence.cues:
+        return False
     return len(sentence.terms & last.terms) >= (2 if message.speaker == "user" else 1)
 
 
 def _explains(sentence: _Sentence, last: _Sentence) -> bool:
     """A failed attempt is followed by what was done instead, and a choice by its reason."""
+    if "forbid" in last.cues and _INSTEAD.search(sentence.text):
+        return True
     if "attempt" in last.cues:
         return bool(sentence.cues & {"choice", "contrast", "reason", "reversal"})
     if sentence.cues & (_OWN_POINT | {"must", "home", "done", "wish"}):
@@ -177,7 +198,7 @@ def _introduced(text: str, block: Block, cwd: str) -> str:
     cues = cues_of(lead)
     if not lead or len(lead) > 80 or len(lead + text) > LONGEST - 2 or leans_back(lead):
         return text
-    if cues & {"recap", "intent", "offer", "self"}:
+    if cues & _NO_SUBJECT or _REPLYING.search(lead) or is_git_status(lead):
         return text
     needy = len(terms_of(text)) < 10 and ": " not in text and len(terms_of(lead)) > 1
     if needy or cues & _COLOURS_ITEMS or (lead.count(" ") > 2 and _stops_short(lead)):

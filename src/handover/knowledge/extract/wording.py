@@ -5,7 +5,7 @@ import re
 _LINK = re.compile(r"!?\[([^\[\]\n]{1,200})\]\([^()\s]{1,400}\)")
 _CODE_OR_MARKUP = re.compile(
     r"""(`[^`\n]{0,200}`)|(?<!\w)_([a-z]{2,20})_(?!\w)
-    |(?<![\w/*])\*{1,2}(?=[\w`"(\#\u201c])|(?<=[^\s/*])\*\*|(?<=[\w`")])\*(?![\w*/]|\.\w)
+    |(?<![\w/*])\*{1,2}(?=[\w`"(\#\u201c\u00a7])|(?<=[^\s/*])\*\*|(?<=[\w`")])\*(?![\w*/]|\.\w)
     |[\u2600-\u27bf\U0001f300-\U0001faff\ufe0f]|^\[[\ xX]\]\ """,
     re.VERBOSE,
 )
@@ -15,18 +15,23 @@ _FILLER = re.compile(
     |wait|well|alright|good\ (?:point|catch|call|question)|you(?:'re|\ are)\ (?:absolutely\ )?right
     |sounds\ good|makes\ sense|btw|by\ the\ way|fyi|however|finally|first|second|again|in\ short
     |in\ summary|short\ answer|bottom\ line|scratch\ that|change\ of\ plans?|on\ second\ thoughts?
-    |one\ more\ thing
+    |one\ more\ thing|looks\ (?:good|great|perfect)|quick\ (?:check|note)|key\ insight|exactly
+    |to\ answer\ (?:directly|your\ questions?)
     |i(?:'ve)?\ changed\ my\ mind|found\ it|confirmed|sorry)\s*(?:[,.!:;\u2014\u2013]+|-\s)
-    |(?:ok(?:ay)?|so(?!\ far|\ that)|and|but|also|actually|please|pls|then|oh|yeah|btw)\b[,:]?\s
-    |(?:[A-D]|\d{1,2})[.)]\s|(?:lines?\ |\#)?\d[\d\ &/\#+]{0,12}(?:[\u2014:]|\ -)\s
+    |(?:ok(?:ay)?|so(?!\ far|\ that)|and|but|also|actually|please|pls|then|oh|yeah|btw)
+        \b(?:\s?[,:])?\s
+    |(?:[A-D]|\d{1,2})[.)]\s|(?:lines?\ |\#)?\d[\d\ &/\#+-]{0,12}(?:[\u2014:]|\ -)\s
     |(?:feat|fix|chore|docs|refactor|perf|style)(?:\([\w/ -]{1,30}\))?!?:\s)\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
 _LEANS_BACK = re.compile(
-    r"""(?:it|its|they|their|them|these|those|this(?!\ (?:repo|project|codebase|package|app)\b)|that
+    r"""(?:I\ (?:think|believe|guess|agree)\ (?=(?:it|this|that)(?:'s|\ is|\ was)))?
+    (?:it|its|they|their|them|these|those|this(?!\ (?:repo|project|codebase|package|app)\b)|that
+    |for\ (?:example|instance)|I\ mean|you\ (?:wrote|said)
     |(?:both|either|neither)\ (?:of|is|are|have|has|can|will|now|were)|such|otherwise|which
     |because(?![^,]{0,120},)|so\ that|if\ (?:so|not)|in\ (?:that|this)\ case|instead,|same|or
-    |the\ (?:former|latter|same|other|rest|reason)|(?:reason|why|rationale)(?=:)
+    |the\ (?:former|latter|same|other|rest|reason)
+    |(?:reason|why|rationale|pros|cons|recommendation)(?=:)
     |(?:should|must)\ (?:not\ )?be|without\ (?:this|it|that)
     |there(?!\ is|\ are|\ was|\ were|'s))(?!\w)""",
     re.IGNORECASE | re.VERBOSE,
@@ -34,11 +39,15 @@ _LEANS_BACK = re.compile(
 _POINTS_AWAY = re.compile(
     r"""^(?:[a-z']+\ ){1,2}(?:it|them)\b
     |^(?:[a-z']+\ ){1,6}(?:this|that|these|those)(?:[.,!]|$|\ (?:as|to|in|for|with|one)\b)
-    |\b(?:option|approach|alternative)\ (?:(?-i:[A-D])|\d)\b(?!\s*[:(\u2014-])
     |\b(?:the|see|as)\ (?:above|below)\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_LABEL = re.compile(r"(?:Impact|Status|Note|Result|Pros|Cons|Effect|Details|Purpose): ")
+_PICK = re.compile(
+    r"""\b(?:option|approach|alternative|solution)s?\ (?:(?-i:[A-D])|\d)\b(?!\s*[:(\u2014-])
+    |\b(?:do|say|go\ with|pick|prefer|mix\ of)\ \d(?:[,.](?!\d)|$|\ (?:\+|and|but|as|because)\ )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_LABEL = re.compile(r"(?:Impact|Status|Note|Result|Effect|Details|Purpose): ")
 _PLAIN_WORD = re.compile(r"[a-z']+[ ,]")
 
 
@@ -66,7 +75,12 @@ def without_label(text: str) -> str:
 
 def leans_back(text: str) -> bool:
     """Whether a sentence needs the one before it to make sense."""
-    return bool(_LEANS_BACK.match(text) or _POINTS_AWAY.search(text))
+    return bool(_LEANS_BACK.match(text) or _POINTS_AWAY.search(text)) or picks_unseen(text)
+
+
+def picks_unseen(text: str) -> bool:
+    """Whether it names a choice only by its letter or number, as in "let's do 2"."""
+    return bool(_PICK.search(text))
 
 
 def as_sentence(text: str) -> str:
