@@ -45,23 +45,26 @@ class Case:
     command: str
     prepare: Callable[[], None] = lambda: None
     codes: tuple[int, ...] = (0,)
+    prints: str = ""
     times: list[float] = field(default_factory=list)
     megabytes: float = 0
 
     def run(self):
         self.prepare()
         command = self.command.replace("NUMBER", str(next(NUMBERS)))
-        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
+        pipes = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.STDOUT,
+        }
         start = time.perf_counter()
-        with subprocess.Popen(
-            command, shell=True, cwd=self.folder, stderr=subprocess.PIPE, **quiet
-        ) as process:
-            errors = process.stderr.read()
+        with subprocess.Popen(command, shell=True, cwd=self.folder, **pipes) as process:
+            output = process.stdout.read().decode()
             _, status, usage = os.wait4(process.pid, 0)
         self.times.append((time.perf_counter() - start) * 1000)
         self.megabytes = max(self.megabytes, usage.ru_maxrss / 1024)
-        if os.waitstatus_to_exitcode(status) not in self.codes:
-            sys.exit(f"{command} failed in {self.folder}:\n{errors.decode()}")
+        if os.waitstatus_to_exitcode(status) not in self.codes or self.prints not in output:
+            sys.exit(f"{command} failed in {self.folder}:\n{output}")
 
     @property
     def median(self):
@@ -125,7 +128,7 @@ def agent_cases(starting, moving, stopping, work):
     settings = json.loads((starting / ".claude/settings.json").read_text())
 
     def command(event):
-        return f"({settings['hooks'][event][0]['hooks'][0]['command']}) < .git/{event}"
+        return f"exec < .git/{event}; {settings['hooks'][event][0]['hooks'][0]['command']}"
 
     def new_session(folder):
         session = {
@@ -146,11 +149,11 @@ def agent_cases(starting, moving, stopping, work):
         new_session(moving)
         sh(moving, f"{work} && git commit --no-verify -qam Work")
 
-    start = f"{command('SessionStart')} | grep -q 'Handover brief'"
+    start, brief = command("SessionStart"), "Handover brief"
     return {
-        "stop hook": Case(stopping, f"{command('Stop')} | grep -q 'not handed'", unrecorded_work),
-        "start hook": Case(starting, start, lambda: new_session(starting)),
-        "start hook, first after a commit": Case(moving, start, new_commit),
+        "stop hook": Case(stopping, command("Stop"), unrecorded_work, prints="not handed over"),
+        "start hook": Case(starting, start, lambda: new_session(starting), prints=brief),
+        "start hook, first after a commit": Case(moving, start, new_commit, prints=brief),
     }
 
 

@@ -18,7 +18,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     # A command builds many small objects and frees few, so frequent collections find nothing.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     try:
         _run(sys.argv[1:])
     except HandoverError as error:

@@ -23,10 +23,13 @@ def newline_of(text: str) -> str:
     return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
 
 
-def write_atomically(path: Path, data: bytes, *, scratch: Path | None = None) -> None:
+def write_atomically(
+    path: Path, data: bytes, *, scratch: Path | None = None, sync: bool = True
+) -> None:
     """Replace a file whole or not at all, keeping its mode and any link to it.
 
     The temporary file goes in `scratch`, so that a killed process leaves nothing for git to see.
+    What a power cut may as well lose need not wait for the disk to `sync`.
     """
     target = path.resolve()
     temporary = (scratch or target.parent) / f".{os.urandom(6).hex()}.tmp"
@@ -40,7 +43,8 @@ def write_atomically(path: Path, data: bytes, *, scratch: Path | None = None) ->
             with temporary.open("xb") as file:
                 file.write(data)
                 file.flush()
-                os.fsync(file.fileno())
+                if sync:
+                    os.fsync(file.fileno())
             if mode is not None:
                 temporary.chmod(mode)
             _replace(temporary, target)

@@ -114,9 +114,9 @@ class Project:
             )
         return full
 
-    def write(self, path: str, text: str) -> None:
+    def write(self, path: str, text: str, *, sync: bool = True) -> None:
         """Replace a file of the repository, whole or not at all."""
-        write_atomically(self.inside(path), encode(text), scratch=self.local())
+        write_atomically(self.inside(path), encode(text), scratch=self.local(), sync=sync)
 
     def _load_config(self) -> Config:
         file = self.root / CONFIG_PATH

@@ -50,7 +50,7 @@ def folder_of(caller: Caller) -> str:
 
 def save(project: Project, marker: Marker) -> None:
     text = json.dumps({"version": _VERSION, "marker": marker._asdict()}, default=dict)
-    project.write(f"{folder_of(marker.caller)}/{_FILE}", text)
+    project.write(f"{folder_of(marker.caller)}/{_FILE}", text, sync=False)
 
 
 def load(project: Project, caller: Caller) -> Marker | None:

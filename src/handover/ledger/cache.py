@@ -51,4 +51,4 @@ class Cache:
         with suppress(HandoverError):
             if file := self.file(f"{name}.json"):
                 text = json.dumps(value, separators=(",", ":"))
-                write_atomically(file, f"{self.seal}\n{text}".encode())
+                write_atomically(file, f"{self.seal}\n{text}".encode(), sync=False)

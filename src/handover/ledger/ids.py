@@ -9,6 +9,7 @@ from handover.model import REF_LETTERS, Item
 _LETTERS = "abcdefghjkmnpqrstvwxyz"
 _ALPHABET = f"0123456789{_LETTERS}"
 _ITEM_REF = rf"\b[0-9a-z]{{4,40}}\.[{''.join(REF_LETTERS.values())}][0-9]+\b"
+_ONE_REF = re.compile(rf"[0-9a-z]{{8}}|{_ITEM_REF}")
 
 
 def random_id() -> str:
@@ -34,8 +35,10 @@ def refs_in(link: Item) -> list[str]:
     if link.struck:
         return []
     text = link.text.lower()
+    if _ONE_REF.fullmatch(text):
+        return [text]
     words = re.findall(r"[^\s,;`]+", text)
-    if all(re.fullmatch(rf"[0-9a-z]{{8}}|{_ITEM_REF}", word) for word in words):
+    if all(map(_ONE_REF.fullmatch, words)):
         return words
     return re.findall(_ITEM_REF, text)
 
