@@ -13,7 +13,7 @@ from handover.knowledge.extract.pipeline import extract
             ["Never use floats for money. They lose cents."],
         ),
         (
-            "user> Never edit [the schema](/home/sam/shop/db/schema.sql) or `/home/sam/shop/db/*.lock`",
+            "user> Never edit [the schema](/srv/shop/db/schema.sql) or `/srv/shop/db/*.lock`",
             ["Never edit the schema or `db/*.lock`."],
         ),
         (
@@ -81,7 +81,7 @@ from handover.knowledge.extract.pipeline import extract
     ],
 )
 def test_wording(session, script, texts):
-    facts = extract(session(script, cwd="/home/sam/shop")).facts
+    facts = extract(session(script, cwd="/srv/shop")).facts
     assert sorted(fact.text for fact in facts) == texts
 
 
