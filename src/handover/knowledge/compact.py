@@ -139,8 +139,9 @@ def _runs(transcript: Transcript) -> list[ValidationRun]:
 
 
 def _goal(transcript: Transcript) -> str:
-    """The user's first words that are more than a greeting."""
-    said = (e.text for e in transcript.events if isinstance(e, Message) and e.speaker == "user")
+    """The user's first request that is more than a greeting. An answer to a question is none."""
+    messages = (event for event in transcript.events if isinstance(event, Message))
+    said = (m.text for m in messages if m.speaker == "user" and m.origin == "prose")
     return next((text for text in said if len(text[:200].split()) > 3), "")
 
 
