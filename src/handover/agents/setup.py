@@ -18,7 +18,7 @@ from handover.git.repo import literal
 from handover.project import Project
 
 NAMES = sorted(AGENTS)
-INSTALL_MCP = "install the `mcp` extra, as in `pip install 'handover-ledger[mcp]'`"
+INSTALL_MCP = "install the `mcp` extra, as in `pipx install --force '.[mcp]'` in handover's clone"
 
 
 def detected(project: Project) -> list[str]:

@@ -19,6 +19,6 @@ def mcp() -> None:
     except ImportError as error:
         raise HandoverError(
             f"the MCP server needs version 2 of the MCP SDK ({error})",
-            hint="Install the extra: pip install 'handover-ledger[mcp]'",
+            hint="Install handover-ledger[mcp]: in its clone, `pipx install --force '.[mcp]'`.",
         ) from error
     build_server().run("stdio")
