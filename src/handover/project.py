@@ -10,7 +10,6 @@ from handover.config import settings
 from handover.config.settings import CONFIG_PATH, Config
 from handover.errors import HandoverError
 from handover.files import decode, encode, write_atomically
-from handover.git import changes
 from handover.git.repo import Repo
 from handover.git.trunk import Trunk, find_trunk
 
@@ -47,13 +46,6 @@ class Project:
         if self.on_trunk or not self.repo.head or not self.trunk.tips:
             return None
         return self.repo.merge_base(self.repo.head, *self.trunk.tips)
-
-    def branch_changes(self) -> list[str]:
-        """The paths that this branch has changed, committed or not."""
-        paths = set(changes.uncommitted(self.repo))
-        if self.fork_point:
-            paths.update(c.path for c in changes.between(self.repo, self.fork_point, "HEAD"))
-        return sorted(paths)
 
     def module_of(self, path: str) -> str:
         """The innermost module that holds a file or folder, or "" for none."""

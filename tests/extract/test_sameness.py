@@ -1,6 +1,10 @@
 import pytest
 
-from handover.knowledge.extract.sameness import KnownFacts, same_fact
+from handover.knowledge.extract.sameness import KnownFacts
+
+
+def same_fact(a, b):
+    return a in KnownFacts([b])
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,10 @@ class _Gist(NamedTuple):
 
 
 class KnownFacts:
-    """Texts indexed by their terms, so that `text in known` is cheap against thousands."""
+    """Texts indexed by their terms, so that `text in known` is cheap against thousands.
+
+    In doubt a text is not known: a repeat costs less than a loss.
+    """
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._holders: defaultdict[str, list[_Gist]] = defaultdict(list)
@@ -37,11 +40,6 @@ class KnownFacts:
         held = [self._holders[term] for term in sorted(gist.terms) if term in self._holders]
         rarest = sorted(held, key=len)[:_RAREST]
         return any(_agree(gist, known) for holders in rarest for known in holders)
-
-
-def same_fact(a: str, b: str) -> bool:
-    """Whether two texts state the same thing. In doubt, no: a repeat costs less than a loss."""
-    return a in KnownFacts([b])
 
 
 def _gist(text: str) -> _Gist:
