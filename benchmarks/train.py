@@ -19,11 +19,9 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from handover.knowledge.extract.conversation import Conversation
-from handover.knowledge.extract.features import Features, features_of
-from handover.knowledge.extract.hindsight import Hindsight
 from handover.knowledge.extract.pipeline import extract
+from handover.knowledge.extract.score import Features, Hindsight, Weights, features_of
 from handover.knowledge.extract.statements import Statement
-from handover.knowledge.extract.weights import Weights
 from handover.transcripts.events import Transcript
 from handover.transcripts.read import read_transcript
 

@@ -9,9 +9,9 @@ from datetime import timedelta
 from itertools import count
 from pathlib import Path
 
-from handover.gate.install.whole import init
-from handover.ledger.add import add, now
+from handover.install.init import init
 from handover.ledger.state import State
+from handover.ledger.write import add, now
 from handover.model import Caller, Entry
 from handover.project import Project
 

@@ -3,8 +3,8 @@
 import runpy
 from pathlib import Path
 
-from handover.config.rules import DEFAULT_LEVELS
 from handover.config.schema import ConfigFile
+from handover.findings import DEFAULT_LEVELS
 
 DOCS = Path(__file__).parents[1] / "docs"
 

@@ -5,8 +5,8 @@ import io
 import os
 import sys
 
-from handover.cli.output import tell
 from handover.errors import HandoverError
+from handover.output import tell
 
 INTERRUPTED = 130
 BROKEN_PIPE = 141
@@ -40,7 +40,7 @@ def main() -> None:
 
 def _run(arguments: list[str]) -> None:
     if arguments[:1] == ["hook"] and arguments[1:] not in (["--help"], ["-h"]):
-        from handover.cli.hooks import run_hook
+        from handover.hooks.dispatch import run_hook
 
         code = run_hook(arguments[1:])
         # Taking the interpreter apart would add a tenth to a hook's time.

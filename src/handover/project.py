@@ -10,8 +10,7 @@ from handover.config import settings
 from handover.config.settings import CONFIG_PATH, Config
 from handover.errors import HandoverError
 from handover.files import decode, encode, write_atomically
-from handover.git.repo import Repo
-from handover.git.trunk import Trunk, find_trunk
+from handover.git.repo import Repo, Trunk, find_trunk
 
 OUR_FOLDER = ".handover"
 LOCAL_FOLDER = ".handover/local"

@@ -5,15 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from handover.agents import hooks, markers, setup
-from handover.agents.caller import detect_caller
-from handover.agents.health import diagnose
-from handover.agents.install.launch import hook_command
-from handover.gate.install.plan import apply_all
-from handover.ledger.add import add
+from handover.agents import sessions
+from handover.agents.sessions import detect_caller
+from handover.hooks import dispatch
+from handover.install import agents
+from handover.install.commands import hook_command
+from handover.install.doctor import diagnose_agents
+from handover.install.plan import apply_all
+from handover.ledger.write import add
 from handover.model import Caller, Entry, Item
 from handover.project import Project
-from handover.transcripts.speech import BLOCK_REASON
+from handover.transcripts.recorder import BLOCK_REASON
 from scratch import Scratch
 
 INVOICE = "packages/billing/invoice.py"
@@ -44,7 +46,7 @@ class Session:
 
     def fire(self, event, **more):
         stdin = self.payload(**more).encode()
-        return json.loads(hooks.run([event, "--agent", self.declared], stdin))
+        return json.loads(dispatch.run([event, "--agent", self.declared], stdin))
 
     def start(self, **more):
         return self.fire("start", **more)["hookSpecificOutput"]["additionalContext"]
@@ -203,7 +205,7 @@ def test_a_later_start_keeps_the_baseline_and_the_transcript(repo, session, sour
     context = session.start(source=source, transcript_path="/temporary")
     assert WARNING in context
     assert NOTICE not in context
-    marker = markers.load(Project.open(repo.root), Caller("claude", "s1"))
+    marker = sessions.load(Project.open(repo.root), Caller("claude", "s1"))
     assert marker.transcript == str(session.transcript)
     assert session.stop()
 
@@ -220,7 +222,7 @@ def test_of_two_hooks_that_fire_at_once_one_blocks(repo):
 def test_a_borrowed_hook_leaves_the_brief_to_the_agents_own(repo):
     borrowed = Session(repo, "copilot", declared="claude")
     assert "additionalContext" in borrowed.fire("start")
-    apply_all(setup.plan_install(Project.open(repo.root), ["copilot"]))
+    apply_all(agents.plan_install(Project.open(repo.root), ["copilot"]))
     assert "additionalContext" in Session(repo, "copilot").fire("start")
     assert borrowed.fire("start") == {}
 
@@ -292,7 +294,7 @@ def test_a_bad_payload_blocks_nothing(repo, session, stdin):
 
 
 @pytest.mark.parametrize(
-    "path", [".handover/config.yaml", f"{markers.SESSIONS}/claude-s1/marker.json"]
+    "path", [".handover/config.yaml", f"{sessions.SESSIONS}/claude-s1/marker.json"]
 )
 def test_a_damaged_file_of_ours_blocks_nothing(repo, session, path):
     edit(repo)
@@ -301,12 +303,15 @@ def test_a_damaged_file_of_ours_blocks_nothing(repo, session, path):
 
 
 def test_a_failure_blocks_nothing_and_doctor_shows_it(repo, session, monkeypatch):
-    apply_all(setup.plan_install(Project.open(repo.root), ["claude"]))
-    assert "hooks last fired at 2" in diagnose(Project.open(repo.root))[1].message
-    monkeypatch.setattr("handover.gate.session.check_session", lambda *_: 1 / 0)
+    apply_all(agents.plan_install(Project.open(repo.root), ["claude"]))
+    assert "hooks last fired at 2" in diagnose_agents(Project.open(repo.root))[1].message
+    monkeypatch.setattr("handover.gate.commit.check_session", lambda *_: 1 / 0)
     edit(repo)
     assert session.fire("stop") == {}
-    assert "the stop hook failed: ZeroDivisionError" in diagnose(Project.open(repo.root))[1].message
+    assert (
+        "the stop hook failed: ZeroDivisionError"
+        in diagnose_agents(Project.open(repo.root))[1].message
+    )
 
 
 def test_a_repository_without_a_ledger_is_left_alone(tmp_path):

@@ -1,6 +1,6 @@
 import pytest
 
-from handover.agents.questions import ends_in_question
+from handover.hooks.stop import ends_in_question
 
 
 @pytest.mark.parametrize(

@@ -4,15 +4,14 @@ import tomllib
 
 import pytest
 
-from handover.agents import setup
-from handover.agents.health import diagnose
-from handover.agents.install import jsontext
-from handover.agents.install.launch import hook_command
-from handover.agents.protocol import Subagent
+from handover.agents.base import Subagent
 from handover.agents.table import AGENTS
 from handover.config.yaml import parse_yaml
 from handover.errors import HandoverError
-from handover.gate.install.plan import apply_all
+from handover.install import agents, config_text
+from handover.install.commands import hook_command
+from handover.install.doctor import diagnose_agents
+from handover.install.plan import apply_all
 from handover.project import Project
 
 SETTINGS = ".claude/settings.json"
@@ -40,15 +39,15 @@ USERS_FILES = [
 
 
 def install(repo, *names):
-    apply_all(setup.plan_install(Project.open(repo.root), names or setup.NAMES))
+    apply_all(agents.plan_install(Project.open(repo.root), names or agents.NAMES))
 
 
 def uninstall(repo):
-    apply_all(setup.plan_uninstall(Project.open(repo.root)))
+    apply_all(agents.plan_uninstall(Project.open(repo.root)))
 
 
 def checks(repo):
-    return {check.name: check for check in diagnose(Project.open(repo.root))}
+    return {check.name: check for check in diagnose_agents(Project.open(repo.root))}
 
 
 @pytest.mark.parametrize(("path", "text"), USERS_FILES)
@@ -56,7 +55,7 @@ def test_uninstall_gives_back_the_users_bytes(repo, path, text):
     repo.write(path, text)
     repo.commit()
     install(repo)
-    assert setup.plan_install(Project.open(repo.root), setup.NAMES) == []
+    assert agents.plan_install(Project.open(repo.root), agents.NAMES) == []
     assert "\r" not in text or "\n" not in repo.read(path).replace("\r\n", "")
     uninstall(repo)
     assert repo.read(path) == text
@@ -119,7 +118,7 @@ def test_what_a_user_adds_or_adjusts_later_survives(repo):
     settings["hooks"]["Stop"][0]["hooks"] += OWN_HOOK["hooks"]
     repo.write(SETTINGS, json.dumps(settings))
     repo.write(".codex/config.toml", repo.read(".codex/config.toml") + "a=1\n[tui]\nbell = true\n")
-    assert setup.plan_install(Project.open(repo.root), []) == []
+    assert agents.plan_install(Project.open(repo.root), []) == []
     uninstall(repo)
     assert json.loads(repo.read(SETTINGS)) == {"hooks": {"Stop": [{"hooks": OWN_HOOK["hooks"]}]}}
     assert tomllib.loads(repo.read(".codex/config.toml")) == {"tui": {"bell": True}}
@@ -150,7 +149,7 @@ def test_a_file_that_cannot_be_merged_is_named_and_left(repo, path, text, compla
     repo.write(path, text)
     with pytest.raises(HandoverError, match=complaint):
         install(repo)
-    assert setup.plan_uninstall(Project.open(repo.root)) == []
+    assert agents.plan_uninstall(Project.open(repo.root)) == []
 
 
 def test_nothing_is_written_through_a_link_that_leads_outside(repo, home):
@@ -158,16 +157,16 @@ def test_nothing_is_written_through_a_link_that_leads_outside(repo, home):
     (repo.root / ".claude").symlink_to(home / "settings")
     with pytest.raises(HandoverError, match="leads outside"):
         install(repo, "claude")
-    assert setup.plan_uninstall(Project.open(repo.root)) == []
+    assert agents.plan_uninstall(Project.open(repo.root)) == []
 
 
 def test_agents_with_folders_are_offered_until_they_are_set_up(repo):
     repo.write(".cursor/rules/a.mdc", "")
     repo.write("GEMINI.md", "")
-    assert setup.detected(Project.open(repo.root)) == ["cursor", "gemini"]
+    assert agents.detected(Project.open(repo.root)) == ["cursor", "gemini"]
     install(repo, "cursor")
-    assert setup.detected(Project.open(repo.root)) == ["gemini"]
-    assert "trust the workspace" in setup.next_steps(Project.open(repo.root), [])[0]
+    assert agents.detected(Project.open(repo.root)) == ["gemini"]
+    assert "trust the workspace" in agents.next_steps(Project.open(repo.root), [])[0]
     with pytest.raises(HandoverError, match="unknown agent 'clippy'"):
         install(repo, "clippy")
 
@@ -207,7 +206,7 @@ def test_json_edits_agree_with_the_parser_and_undo_exactly():
     for _ in range(300):
         inner, added = [value(3) for _ in range(chance.randrange(3))], value(2)
         text = json.dumps({"a": value(3), "b": inner}, indent=chance.choice([None, 2, "\t"]))
-        longer = jsontext.append(text, ["b"], added)
+        longer = config_text.append(text, ["b"], added)
         assert json.loads(longer)["b"] == [*inner, added]
-        assert jsontext.remove(longer, ["b", len(inner)]) == text
-        assert json.loads(jsontext.remove(text, ["a"])) == {"b": inner}
+        assert config_text.remove(longer, ["b", len(inner)]) == text
+        assert json.loads(config_text.remove(text, ["a"])) == {"b": inner}

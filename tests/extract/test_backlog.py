@@ -1,6 +1,6 @@
 import pytest
 
-from handover.knowledge.extract.backlog import finished
+from handover.knowledge.extract.stale import finished
 
 ALERT = "Alert when a webhook runs out of retries."
 

@@ -1,8 +1,8 @@
 import random
 
-from handover.knowledge.extract import shortlist
-from handover.knowledge.extract.backlog import finished
+from handover.knowledge.extract import conversation as shortlist
 from handover.knowledge.extract.pipeline import extract
+from handover.knowledge.extract.stale import finished
 from handover.transcripts.events import Message
 
 

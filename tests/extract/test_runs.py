@@ -1,8 +1,7 @@
 import pytest
 
-from handover.knowledge.extract.checks import checks_in
 from handover.knowledge.extract.pipeline import extract
-from handover.knowledge.extract.runs import validation_runs
+from handover.knowledge.runs import checks_in, validation_runs
 from handover.transcripts.events import Command
 
 

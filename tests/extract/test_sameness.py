@@ -1,6 +1,6 @@
 import pytest
 
-from handover.knowledge.extract.sameness import KnownFacts
+from handover.knowledge.known import KnownFacts
 
 
 def same_fact(a, b):

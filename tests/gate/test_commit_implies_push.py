@@ -9,8 +9,8 @@ from handover.errors import HandoverError
 from handover.findings import has_errors
 from handover.gate.commit import check_staged
 from handover.gate.push import check_base
-from handover.ledger.amend import amend
-from handover.ledger.fold import fold
+from handover.ledger.upkeep import fold
+from handover.ledger.write import amend
 from handover.model import Caller, Entry, Item
 
 PATHS = ["packages/billing/a.py", "packages/auth/b.py", "app.py", "schema.sql", "docs/api.md"]

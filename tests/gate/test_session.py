@@ -6,8 +6,8 @@ import time
 import pytest
 
 from handover.gate.baseline import changed_since, take_baseline
-from handover.gate.session import check_session
-from handover.ledger.amend import amend
+from handover.gate.commit import check_session
+from handover.ledger.write import amend
 from handover.model import Caller, Entry
 
 AGENT = Caller("claude", "session-one")

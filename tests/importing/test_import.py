@@ -3,7 +3,7 @@
 import pytest
 
 from handover.errors import HandoverError
-from handover.ledger.importing.adopt import import_entries
+from handover.importing.run import import_entries
 from handover.ledger.validate import validate
 
 LOG = """\

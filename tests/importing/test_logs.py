@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from handover.errors import HandoverError
-from handover.ledger.importing.labels import kind_of
-from handover.ledger.importing.logs import read_log
+from handover.importing.labels import kind_of
+from handover.importing.logs import read_log
 
 
 def read(text, order=None):

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from handover.gate.install import whole
-from handover.gate.install.doctor import diagnose
 from handover.git.repo import Repo
+from handover.install import init
+from handover.install.doctor import diagnose
 from handover.project import Project
 from scratch import Scratch
 
@@ -18,10 +18,10 @@ class Clone(Scratch):
     """A scratch repository with the steps that these tests keep taking."""
 
     def init(self, **options):
-        return whole.init(Project.open(self.root), **options)
+        return init.init(Project.open(self.root), **options)
 
     def uninstall(self, **options):
-        return whole.uninstall(Project.open(self.root), **options)
+        return init.uninstall(Project.open(self.root), **options)
 
     def faults(self):
         return {c.name: c for c in diagnose(Repo(self.root)) if c.status != "ok"}

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from handover.errors import HandoverError
-from handover.gate.install.blocks import HASH, HTML, has_block, with_block, without_block
-from handover.gate.install.plan import Edit, apply_all, edit
+from handover.install.plan import Edit, apply_all, edit
+from handover.text.marked import HASH, HTML, has_block, with_block, without_block
 
 
 def test_a_block_comes_out_byte_for_byte():

@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from handover.agents.setup import NAMES
 from handover.errors import HandoverError
+from handover.install.agents import NAMES
 from handover.project import Project
 
 CONFIG = ".handover/config.yaml"

@@ -3,8 +3,7 @@ import json
 import pytest
 
 from handover.knowledge import store
-from handover.knowledge.choosing import running_agent
-from handover.knowledge.compact import compact
+from handover.knowledge.compact import compact, running_agent
 from handover.knowledge.sources import load
 from handover.project import Project
 

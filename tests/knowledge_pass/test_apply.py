@@ -6,7 +6,7 @@ import pytest
 from handover.errors import HandoverError
 from handover.knowledge import apply as applying
 from handover.knowledge import marks
-from handover.knowledge.selection import Selection
+from handover.knowledge.review import Selection
 from handover.ledger.state import State
 from handover.model import Caller
 from handover.project import Project

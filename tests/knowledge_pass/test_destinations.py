@@ -2,11 +2,11 @@ from itertools import product
 
 import pytest
 
-from handover.knowledge.adr import new_record
 from handover.knowledge.compact import compact
+from handover.knowledge.known import replaced_statement
 from handover.knowledge.marks import ProposedChange
+from handover.knowledge.promote import new_record
 from handover.knowledge.proposal import ProposedFact
-from handover.knowledge.replacing import replaced_statement
 from handover.knowledge.sources import load
 
 

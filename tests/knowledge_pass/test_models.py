@@ -6,11 +6,10 @@ import pytest
 
 from handover.errors import HandoverError
 from handover.knowledge import digest as digesting
-from handover.knowledge.choosing import agent_program, running_agent
-from handover.knowledge.compact import compact
+from handover.knowledge.compact import agent_program, compact, running_agent
 from handover.knowledge.digest import digest
-from handover.knowledge.present import as_markdown
 from handover.knowledge.sources import load, load_all
+from handover.knowledge.store import as_markdown
 
 TOKEN = "gh" + "p_" + "a1B2" * 9
 SAID = "Don\u2019t cache **invoices**,\nthey change after `finalise()` runs."

@@ -11,7 +11,7 @@ import time
 import pytest
 
 from handover.errors import HandoverError
-from handover.ledger.fold import fold
+from handover.ledger.upkeep import fold
 from handover.ledger.validate import validate
 
 LEDGER = "packages/billing/HANDOVER.md"
@@ -19,7 +19,7 @@ LEDGER = "packages/billing/HANDOVER.md"
 # One start-up serves all the writers, so that the kills land inside `add` and not in imports.
 WRITERS = """
 import os, sys, filelock
-from handover.ledger.add import add
+from handover.ledger.write import add
 from handover.model import Caller, Entry
 from handover.project import Project
 for writer in range(32):

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from handover.errors import HandoverError
-from handover.ledger.amend import amend
-from handover.ledger.fold import fold
 from handover.ledger.snapshot import Snapshot
+from handover.ledger.upkeep import fold
+from handover.ledger.write import amend
 from handover.model import Entry, Item
 from scratch import PERSON
 

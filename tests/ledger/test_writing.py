@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from handover.errors import HandoverError
-from handover.ledger.amend import amend, close
 from handover.ledger.drafts import read_draft
+from handover.ledger.write import amend, close
 from handover.model import Caller, Entry, Item
 from scratch import PERSON
 

@@ -3,10 +3,8 @@
 import pytest
 
 from handover.maps.chain import map_chain, nearest_map
-from handover.maps.inventory import Inventory
-from handover.maps.modules import propose_module_globs
+from handover.maps.inventory import Inventory, propose_module_globs, validation_scope
 from handover.maps.owners import owners_of
-from handover.maps.scope import validation_scope
 from handover.maps.tree import Tree
 from handover.project import Project
 

@@ -3,8 +3,8 @@
 import pytest
 
 from handover.errors import HandoverError
-from handover.ledger.add import add
 from handover.ledger.state import State
+from handover.ledger.write import add
 from handover.maps.route import route
 from handover.model import Caller, Entry, Item
 from handover.project import Project

@@ -1,7 +1,7 @@
 import pytest
 
-from handover.secrets import kingfisher, redact
-from handover.secrets.scrub import scrub, scrub_all
+from handover.secrets import redact
+from handover.secrets.scrub import SWITCH, scrub, scrub_all
 
 
 def test_a_secret_that_was_named_once_goes_wherever_it_is_repeated():
@@ -40,7 +40,7 @@ def test_our_own_home_is_shortened_wherever_it_is(home):
 
 def test_kingfisher_finds_a_provider_that_the_built_in_rules_lack(monkeypatch, pytestconfig):
     pytest.importorskip("kingfisher_sdk")
-    monkeypatch.delenv(kingfisher.SWITCH, raising=False)
+    monkeypatch.delenv(SWITCH, raising=False)
     # Compiling the rules takes a quarter of a minute, so they outlive the throwaway home.
     monkeypatch.setenv("KF_RULE_CACHE_DIR", str(pytestconfig.cache.mkdir("kingfisher")))
     text = "Deploy with pu" + "l-" + "3f2b8c1e7a4d4e6b9c0a5d1e2f3a4b5c6d7e8f90 please."

@@ -1,6 +1,6 @@
 import pytest
 
-from handover.transcripts.commits import published_texts, unwrap
+from handover.transcripts.tools import published_texts, unwrap
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import zstandard
 from handover.errors import HandoverError
 from handover.transcripts.events import Header
 from handover.transcripts.read import peek, read_transcript
-from handover.transcripts.speech import BLOCK_REASON
+from handover.transcripts.recorder import BLOCK_REASON
 
 PROMPT = b'{"type": "user", "cwd": "/shop", "message": {"content": "Queue the refunds."}}\n'
 
@@ -59,8 +59,8 @@ def test_a_missing_file_or_a_folder(tmp_path):
 @pytest.mark.parametrize(
     ("limit", "data", "message"),
     [
-        ("opening.MAX_SIZE", PROMPT * 20_000, "the transcript is larger than the limit of 1 MB"),
-        ("opening.MAX_SIZE", zstandard.compress(PROMPT * 20_000), "the transcript is larger"),
+        ("source.MAX_SIZE", PROMPT * 20_000, "the transcript is larger than the limit of 1 MB"),
+        ("source.MAX_SIZE", zstandard.compress(PROMPT * 20_000), "the transcript is larger"),
         ("source.MAX_PIECE", PROMPT + b"x" * 2_000_000, "session.jsonl:2: the line is larger"),
         (
             "source.MAX_PIECE",

@@ -1,8 +1,8 @@
 import pytest
 
-from handover.ledger.reading import read_state
+from handover.ledger.state import read_state
 from handover.model import LIST_FIELDS, Item
-from handover.views.brief import brief
+from handover.views.brief.build import brief
 from scratch import Scratch
 
 

@@ -4,10 +4,9 @@ from datetime import timedelta
 import pytest
 
 from handover.git import walk
-from handover.ledger.add import now
-from handover.ledger.reading import read_state
-from handover.ledger.state import State
-from handover.views.recent import Recent
+from handover.ledger.state import State, read_state
+from handover.ledger.write import now
+from handover.views.ageing import Recent
 
 INVOICE = "packages/billing/invoice.py"
 
@@ -133,7 +132,7 @@ def test_an_entry_of_the_first_commit_or_from_before_the_window_ages_too(book, m
     book.commit()
     assert "in 12 commits" in book.line("Store cents")
     book.commit("Move on", "--allow-empty")
-    monkeypatch.setattr("handover.views.since.WINDOW", 12)
+    monkeypatch.setattr("handover.views.ageing.WINDOW", 12)
     assert "in 10 commits" in book.line("Store cents")
 
 

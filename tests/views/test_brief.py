@@ -8,11 +8,11 @@ import pytest
 
 from handover.errors import HandoverError
 from handover.files import shipped
-from handover.ledger.reading import read_state
+from handover.ledger.state import read_state
 from handover.model import Item
 from handover.project import Project
 from handover.render import estimate_tokens
-from handover.views.brief import brief
+from handover.views.brief.build import brief
 
 BILLING, AUTH = "packages/billing/", "packages/auth/"
 
@@ -154,8 +154,8 @@ def test_the_start_hooks_path_loads_no_heavy_library(book):
     book.note(warnings="Light.")
     script = (
         "import sys\nfrom handover.project import Project"
-        "\nfrom handover.ledger import reading; from handover.views import brief"
-        "\np = Project.open(); assert 'Light' in brief.brief(p, reading.read_state(p), ['.']).text"
+        "\nfrom handover.ledger import state; from handover.views.brief import build"
+        "\np = Project.open(); assert 'Light' in build.brief(p, state.read_state(p), ['.']).text"
         "\nprint(*{'typer', 'pydantic', 'jinja2', 'dataclasses', 'sqlite3'} & set(sys.modules))"
     )
     assert book.run(sys.executable, "-c", script).stdout.split() == []

@@ -6,10 +6,10 @@ import shutil
 import history
 import pytest
 
-from handover.ledger.reading import read_state
+from handover.ledger.state import read_state
 from handover.model import Item
 from handover.project import Project
-from handover.views.report.page import write_html
+from handover.views.report.html import write_html
 
 pytestmark = pytest.mark.browser
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")

@@ -6,10 +6,9 @@ import pytest
 from handover.errors import HandoverError
 from handover.model import Item
 from handover.views import lookup
-from handover.views.dates import moment
-from handover.views.lookup import Filter
+from handover.views.data import moment
+from handover.views.lookup import Filter, page
 from handover.views.search import search
-from handover.views.terminal import page
 
 
 def found(book, words, *paths):

@@ -8,10 +8,9 @@ from handover.errors import HandoverError
 from handover.git.history import skip_reason
 from handover.knowledge.marks import ADR_MARK, with_fact
 from handover.model import Item
-from handover.views.markdown import code, inline
-from handover.views.report.sections import report
+from handover.text.markdown import code, inline
+from handover.views.report.build import as_markdown, report
 from handover.views.report.span import choose
-from handover.views.report.text import as_markdown
 
 
 def report_of(book, **options):

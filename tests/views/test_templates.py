@@ -5,7 +5,7 @@ import pytest
 from handover.errors import HandoverError
 from handover.files import shipped
 from handover.views import lookup
-from handover.views.terminal import page
+from handover.views.lookup import page
 
 
 def backlog(book):

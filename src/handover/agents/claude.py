@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from handover.agents import common
-from handover.agents.protocol import Dialect, McpConfig, Payload, Subagent
+from handover.agents import base
+from handover.agents.base import Dialect, McpConfig, Payload, Subagent
 from handover.model import Caller
 
 NAME = "claude"
@@ -13,40 +13,40 @@ TITLE = "Claude Code"
 SIGNS: tuple[str, ...] = (".claude", "CLAUDE.md")
 ADAPTER = "CLAUDE.md"
 TRUST = "start it at the repository's root, accept the folder, and approve the MCP server"
-MCP = McpConfig(".mcp.json", "mcpServers", common.stdio_server)
+MCP = McpConfig(".mcp.json", "mcpServers", base.stdio_server)
 
 _SESSION = "CLAUDE_CODE_SESSION_ID"
 _STDERR = 2
 
 
 def _sent(payload: Payload) -> bool:
-    return common.names_session(_SESSION, payload)
+    return base.names_session(_SESSION, payload)
 
 
 DIALECT: Dialect | None = Dialect(
     file=".claude/settings.json",
     events={"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"},
-    handler=common.nested_handler,
+    handler=base.nested_handler,
     sent=_sent,
-    context=common.nested_context,
-    block=common.block_decision,
+    context=base.nested_context,
+    block=base.block_decision,
     home_variable="CLAUDE_PROJECT_DIR",
 )
 
 
 def caller() -> Caller | None:
-    found = common.shell_caller(NAME, "CLAUDECODE", _SESSION)
+    found = base.shell_caller(NAME, "CLAUDECODE", _SESSION)
     # The editor extension sets CLAUDECODE in people's terminals too. The agent's shell has none.
     return None if found and not found.session and os.isatty(_STDERR) else found
 
 
 def transcripts(root: Path) -> Iterator[Path]:
-    projects = common.data_folder("CLAUDE_CONFIG_DIR", ".claude") / "projects"
-    for folder in common.project_folders(projects, root):
+    projects = base.data_folder("CLAUDE_CONFIG_DIR", ".claude") / "projects"
+    for folder in base.project_folders(projects, root):
         # Subagents' files are in folders below; older versions put them here, as `agent-*`.
         yield from (file for file in folder.glob("*.jsonl") if not file.name.startswith("agent-"))
 
 
 def subagent_file(subagent: Subagent) -> tuple[str, str]:
-    text = common.markdown_subagent(subagent, name=subagent.name)
+    text = base.markdown_subagent(subagent, name=subagent.name)
     return f".claude/agents/{subagent.name}.md", text

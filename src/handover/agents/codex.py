@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from handover.agents import common
-from handover.agents.protocol import Dialect, McpConfig, Payload, Subagent
+from handover.agents import base
+from handover.agents.base import Dialect, McpConfig, Payload, Subagent
 from handover.model import Caller
 
 NAME = "codex"
@@ -15,7 +15,7 @@ TRUST = (
     "trust the folder, then the hooks (the dialog at start, or /hooks); "
     "until both are done, `codex exec` skips the hooks without a word"
 )
-MCP = McpConfig(".codex/config.toml", "mcp_servers", common.stdio_server)
+MCP = McpConfig(".codex/config.toml", "mcp_servers", base.stdio_server)
 
 
 def _sent(payload: Payload) -> bool:
@@ -28,19 +28,19 @@ def _sent(payload: Payload) -> bool:
 DIALECT: Dialect | None = Dialect(
     file=".codex/hooks.json",
     events={"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"},
-    handler=common.nested_handler,
+    handler=base.nested_handler,
     sent=_sent,
-    context=common.nested_context,
-    block=common.block_decision,
+    context=base.nested_context,
+    block=base.block_decision,
 )
 
 
 def caller() -> Caller | None:
-    return common.shell_caller(NAME, "CODEX_CI", "CODEX_THREAD_ID", "CODEX_SESSION_ID")
+    return base.shell_caller(NAME, "CODEX_CI", "CODEX_THREAD_ID", "CODEX_SESSION_ID")
 
 
 def transcripts(root: Path) -> Iterator[Path]:
-    home = common.data_folder("CODEX_HOME", ".codex")
+    home = base.data_folder("CODEX_HOME", ".codex")
     # The folders go by date, so only a file's first line tells its repository.
     for folder in ("sessions", "archived_sessions"):
         yield from (home / folder).rglob("rollout-*.jsonl")

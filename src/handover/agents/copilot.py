@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from handover.agents import common
-from handover.agents.protocol import Dialect, Json, McpConfig, Payload, Subagent
+from handover.agents import base
+from handover.agents.base import Dialect, Json, McpConfig, Payload, Subagent
 from handover.model import Caller
 
 NAME = "copilot"
@@ -21,11 +21,11 @@ TRUST = (
     "trust the folder; for `copilot -p` in one that is not trusted, set "
     "GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS and GITHUB_COPILOT_PROMPT_MODE_WORKSPACE_MCP"
 )
-MCP = McpConfig(".mcp.json", "mcpServers", common.stdio_server)
+MCP = McpConfig(".mcp.json", "mcpServers", base.stdio_server)
 
 
 def _handler(command: str) -> Json:
-    return {"type": "command", "bash": command, "timeoutSec": common.TIMEOUT_SECONDS}
+    return {"type": "command", "bash": command, "timeoutSec": base.TIMEOUT_SECONDS}
 
 
 def _sent(payload: Payload) -> bool:
@@ -40,20 +40,20 @@ DIALECT: Dialect | None = Dialect(
     handler=_handler,
     sent=_sent,
     context=lambda text: {"additionalContext": text},
-    block=common.block_decision,
+    block=base.block_decision,
 )
 
 
 def caller() -> Caller | None:
-    return common.shell_caller(NAME, "COPILOT_CLI", "COPILOT_AGENT_SESSION_ID")
+    return base.shell_caller(NAME, "COPILOT_CLI", "COPILOT_AGENT_SESSION_ID")
 
 
 def transcripts(root: Path) -> Iterator[Path]:
-    sessions = common.data_folder("COPILOT_HOME", ".copilot") / "session-state"
+    sessions = base.data_folder("COPILOT_HOME", ".copilot") / "session-state"
     yield from sessions.glob("*/events.jsonl")
     yield from sessions.glob("*.jsonl")
 
 
 def subagent_file(subagent: Subagent) -> tuple[str, str]:
-    text = common.markdown_subagent(subagent, name=subagent.name)
+    text = base.markdown_subagent(subagent, name=subagent.name)
     return f".github/agents/{subagent.name}.agent.md", text

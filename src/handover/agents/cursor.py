@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from handover.agents import common
-from handover.agents.protocol import Dialect, Json, McpConfig, Subagent
+from handover.agents import base
+from handover.agents.base import Dialect, Json, McpConfig, Subagent
 from handover.model import Caller
 
 NAME = "cursor"
@@ -15,7 +15,7 @@ TRUST = "trust the workspace and approve the MCP server; scripts pass --trust --
 
 
 def _server(command: list[str]) -> Json:
-    return {"type": "stdio", **common.stdio_server(command)}
+    return {"type": "stdio", **base.stdio_server(command)}
 
 
 MCP = McpConfig(".cursor/mcp.json", "mcpServers", _server)
@@ -23,7 +23,7 @@ DIALECT: Dialect | None = Dialect(
     file=".cursor/hooks.json",
     header={"version": 1},
     events={"start": "sessionStart", "prompt": "beforeSubmitPrompt", "stop": "stop"},
-    handler=lambda command: {"command": command, "timeout": common.TIMEOUT_SECONDS},
+    handler=lambda command: {"command": command, "timeout": base.TIMEOUT_SECONDS},
     sent=lambda payload: "cursor_version" in payload or "conversation_id" in payload,
     context=lambda text: {"additional_context": text},
     block=lambda reason: {"followup_message": reason},
@@ -32,13 +32,13 @@ DIALECT: Dialect | None = Dialect(
 
 
 def caller() -> Caller | None:
-    return common.shell_caller(NAME, "CURSOR_AGENT", "CURSOR_CONVERSATION_ID")
+    return base.shell_caller(NAME, "CURSOR_AGENT", "CURSOR_CONVERSATION_ID")
 
 
 def transcripts(root: Path) -> Iterator[Path]:
     # The files do not name their folder, so `shop-admin` could not be told from `shop/admin`.
     # Only the root's own slug counts.
-    for folder in (common.data_folder("CURSOR_DATA_DIR", ".cursor") / "projects").glob("*"):
+    for folder in (base.data_folder("CURSOR_DATA_DIR", ".cursor") / "projects").glob("*"):
         if _words(folder.name) == _words(root):
             yield from folder.glob("agent-transcripts/*.jsonl")
             yield from folder.glob("agent-transcripts/*/*.jsonl")
@@ -46,9 +46,9 @@ def transcripts(root: Path) -> Iterator[Path]:
 
 def _words(path: Path | str) -> list[str]:
     """Cursor drops a slug's leading and doubled dashes, and lowers the drive letter."""
-    return common.slug(path).lower().replace("-", " ").split()
+    return base.slug(path).lower().replace("-", " ").split()
 
 
 def subagent_file(subagent: Subagent) -> tuple[str, str]:
-    text = common.markdown_subagent(subagent, name=subagent.name)
+    text = base.markdown_subagent(subagent, name=subagent.name)
     return f".cursor/agents/{subagent.name}.md", text

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from handover.agents import markers
-from handover.agents.caller import detect_caller
-from handover.agents.common import is_part_of
+from handover.agents import sessions
+from handover.agents.base import is_part_of
+from handover.agents.sessions import detect_caller
 from handover.agents.table import AGENTS
 from handover.errors import HandoverError
 from handover.model import Caller
@@ -29,7 +29,9 @@ class Found(NamedTuple):
 def find_transcripts(project: Project) -> list[Found]:
     """One transcript for each session, newest first, without those of subagents."""
     # A hook was told where these are, wherever the agent keeps its files.
-    recorded = {Path(m.transcript): m.caller for m in markers.newest_first(project) if m.transcript}
+    recorded = {
+        Path(m.transcript): m.caller for m in sessions.newest_first(project) if m.transcript
+    }
     candidates = {path: Caller(agent) for path, agent in _candidates(project.root)} | recorded
     found = [
         transcript
@@ -44,7 +46,7 @@ def find_transcripts(project: Project) -> list[Found]:
 def default_transcript(project: Project, caller: Caller | None = None) -> Found:
     """The calling session's own transcript if there is one, or else the newest."""
     caller = caller or detect_caller(project)
-    marker = markers.load(project, caller)
+    marker = sessions.load(project, caller)
     if marker and (own := _confirmed(Path(marker.transcript), caller, project.root)):
         return own
     found = find_transcripts(project)

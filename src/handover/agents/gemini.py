@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from handover.agents import common
-from handover.agents.protocol import Dialect, Json, McpConfig, Payload, Subagent
+from handover.agents import base
+from handover.agents.base import Dialect, Json, McpConfig, Payload, Subagent
 from handover.files import decode, encode
 from handover.model import Caller
 
@@ -18,17 +18,17 @@ TRUST = (
     "start it at the repository's root and trust the folder; "
     "scripts set GEMINI_CLI_TRUST_WORKSPACE=true, as --skip-trust loads no hooks"
 )
-MCP = McpConfig(".gemini/settings.json", "mcpServers", common.stdio_server)
+MCP = McpConfig(".gemini/settings.json", "mcpServers", base.stdio_server)
 
 
 def _handler(command: str) -> Json:
-    return common.nested_handler(command, timeout=common.TIMEOUT_SECONDS * 1000)
+    return base.nested_handler(command, timeout=base.TIMEOUT_SECONDS * 1000)
 
 
 def _sent(payload: Payload) -> bool:
     own_event = payload.get("hook_event_name") in ("BeforeAgent", "AfterAgent")
     own_file = Path(str(payload.get("transcript_path"))).parent.name == "chats"
-    return own_event or own_file or common.names_session("GEMINI_SESSION_ID", payload)
+    return own_event or own_file or base.names_session("GEMINI_SESSION_ID", payload)
 
 
 DIALECT: Dialect | None = Dialect(
@@ -36,18 +36,18 @@ DIALECT: Dialect | None = Dialect(
     events={"start": "SessionStart", "prompt": "BeforeAgent", "stop": "AfterAgent"},
     handler=_handler,
     sent=_sent,
-    context=common.nested_context,
-    block=common.block_decision,
+    context=base.nested_context,
+    block=base.block_decision,
 )
 
 
 def caller() -> Caller | None:
-    return common.shell_caller(NAME, "GEMINI_CLI")
+    return base.shell_caller(NAME, "GEMINI_CLI")
 
 
 def transcripts(root: Path) -> Iterator[Path]:
     # The variable replaces the home folder, not `.gemini`.
-    home = common.data_folder("GEMINI_CLI_HOME", "") / ".gemini"
+    home = base.data_folder("GEMINI_CLI_HOME", "") / ".gemini"
     for name in _project_names(home, root):
         # Subagents' files are in folders below.
         yield from (home / "tmp" / name / "chats").glob("session-*.json*")
@@ -64,9 +64,9 @@ def _project_names(home: Path, root: Path) -> set[str]:
     for note in home.glob("tmp/*/.project_root"):
         with suppress(OSError):
             folders[note.parent.name] = decode(note.read_bytes()).strip()
-    return {name for name, folder in folders.items() if common.is_part_of(Path(folder), root)}
+    return {name for name, folder in folders.items() if base.is_part_of(Path(folder), root)}
 
 
 def subagent_file(subagent: Subagent) -> tuple[str, str]:
-    text = common.markdown_subagent(subagent, name=subagent.name)
+    text = base.markdown_subagent(subagent, name=subagent.name)
     return f".gemini/agents/{subagent.name}.md", text

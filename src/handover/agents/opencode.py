@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from handover.agents import common
-from handover.agents.protocol import Dialect, McpConfig, Subagent
+from handover.agents import base
+from handover.agents.base import Dialect, McpConfig, Subagent
 from handover.model import Caller
 
 NAME = "opencode"
@@ -17,7 +17,7 @@ DIALECT: Dialect | None = None
 
 
 def caller() -> Caller | None:
-    return common.shell_caller(NAME, "OPENCODE")
+    return base.shell_caller(NAME, "OPENCODE")
 
 
 def transcripts(root: Path) -> Iterable[Path]:
@@ -26,5 +26,5 @@ def transcripts(root: Path) -> Iterable[Path]:
 
 
 def subagent_file(subagent: Subagent) -> tuple[str, str]:
-    text = common.markdown_subagent(subagent, mode="subagent")
+    text = base.markdown_subagent(subagent, mode="subagent")
     return f".opencode/agents/{subagent.name}.md", text

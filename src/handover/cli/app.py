@@ -5,15 +5,14 @@ from typing import Annotated
 
 import typer
 
-from handover.cli.output import show
+from handover.output import show
 
 GROUPS = {
     "setup": ("init", "doctor", "uninstall"),
-    "importing": ("import",),
     "write": ("add", "amend", "close"),
-    "upkeep": ("fold", "archive", "redact"),
+    "upkeep": ("import", "fold", "archive", "redact"),
     "read": ("brief", "log", "show", "backlog", "search", "report"),
-    "enforce": ("validate", "check", "hook"),
+    "check": ("validate", "check", "hook"),
     "knowledge": ("compact", "review", "apply"),
     "serve": ("mcp",),
     "maps": ("map",),

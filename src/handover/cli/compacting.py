@@ -5,19 +5,18 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from handover.agents.discovery import Found, default_transcript, find_transcripts
-from handover.cli.output import show, show_json, tell
 from handover.config.yaml import MAX_BYTES
 from handover.errors import HandoverError
 from handover.git.repo import NotARepositoryError
-from handover.knowledge import present, sources, store
-from handover.knowledge.choosing import Model, agent_program, running_agent
-from handover.knowledge.compact import compact
+from handover.knowledge import sources, store
+from handover.knowledge.compact import Model, agent_program, compact, running_agent
 from handover.knowledge.digest import digest
+from handover.output import show, show_json, tell
 from handover.project import Project
 from handover.render import count
 from handover.secrets.scrub import shorten_homes
 from handover.transcripts.events import Transcript
-from handover.views.dates import moment
+from handover.views.data import moment
 
 _PASS_WORDS = {"none": "no pass yet", "done": "passed", "outgrown": "grown since"}
 
@@ -117,9 +116,9 @@ def propose(
     stored = store.save(project, proposal) if project and not dry_run else None
     proposal = stored.proposal if stored else proposal
     if as_json:
-        show_json(present.as_json(proposal) | {"path": str(stored.file) if stored else None})
+        show_json(store.as_json(proposal) | {"path": str(stored.file) if stored else None})
     else:
-        show(present.as_markdown(proposal, project.root if project else None))
+        show(store.as_markdown(proposal, project.root if project else None))
     if proposal.notice:
         tell(
             f"\nThe model's reply was not used, so this is the offline proposal: {proposal.notice}"

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from handover.cli.options import DryRun, Json
-from handover.cli.output import show_json
 from handover.errors import HandoverError
+from handover.output import show_json
 from handover.project import Project
 
 app = typer.Typer()
@@ -95,7 +95,7 @@ def review(proposal: ProposalFile = None, completed: Completed = "") -> None:
 
     Covers the newest proposal, and the ledger's Proposed items from any clone.
     """
-    from handover.cli.reviewing import run_review
+    from handover.cli.review import run_review
 
     run_review(Project.open(), proposal, completed)
 
@@ -131,10 +131,10 @@ def apply(
 
     Facts are accepted here, in `review`, or by their `status` in the proposal's YAML.
     """
-    from handover.agents.caller import detect_caller
-    from handover.cli.applying import show_applied
+    from handover.agents.sessions import detect_caller
+    from handover.cli.review import show_applied
     from handover.knowledge import apply as applying
-    from handover.knowledge.selection import Selection
+    from handover.knowledge.review import Selection
 
     named = next((Path(word) for word in more or () if word.endswith((".yaml", ".yml"))), None)
     ids = [word for word in more or () if Path(word) != named]

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from handover.cli.options import DryRun, Format, Json
-from handover.cli.output import show, show_findings, show_json, tell
 from handover.errors import HandoverError
 from handover.findings import has_errors
+from handover.output import show, show_findings, show_json, tell
 from handover.project import Project
 from handover.render import count, listing, render
 
@@ -68,7 +68,7 @@ def draft(
     as_json: Json = False,
 ) -> None:
     """Write a root map and a map for each module, where there is none."""
-    from handover.agents.protocol import Subagent
+    from handover.agents.base import Subagent
     from handover.agents.table import agent_named, agents_in
     from handover.maps.draft import Draft
 
@@ -132,7 +132,7 @@ def packet(
     as_json: Json = False,
 ) -> None:
     """Print what a specialist needs to do a task in one module."""
-    from handover.ledger.reading import read_state
+    from handover.ledger.state import read_state
     from handover.views.packet import packet
 
     project = Project.open()

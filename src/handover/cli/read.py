@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from handover.cli import output
+from handover import output
 from handover.cli.options import Json
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def brief(
     task, or by default for what this branch has changed.
     """
     from handover.project import Project
-    from handover.views.brief import brief
+    from handover.views.brief.build import brief
     from handover.views.places import Places
 
     project = Project.open()
@@ -91,8 +91,7 @@ def log(
 ) -> None:
     """List entries, newest first."""
     from handover.project import Project
-    from handover.views.data import entry_data
-    from handover.views.dates import moment
+    from handover.views.data import entry_data, moment
     from handover.views.lookup import Filter, select
 
     project = Project.open()
@@ -170,10 +169,9 @@ def report(
     validated, and what is still open.
     """
     from handover.project import Project
-    from handover.views.report.page import write_html
-    from handover.views.report.sections import report
+    from handover.views.report.build import as_markdown, report
+    from handover.views.report.html import write_html
     from handover.views.report.span import choose
-    from handover.views.report.text import as_markdown
 
     project = Project.open()
     state = _read(project)
@@ -196,7 +194,7 @@ def report(
 
 def _read(project: "Project", commit: str | None = None) -> "State":
     """The entries that can be read, after a warning of those that cannot."""
-    from handover.ledger.reading import read_state
+    from handover.ledger.state import read_state
 
     state = read_state(project, commit)
     for problem in state.problems[:_MOST_PROBLEMS]:
@@ -213,7 +211,7 @@ def _relative(project: "Project", *typed: list[str] | None) -> list[str]:
 def _print(project: "Project", name: str, data: dict[str, Any], as_json: bool) -> None:
     from shutil import get_terminal_size
 
-    from handover.views.terminal import page
+    from handover.views.lookup import page
 
     if as_json:
         output.show_json(data)

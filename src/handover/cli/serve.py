@@ -15,7 +15,7 @@ def mcp() -> None:
     this server with the agent.
     """
     try:
-        from handover.mcp.server import build_server
+        from handover.mcp import build_server
     except ImportError as error:
         raise HandoverError(
             f"the MCP server needs version 2 of the MCP SDK ({error})",

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from handover.cli.options import DryRun, Json
-from handover.cli.output import show, show_json
+from handover.output import show, show_json
 
 if TYPE_CHECKING:
-    from handover.gate.install.outcome import Outcome
+    from handover.install.plan import Outcome
 
 app = typer.Typer()
 
@@ -30,27 +30,26 @@ def init(agents: Agents = None, dry_run: DryRun = False, as_json: Json = False) 
     Run it once in every clone. Existing ledgers and hooks are kept, and a second run changes
     nothing.
     """
-    from handover.agents import setup
-    from handover.gate.install import whole
+    from handover.install.agents import detected, next_steps, plan_install
+    from handover.install.init import init
     from handover.project import Project
 
     project, names = Project.open(), agents or []
-    advice = setup.next_steps(project, names) + [
+    advice = next_steps(project, names) + [
         f"Have {name} brief itself and hand over: handover init --agent {name}"
-        for name in ([] if names else setup.detected(project))
+        for name in ([] if names else detected(project))
     ]
-    edits = setup.plan_install(project, names)
-    _show(whole.init(project, edits, advice, dry_run=dry_run), as_json)
+    edits = plan_install(project, names)
+    _show(init(project, edits, advice, dry_run=dry_run), as_json)
 
 
 @app.command()
 def doctor(as_json: Json = False) -> None:
     """Prove that the hooks run, and name the remedy for each fault."""
-    from handover.agents import health
-    from handover.gate.install.doctor import diagnose
     from handover.git.repo import Repo
+    from handover.install.doctor import diagnose, diagnose_agents
 
-    checks = diagnose(Repo(), health.diagnose)
+    checks = diagnose(Repo(), diagnose_agents)
     if as_json:
         show_json({"checks": [check._asdict() for check in checks]})
     else:
@@ -61,12 +60,12 @@ def doctor(as_json: Json = False) -> None:
 @app.command()
 def uninstall(dry_run: DryRun = False, as_json: Json = False) -> None:
     """Take out what `init` added, and leave the ledgers."""
-    from handover.agents import setup
-    from handover.gate.install import whole
+    from handover.install.agents import plan_uninstall
+    from handover.install.init import uninstall
     from handover.project import Project
 
     project = Project.open()
-    _show(whole.uninstall(project, setup.plan_uninstall(project), dry_run=dry_run), as_json)
+    _show(uninstall(project, plan_uninstall(project), dry_run=dry_run), as_json)
 
 
 def _show(outcome: "Outcome", as_json: bool) -> None:

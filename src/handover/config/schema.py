@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from handover.config.rules import DEFAULT_LEVELS, Setting
 from handover.config.settings import CONFIG_PATH, Config, Contract, Globs
 from handover.config.yaml import Listed, load_model
+from handover.findings import DEFAULT_LEVELS, Setting
 
 FORMAT_VERSION = 1
 DEFAULT_EXEMPT = [

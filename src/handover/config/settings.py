@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from handover.config.rules import DEFAULT_LEVELS, Setting
-from handover.findings import Finding
+from handover.findings import DEFAULT_LEVELS, Finding, Setting
 
 CONFIG_PATH = ".handover/config.yaml"
 

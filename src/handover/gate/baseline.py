@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 from zlib import crc32
 
-from handover.gate.excuses import answerable
+from handover.gate.rules import answerable
 from handover.git import changes, history
 from handover.ledger import layout
 from handover.project import Project

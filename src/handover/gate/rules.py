@@ -1,13 +1,20 @@
-"""The rules about files that the commit, push and session checks share."""
+"""The rules about files that the commit, push and session checks share.
+
+The recorded ways out of needing an entry.
+"""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from handover.config.settings import CONFIG_PATH
 from handover.findings import Finding
-from handover.git import changes, index
+from handover.git import changes, history
 from handover.git.changes import Change
+from handover.git.history import Commit
 from handover.git.repo import literal
-from handover.ledger import layout, scope
+from handover.ledger import layout
+from handover.ledger.layout import GLOBAL_LEDGER
 from handover.ledger.snapshot import Record
 from handover.project import Project
 from handover.render import listing
@@ -32,7 +39,7 @@ def entry_required(work: Sequence[str], lack: str, hint: str) -> Finding:
 def check_scope(project: Project, work: Iterable[str], entries: list[Record]) -> Iterator[Finding]:
     """Each changed module should be in the scope of one of the entries that stand for it."""
     held = [path for record in entries for path in record.entry.scope]
-    modules = {project.module_of(path) for path in work if not scope.covers(held, path)} - {""}
+    modules = {project.module_of(path) for path in work if not layout.covers(held, path)} - {""}
     for module in sorted(modules) if entries else ():
         if not any(layout.overlaps(module, path) for path in held):
             record = entries[0]
@@ -66,10 +73,10 @@ def check_required_files(project: Project, revision: str | None) -> Iterator[Fin
     if revision:
         present = [c.path for c in changes.between(project.repo, None, revision, literal(required))]
     else:
-        listed = index.list_files(project.repo, literal(required))
+        listed = changes.list_files(project.repo, literal(required))
         present = [file.path for file in listed if file.hidden or revision is not None]
     for path in required:
-        if not any(scope.covers([path], file) for file in present):
+        if not any(layout.covers([path], file) for file in present):
             hint = f"Restore it and run `git add {path}`, or take it out of `required_files`."
             yield Finding("required-files", "a required file is missing", path=path, hint=hint)
 
@@ -86,3 +93,42 @@ def check_maps(project: Project, made: list[Change], revision: str) -> list[Find
     from handover.maps.broken import references_broken_by
 
     return references_broken_by(project, made, revision)
+
+
+def is_excused(project: Project, message: str, author: str, email: str = "") -> bool:
+    """Whether a commit is a skip, a revert or a listed bot's."""
+    if history.skip_reason(message):
+        return True
+    unquoted = "\n".join(line for line in message.split("\n") if not line.startswith("    "))
+    if any(map(project.repo.find_commit, history.reverted_commits(unquoted))):
+        return True
+    names = {_bot_name(author), email.lower()} - {""}
+    return any(_bot_name(bot) in names for bot in project.config.bots)
+
+
+def answerable(project: Project, commits: Iterable[Commit]) -> list[Commit]:
+    """The commits that need an entry if they hold work."""
+    return [
+        commit
+        for commit in commits
+        if len(commit.parents) < 2
+        and not is_excused(project, commit.message, commit.author, commit.email)
+    ]
+
+
+def predates_handover(project: Project, commit: str | None) -> bool:
+    """Hooks belong to the clone, so they also run on old branches that have no ledger."""
+    ours = (CONFIG_PATH, GLOBAL_LEDGER)
+    if any((project.root / path).exists() for path in ours):
+        return False
+    return not commit or all(project.repo.file_at(commit, path) is None for path in ours)
+
+
+def description_skips(description: str) -> bool:
+    """Whether a pull request's description gives a skip, outside its template's comments."""
+    return bool(history.skip_reason(re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", description)))
+
+
+def _bot_name(name: str) -> str:
+    """`renovate`, for `renovate[bot]` as for `Renovate Bot`."""
+    return name.lower().removesuffix("[bot]").removesuffix(" bot").removesuffix("-bot")

@@ -1,13 +1,21 @@
-"""Commits, with what each one changed."""
+"""Commits, with what each one changed.
+
+What other branches have that this one lacks.
+
+Finding the commits that wrote a line.
+
+Work that goes on beside this working tree: in other worktrees, and on other local branches.
+"""
 
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
 
 from handover.files import decode
 from handover.git.changes import Change, raw_change
-from handover.git.repo import Repo
+from handover.git.repo import Repo, literal
 
 _HEADER = ("%H", "%P", "%an", "%ae", "%aI", "%B")
 
@@ -99,3 +107,69 @@ def operation_in_progress(repo: Repo) -> str | None:
         "REVERT_HEAD": "revert",
     }
     return next((name for file, name in markers.items() if (repo.git_dir / file).exists()), None)
+
+
+def added_elsewhere(repo: Repo, folder: str) -> list[str]:
+    """The files that were added under a folder by commits that HEAD does not have."""
+    if not repo.head:
+        return []
+    options = ["-z", "--format=", "--name-only", "--no-renames", "--diff-filter=A"]
+    commits = ["--no-show-signature", "--branches", "--remotes", "--not", "HEAD"]
+    return repo.fields("log", *options, *commits, "--", *literal([folder]))
+
+
+def commits_writing(
+    repo: Repo, pattern: str, pathspecs: Sequence[str], since: datetime | None = None
+) -> list[Commit]:
+    """The commits that added or changed a line matching a POSIX pattern, oldest first.
+
+    One that moved the line changes two files, and is left out.
+    """
+    if not repo.head:
+        return []
+    search = ["--full-history", "--no-textconv", f"-G{pattern}"]
+    search += [f"--max-age={max(0, int(since.timestamp()))}"] if since else []
+    found = commits(repo, *search, repo.head, "--", *pathspecs)
+    return [c for c in reversed(found) if len(c.changes) == 1 and c.changes[0].new]
+
+
+class Worktree(NamedTuple):
+    root: Path
+    branch: str | None
+
+
+def other_worktrees(repo: Repo) -> list[Worktree]:
+    """The repository's working trees but this one."""
+    if not any((repo.git_dir / name).exists() for name in ("worktrees", "commondir")):
+        return []
+    found: list[Worktree] = []
+    for line in repo.fields("worktree", "list", "--porcelain", "-z"):
+        key, _, value = line.partition(" ")
+        if key == "worktree":
+            found.append(Worktree(Path(value), None))
+        elif key == "branch":
+            found[-1] = found[-1]._replace(branch=value.removeprefix("refs/heads/"))
+    return [worktree for worktree in found if worktree.root != repo.root]
+
+
+def unmerged_files(
+    repo: Repo, branches: str, without: Sequence[str], pathspecs: Sequence[str], most: int
+) -> dict[str, dict[str, str | None]]:
+    """By branch, the last blob of each file changed by its commits that `without` do not reach.
+
+    `branches` is a ref, or `--branches` for all. Only the `most` newest commits are read.
+    """
+    options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--full-history", "--format=%S"]
+    # Each of these undoes a setting that a user may have.
+    neutral = ["--no-show-signature", "--no-notes", "--no-follow", "--no-color"]
+    selection = [f"-{most}", branches, "--not", *without, "--", *pathspecs]
+    found: dict[str, dict[str, str | None]] = {}
+    files: dict[str, str | None] = {}
+    fields = iter(repo.fields("log", *options, *neutral, *selection))
+    for field in fields:
+        if field.lstrip("\n").startswith(":"):
+            change = raw_change(field, next(fields))
+            files.setdefault(change.path, change.new)
+        else:
+            files = found.setdefault(field.strip().removeprefix("refs/heads/"), {})
+    return found

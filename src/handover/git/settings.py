@@ -1,10 +1,18 @@
-"""What a clone is set up to do: its config, hooks, attributes and ignore rules."""
+"""What a clone is set up to do: its config, hooks, attributes and ignore rules.
+
+A repository's ignore rules, asked about paths that need not exist.
+"""
 
 import shlex
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from handover.git.repo import Repo
+
+if TYPE_CHECKING:
+    from dulwich.ignore import IgnoreFilterManager
 
 
 def local_value(repo: Repo, key: str) -> str | None:
@@ -57,3 +65,24 @@ def run_hook(
     assignments = [f"{key}={shlex.quote(value)}" for key, value in variables.items()]
     command = " ".join([*assignments, shlex.join([*program, *arguments])])
     return repo.text("-c", f"alias.run-hook=!{command} 2>&1 || :", "run-hook")
+
+
+class IgnoreRules:
+    """The `.gitignore` files only: a user's own excludes would make answers differ from CI's."""
+
+    def __init__(self, repo: Repo) -> None:
+        self._root = repo.root
+
+    def cover(self, path: str) -> bool:
+        """Whether git would ignore a file or a folder at this path from the root."""
+        try:
+            return any(self._manager.is_ignored(form) for form in (path, f"{path}/"))
+        except (OSError, ValueError):
+            # Not a name that a file could have.
+            return False
+
+    @cached_property
+    def _manager(self) -> "IgnoreFilterManager":
+        from dulwich.ignore import IgnoreFilterManager
+
+        return IgnoreFilterManager(str(self._root), [], ignorecase=False)

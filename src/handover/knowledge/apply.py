@@ -1,7 +1,11 @@
-"""Writing what was accepted: to the entry, to maps and to ADRs, all of it or none."""
+"""What a set of verdicts adds to the session's entry.
+
+Writing what was accepted: to the entry, to maps and to ADRs, all of it or none.
+"""
 
 import difflib
 import os
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,20 +14,85 @@ from filelock import FileLock
 
 from handover.errors import HandoverError
 from handover.files import write_atomically
-from handover.git import changes, index
+from handover.git import changes
 from handover.knowledge import store
-from handover.knowledge.additions import additions
+from handover.knowledge.marks import format_proposed, parse_proposed
 from handover.knowledge.promote import FileChange, outdated_lines, plan_promotions
-from handover.knowledge.selection import Selection, Verdicts, decide, is_ref
-from handover.ledger import layout, scope
-from handover.ledger.add import Written, add
-from handover.ledger.amend import amend
+from handover.knowledge.proposal import Choice, Closing, FactKind, ProposedFact, ValidationRun
+from handover.knowledge.review import Selection, Verdicts, decide, is_ref
+from handover.ledger import layout
 from handover.ledger.format import format_entry
 from handover.ledger.session import session_record
 from handover.ledger.state import State
-from handover.model import Caller, Entry
+from handover.ledger.write import Written, add, amend
+from handover.model import REF_LETTERS, Caller, Entry, Field, Item
 from handover.project import Project
 from handover.render import count
+
+GUARD = "Guard this rule with a test or a lint check: "
+
+_FIELDS: dict[FactKind, Field] = {
+    "decision": "decisions",
+    "rule": "rules",
+    "map": "rules",
+    "warning": "warnings",
+    "open": "backlog",
+    "validation": "validation",
+}
+
+
+def additions(state: State, verdicts: Verdicts) -> Entry:
+    """The items that the ledger lacks, so that applying twice adds nothing."""
+    recorded = {(field, s.item.text) for field in REF_LETTERS for s in state.items(field)}
+    entry = Entry()
+    for field, item, repeatable in _items(state, verdicts):
+        if repeatable or (field, item.text) not in recorded:
+            entry = entry.with_items(field, tuple(dict.fromkeys([*entry.items(field), item])))
+    return entry
+
+
+def _items(state: State, verdicts: Verdicts) -> Iterator[tuple[Field, Item, bool]]:
+    """Each item, and whether an earlier entry may say the same: checks are run again."""
+    told = [
+        c.text for c in verdicts.accepted if isinstance(c, ProposedFact) and c.kind == "validation"
+    ]
+    repository = verdicts.stored.proposal.repository if verdicts.stored else None
+    for choice in verdicts.accepted:
+        if isinstance(choice, ValidationRun) and any(f"`{choice.command}`" in t for t in told):
+            continue
+        for field, item in _items_of(state, choice):
+            is_run = field == "validation"
+            # Commits made since the pass have not been checked.
+            commit = repository.head if repository and is_run else ""
+            yield field, item._replace(commit=commit), is_run and choice.status != "applied"
+    for change in filter(None, (fact.promotion for fact in verdicts.deferred)):
+        yield "proposed", Item(format_proposed(change), change.why), False
+    yield from (("closes", link, False) for link in _settled(state, verdicts))
+
+
+def _items_of(state: State, choice: Choice) -> Iterator[tuple[Field, Item]]:
+    if isinstance(choice, Closing):
+        if state.item(choice.ref).status == "live":
+            yield "closes", Item(choice.ref)
+    elif isinstance(choice, ValidationRun):
+        yield "validation" if choice.is_conclusive else "unverified", Item(choice.text)
+    elif choice.in_entry:
+        field = _FIELDS[choice.kind]
+        priority = choice.priority if field == "backlog" else "normal"
+        yield field, Item(choice.text, choice.why, priority)
+        if choice.guard and choice.kind == "rule":
+            yield "backlog", Item(GUARD + choice.text, priority="low")
+
+
+def _settled(state: State, verdicts: Verdicts) -> Iterator[Item]:
+    """Links that close the `Proposed` items on which a person has now decided."""
+    made = {key: fact for fact in verdicts.promoted for key in (fact.id, fact.text)}
+    for waiting in state.live("proposed"):
+        change = parse_proposed(waiting.item.text)
+        if fact := made.get(waiting.ref) or made.get(change.text if change else ""):
+            yield Item(waiting.ref, why=f"accepted into {fact.destination}")
+    yield from (Item(ref, why="rejected") for ref in filter(is_ref, verdicts.rejected))
+
 
 UNSAID = "(what you give with --completed)"
 """The Completed of a dry run's entry, when the real run will need one."""
@@ -128,7 +197,7 @@ def _as_first_entry(project: Project, state: State, draft: Entry, verdicts: Verd
         summary = f"Reviewed {count(len(settled), 'proposed change')}: {', '.join(settled)}."
         return draft._replace(completed=summary, scope=tuple(dict.fromkeys(paths)))
     draft = draft._replace(completed=draft.completed or UNSAID)
-    if verdicts.stored and not layout.work_in(project, scope.unrecorded_paths(project)):
+    if verdicts.stored and not layout.work_in(project, layout.unrecorded_paths(project)):
         return draft._replace(scope=tuple(verdicts.stored.proposal.scope))
     return draft
 
@@ -161,7 +230,7 @@ def _record_verdicts(verdicts: Verdicts, undo: ExitStack) -> None:
 def _stage(project: Project, paths: list[str], busy: set[str]) -> list[str]:
     """Stage the files, but not one that also holds changes of the user's own."""
     ours = [path for path in paths if path not in busy]
-    left = [path for path in paths if path in busy] if index.stage(project.repo, ours) else paths
+    left = [path for path in paths if path in busy] if changes.stage(project.repo, ours) else paths
     return [f"Not staged. Before you commit, run: git add {' '.join(left)}"] if left else []
 
 

@@ -1,8 +1,12 @@
-"""The proposal: what a knowledge pass found, as data and as the YAML that people edit."""
+"""A durable fact: something whose loss would change what the next session should do.
+
+The proposal: what a knowledge pass found, as data and as the YAML that people edit.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 from io import StringIO
 from typing import Annotated, Literal, Self
 
@@ -18,11 +22,65 @@ from ruamel.yaml import YAML
 
 from handover.config.yaml import Listed, parse_yaml, validate_model
 from handover.errors import HandoverError
-from handover.knowledge.facts import FactKind, SaidBy
 from handover.knowledge.marks import ProposedChange
 from handover.ledger.ids import derived_id
 from handover.maps.chain import MAP_NAMES
 from handover.model import Priority
+
+FactKind = Literal["decision", "rule", "warning", "open", "map", "validation"]
+SaidBy = Literal["user", "assistant", "tool"]
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    kind: FactKind
+    text: str
+    """Reads well alone, and includes the reason if one was given."""
+    quote: str
+    """Verbatim from the conversation."""
+    said_by: SaidBy
+    place: str
+
+
+@dataclass(frozen=True, slots=True)
+class Discard:
+    """A statement that looked durable and was dropped, and why."""
+
+    text: str
+    reason: str
+    place: str
+
+
+@dataclass(frozen=True, slots=True)
+class Extraction:
+    facts: tuple[Fact, ...]
+    """Most important first."""
+    discarded: tuple[Discard, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """The last run of a test, lint or build command."""
+
+    command: str
+    result: Literal["passed", "failed", "unknown"]
+    summary: str
+    """The runner's own verdict, such as `3 failed, 40 passed`, if it printed one."""
+    quote: str
+    """The check as it was typed, verbatim."""
+    place: str
+    outdated: bool
+    """Code was edited after it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    """Evidence that the session finished an open backlog item."""
+
+    todo: str
+    quote: str
+    place: str
+
 
 VERSION = 1
 ENTRY = "entry"

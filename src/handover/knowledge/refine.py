@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, NamedTuple
 
 from handover.errors import HandoverError
-from handover.knowledge.reply import REPLY_SCHEMA
+from handover.knowledge.digest import REPLY_SCHEMA
 from handover.render import one_line
 from handover.secrets.scrub import scrub
 

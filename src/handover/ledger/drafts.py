@@ -1,4 +1,7 @@
-"""Drafts that arrive as a file or as data: YAML, JSON, or an entry in Markdown."""
+"""Drafts that arrive as a file or as data: YAML, JSON, or an entry in Markdown.
+
+Writing an entry in the user's editor.
+"""
 
 import json
 import re
@@ -11,11 +14,15 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from handover.config.yaml import MAX_BYTES, Listed, parse_yaml, validate_model
 from handover.errors import HandoverError
+from handover.ledger import layout
 from handover.ledger.blocks import outline
+from handover.ledger.format import COMPLETED_LABEL, LABELS, format_entry
 from handover.ledger.heading import MalformedError
-from handover.ledger.parse import PRIORITY_WORDS, parse_entry
-from handover.ledger.todo import read_todo
-from handover.model import Entry, Item, Priority
+from handover.ledger.parse import PRIORITY_WORDS, parse_entry, read_todo
+from handover.ledger.write import PERSON, Written, add, default_task, now
+from handover.model import UNDATED, Caller, Entry, Item, Priority
+from handover.model import Field as FieldName
+from handover.project import Project
 
 
 def _either(*names: str) -> object:
@@ -161,3 +168,40 @@ def _from_markdown(text: str, name: str) -> Entry:
     around = "\n".join([text[: block.start], remarks + footer, text[block.end :]])
     loose = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", around).replace("\r\n", "\n").strip()
     return entry._replace(notes="\n".join(filter(None, (entry.notes, loose))), remarks="")
+
+
+_OFFERED: tuple[FieldName, ...] = ("decisions", "backlog", "warnings", "validation", "unverified")
+_HELP = """
+<!-- Completed is required, and fields left empty are dropped. Put several items in a list under
+their field. Follow a decision with **Why:** and its reason. Start a to-do with [high] or [low]. -->
+"""
+
+
+def add_from_editor(
+    project: Project, caller: Caller, *, module: str | None = None, dry_run: bool = False
+) -> Written:
+    """Open a filled-in template, or the draft that was last rejected, and add what is saved."""
+    file = project.local() / "draft.md"
+    if not file.exists():
+        file.write_text(_template(project, caller), encoding="utf-8")
+    try:
+        project.repo.edit(file)
+        draft = read_draft(file)._replace(time=UNDATED)
+        written = add(project, draft, caller, module=module, dry_run=dry_run)
+    except HandoverError as error:
+        error.hint += f" Your draft is kept in {file}; `handover add` opens it again."
+        raise
+    if not dry_run:
+        file.unlink()
+    return written
+
+
+def _template(project: Project, caller: Caller) -> str:
+    entry = Entry(
+        time=now(),
+        agent=caller.agent or PERSON,
+        task=default_task(project),
+        scope=layout.summarise(project, layout.unrecorded_paths(project)),
+    )
+    labels = [COMPLETED_LABEL, *(LABELS[field] for field in _OFFERED)]
+    return format_entry(entry) + "".join(f"- {label}: \n" for label in labels) + _HELP

@@ -11,11 +11,10 @@ from typing import NamedTuple
 
 from handover.files import decode
 from handover.findings import Finding
-from handover.git import changes, index
+from handover.git import changes
 from handover.git.changes import Change
 from handover.ledger import layout
-from handover.ledger.blocks import Block, Outline, outline
-from handover.ledger.damage import damage
+from handover.ledger.blocks import Block, Outline, damage, outline
 from handover.ledger.heading import MalformedError
 from handover.ledger.parse import parse_entry
 from handover.model import Entry
@@ -75,9 +74,9 @@ class Snapshot:
         A caller that knows the uncommitted paths spares git a second walk of the tree.
         """
         known = [
-            index.Listed(path, None) for path in uncommitted or () if layout.holds_entries(path)
+            changes.Listed(path, None) for path in uncommitted or () if layout.holds_entries(path)
         ]
-        found = index.list_files(project.repo, layout.PATHSPECS, untracked=uncommitted is None)
+        found = changes.list_files(project.repo, layout.PATHSPECS, untracked=uncommitted is None)
         files: dict[str, str | None] = {}
         for listed in known + found:
             if os.path.isfile(project.root / listed.path):
@@ -88,7 +87,7 @@ class Snapshot:
 
     @classmethod
     def of_index(cls, project: Project) -> "Snapshot":
-        listed = index.list_files(project.repo, layout.PATHSPECS)
+        listed = changes.list_files(project.repo, layout.PATHSPECS)
         return cls(project, {file.path: file.blob for file in listed})
 
     @classmethod

@@ -6,11 +6,10 @@ from contextlib import contextmanager
 
 from handover.errors import HandoverError
 from handover.files import newline_of
-from handover.git import changes, index
+from handover.git import changes
 from handover.git.repo import literal
 from handover.ledger import layout
-from handover.ledger.blocks import Block
-from handover.ledger.damage import damage
+from handover.ledger.blocks import Block, damage
 from handover.ledger.format import format_entry
 from handover.ledger.snapshot import Snapshot
 from handover.model import Entry
@@ -83,7 +82,7 @@ class Edit:
             self.project.write(_KEEP_FILE, "")
             written.append(_KEEP_FILE)
         removed = [path for path, text in results.items() if not text]
-        return index.stage(self.project.repo, written, removed)
+        return changes.stage(self.project.repo, written, removed)
 
     def _original(self, path: str) -> str:
         if path in self._as_found.files:
@@ -152,7 +151,7 @@ def module_exists(project: Project, module: str) -> bool:
         return True
     if (project.root / layout.ledger_of(module)).is_file():
         return True
-    listed = index.list_files(project.repo, literal([f"{module}/"]), untracked=True)
+    listed = changes.list_files(project.repo, literal([f"{module}/"]), untracked=True)
     return any(file.hidden or (project.root / file.path).exists() for file in listed)
 
 

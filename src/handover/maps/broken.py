@@ -30,8 +30,7 @@ def references_broken_by(project: Project, changes: list[Change], revision: str)
     if not suspects:
         return []
 
-    from handover.maps.audit.locate import Locator
-    from handover.maps.audit.past import Past
+    from handover.maps.audit.history import Locator, Past
     from handover.maps.audit.references import dead_references, once_each
 
     after, before = Locator(Past(tree, changes)), Locator(Past(tree.before(changes), []))

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from handover.files import decode
-from handover.git import changes, index, removals
+from handover.git import changes, moves
 from handover.git.changes import Change
 from handover.project import Project
 
@@ -113,12 +113,12 @@ class Tree(Paths):
     @classmethod
     def of_worktree(cls, project: Project) -> "Tree":
         """What is on disk and not ignored, and from the index what a sparse checkout hides."""
-        listed = index.list_files(project.repo, untracked=True)
+        listed = changes.list_files(project.repo, untracked=True)
         absent = {
             f for f in listed if not (f.hidden or os.path.lexists(f"{project.root}/{f.path}"))
         }
         # A file that git could not check out was not deleted by anyone.
-        lacking = removals.lacking(project.repo, [file.blob for file in absent if file.blob])
+        lacking = moves.lacking(project.repo, [file.blob for file in absent if file.blob])
         files = {
             # Git lists a repository inside this one as a folder.
             file.path.rstrip("/"): file.blob if file.hidden else None
@@ -131,7 +131,7 @@ class Tree(Paths):
     def of_revision(cls, project: Project, revision: str) -> "Tree":
         """A commit's files, or the index's when `revision` is ""."""
         if not revision:
-            return cls(project, {f.path: f.blob for f in index.list_files(project.repo)})
+            return cls(project, {f.path: f.blob for f in changes.list_files(project.repo)})
         return cls(project, {c.path: c.new for c in changes.between(project.repo, None, revision)})
 
     def before(self, made: Iterable[Change]) -> "Tree":

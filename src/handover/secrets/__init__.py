@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from handover.model import REDACTED
 from handover.secrets import named, tokens
-from handover.secrets.spans import Span
+from handover.secrets.values import Span
 
 
 def find_secret(text: str) -> str | None:

@@ -1,13 +1,56 @@
-"""Making a conversation fit to be written down: no secrets, and nobody's home folder."""
+"""The optional scanner of the `secrets` extra, which knows hundreds more providers.
+
+Only `Scanner.scan` is used. Kingfisher's validation and revocation calls go online.
+
+Making a conversation fit to be written down: no secrets, and nobody's home folder.
+"""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from handover.secrets import blank_out, kingfisher, secret_spans
-from handover.secrets.spans import Span
-from handover.secrets.values import is_identifier, is_mixed, is_random
+from handover.secrets import blank_out, secret_spans
+from handover.secrets.values import (
+    Span,
+    is_code,
+    is_identifier,
+    is_mixed,
+    is_placeholder,
+    is_random,
+)
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
+
+SWITCH = "HANDOVER_KINGFISHER"
+
+
+def find(text: str) -> Iterator[Span]:
+    """What Kingfisher sees in a text; nothing if it is not installed or is switched off."""
+    scanner = None if os.environ.get(SWITCH) == "off" else _scanner()
+    for finding in scanner.scan(text.encode("utf-8", "replace")) if scanner else ():
+        value = finding.secret
+        # Invisible findings are helpers of other rules, such as user and host names.
+        if not finding.visible or is_placeholder(value) or is_code(value) or is_identifier(value):
+            continue
+        start = text.find(value)
+        while start >= 0:
+            yield Span(start, start + len(value), finding.rule_name)
+            start = text.find(value, start + len(value))
+
+
+@cache
+def _scanner() -> "Scanner | None":
+    try:
+        from kingfisher_sdk import Scanner
+    except ImportError:
+        return None
+    return Scanner()
+
 
 _FEW = 100
 _WORD = re.compile(r"""[^\s"'`=:,;()<>\[\]]{6,}""")
@@ -25,7 +68,7 @@ def scrub_all(texts: Iterable[str], known: set[str] | None = None) -> dict[str, 
 
     `known` has the values found in earlier texts, and gains those found here.
     """
-    spans = {text: [*secret_spans(text), *kingfisher.find(text)] for text in set(texts)}
+    spans = {text: [*secret_spans(text), *find(text)] for text in set(texts)}
     values = {text[span.start : span.end] for text in spans for span in spans[text]}
     known = set() if known is None else known
     known.update(filter(_is_distinctive, values))

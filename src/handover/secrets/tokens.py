@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from handover.secrets.spans import Span
+from handover.secrets.values import Span
 
 _ALNUM = "[A-Za-z0-9]"
 _SAFE = "[A-Za-z0-9_-]"

@@ -1,6 +1,17 @@
-"""Telling a secret value from the placeholders, code and words that stand in the same places."""
+"""The place of a secret in a text.
+
+Telling a secret value from the placeholders, code and words that stand in the same places.
+"""
 
 import re
+from typing import NamedTuple
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    kind: str
+
 
 _PLACEHOLDER = r"""(?ix)
     \$(?: [{(] | env: | [a-z_]+$ | (?-i:[A-Z_][A-Z0-9_]*)\b | \d$ ) | < | \{ | \#\{ | %[s(] | %\w+%

@@ -17,9 +17,8 @@ from handover.transcripts.formats import (
     plain_markdown,
     specstory,
 )
-from handover.transcripts.opening import open_source, open_start
 from handover.transcripts.recorder import Recorder, plain
-from handover.transcripts.source import Source
+from handover.transcripts.source import Source, open_source, open_start
 
 
 class Reader(Protocol):

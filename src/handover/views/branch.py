@@ -1,8 +1,16 @@
-"""What has been written in the ledger since a commit."""
+"""What has been written in the ledger since a commit.
 
-from collections.abc import Iterable
+Entries that parallel sessions have written, and that this working tree does not have yet.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
+from handover.files import decode
+from handover.git import history
+from handover.git.history import Worktree
 from handover.ledger import layout
 from handover.ledger.blocks import Block
 from handover.ledger.snapshot import Record, Snapshot
@@ -44,3 +52,74 @@ def news_since(project: Project, state: State, base: str | None, changed: Iterab
         todos = record.entry.numbered("backlog")
         news.ticked.extend(ref for ref, todo in todos if todo.done and ref not in done)
     return news
+
+
+MOST_COMMITS = 200
+"""How many unmerged commits that change entries are read, newest first."""
+
+
+class Unmerged(NamedTuple):
+    state: State
+    """What would be true if all of it were merged."""
+    branches: dict[str, str]
+    """By id, where an entry, or a newer copy of one, waits."""
+
+
+def read_unmerged(project: Project, state: State) -> Unmerged:
+    """An entry counts once, and not at all if this tree has it, as it does after a squash."""
+    snapshots = list(_snapshots(project, state))
+    known = {record.block.text.rstrip() for record in state.records} if snapshots else set()
+    found: list[tuple[Record, str]] = []
+    for branch, snapshot in snapshots:
+        blocks = [block for block in snapshot.blocks() if block.text.rstrip() not in known]
+        known.update(block.text.rstrip() for block in blocks)
+        found += [(record, branch) for record in snapshot.read(blocks).records]
+    news = [(record, branch) for record, branch in found if _is_news(record, state)]
+    if not news:
+        return Unmerged(state, {})
+    merged = State([*state.by_id.values(), *(record for record, _ in news)])
+    return Unmerged(merged, {record.entry.id: branch for record, branch in reversed(news)})
+
+
+def _is_news(record: Record, state: State) -> bool:
+    if not (ours := state.by_id.get(record.entry.id)):
+        return True
+    pairs = zip(record.entry.backlog, ours.entry.backlog, strict=False)
+    ticked = any(theirs.done and not mine.done for theirs, mine in pairs)
+    return (record.entry.rev, ticked) > (ours.entry.rev, False)
+
+
+def _snapshots(project: Project, state: State) -> Iterator[tuple[str, Snapshot]]:
+    """The trunk comes first, so that what has reached it is not credited to a leftover branch."""
+    repo, trunk = project.repo, project.trunk
+    if not repo.head:
+        return
+    searches = [("--branches", [repo.head, *trunk.tips])]
+    ahead = [tip for tip in trunk.tips if tip not in (repo.head, project.fork_point)]
+    for branches, without in [*((tip, [repo.head]) for tip in ahead), *searches]:
+        files = history.unmerged_files(repo, branches, without, layout.PATHSPECS, MOST_COMMITS)
+        repo.blobs(blob for changed in files.values() for blob in changed.values() if blob)
+        for branch, changed in files.items():
+            kept: dict[str, str | None] = {path: blob for path, blob in changed.items() if blob}
+            yield trunk.name if branch in ahead else branch, Snapshot(project, kept)
+    for worktree in history.other_worktrees(repo):
+        texts = _read_worktree(project, state, worktree)
+        yield worktree.branch or worktree.root.name, Snapshot.of_texts(project, texts)
+
+
+def _read_worktree(project: Project, state: State, worktree: Worktree) -> dict[str, str]:
+    """The files that `add` writes there: pending ones, and on the trunk the ledgers."""
+    root = worktree.root
+    paths = [file.relative_to(root).as_posix() for file in (root / layout.PENDING).glob("*.md")]
+    if worktree.branch == project.trunk.name:
+        ledgers = {layout.GLOBAL_LEDGER, *(record.ledger for record in state.records)}
+        for pattern in map(layout.ledger_of, project.config.modules):
+            ledgers.update(file.relative_to(root).as_posix() for file in root.glob(pattern))
+        paths += sorted(ledgers)
+    texts = {}
+    for path in paths:
+        # Another session may be folding or deleting the file right now.
+        with suppress(OSError):
+            if not os.path.islink(root / path):
+                texts[path] = decode((root / path).read_bytes())
+    return texts

@@ -1,23 +1,27 @@
-"""Looking things up: the log, the backlog, and one entry or item."""
+"""Looking things up: the log, the backlog, and one entry or item.
 
+Pages for a terminal: coloured and wrapped on one, and plain anywhere else.
+"""
+
+import os
 import re
+import textwrap
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
-from handover.git.history import Commit
-from handover.git.pickaxe import commits_writing
+from handover.git.history import Commit, commits_writing
 from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.snapshot import Record
 from handover.ledger.state import State
 from handover.maps.chain import upwards
 from handover.project import Project
+from handover.render import one_line, printable, render
 from handover.views import ageing, chains
 from handover.views.branch import heading_of
-from handover.views.data import Data, current_item_data, entry_data, timestamp
-from handover.views.dates import age_in_days
+from handover.views.data import Data, age_in_days, current_item_data, entry_data, timestamp
 from handover.views.places import Places, plain
 
 
@@ -97,3 +101,31 @@ def _mentions(text: str, part: str) -> bool:
     pattern = re.escape(part := part.strip().casefold())
     before, after = r"(?<!\d)" * part[:1].isdigit(), r"(?!\d)" * part[-1:].isdigit()
     return not part or bool(re.search(before + pattern + after, text.casefold()))
+
+
+_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
+_NARROWEST = 30
+
+
+def page(
+    project: Project, name: str, data: Data, *, colour: bool = False, width: int | None = None
+) -> str:
+    """The text of `log`, `backlog`, `show` or `search`. Only its own colours reach the terminal."""
+    # No entry can guess this, so it can stand for an escape until all real ones are gone.
+    escape = f"[{os.urandom(8).hex()}]"
+
+    def style(text: object, *names: str) -> str:
+        codes = ";".join(str(_CODES[name]) for name in names)
+        return f"{escape}{codes}m{text}{escape}0m" if colour and codes else str(text)
+
+    def wrap(text: str, indent: int) -> str:
+        """Text that starts at this column and never goes left of it, so it forges no row."""
+        lines = [one_line(line) for line in text.splitlines() if line.strip()]
+        if width:
+            room = max(_NARROWEST, width - indent)
+            wrapper = textwrap.TextWrapper(room, break_long_words=False, break_on_hyphens=False)
+            lines = [part for line in lines for part in wrapper.wrap(line)]
+        return f"\n{' ' * indent}".join(lines)
+
+    text = render(f"{name}.txt.j2", project.root, **data, style=style, wrap=wrap)
+    return printable(text).replace(escape, "\x1b[")

@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 from handover.errors import HandoverError
 from handover.ledger.state import ItemState, State
 from handover.maps.chain import chain_among
-from handover.maps.inventory import Inventory, label
-from handover.maps.scope import commands_for, steps_for
+from handover.maps.inventory import Inventory, commands_for, label, steps_for
 from handover.maps.tree import Tree, parent
 from handover.model import Field
 from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, render
+from handover.text.markdown import code, inline
 from handover.views.budget import Budget, fit
-from handover.views.markdown import code, inline
 from handover.views.places import Places
 
 Sections = dict[str, list[dict[str, Any]]]

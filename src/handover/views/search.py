@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
 
+from handover.cache import Cache, digest
 from handover.errors import HandoverError
-from handover.ledger.cache import Cache, digest
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
 from handover.model import REF_LETTERS
 from handover.project import Project
+from handover.text.words import identifiers, terms, words
 from handover.views.data import Data, current_item_data, origin_data
 from handover.views.places import Places
-from handover.views.terms import identifiers, terms, words
 
 _SCHEMA = """
     PRAGMA secure_delete = ON;

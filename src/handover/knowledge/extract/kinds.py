@@ -2,9 +2,9 @@
 
 import re
 
+from handover.knowledge.extract.noise import as_sentence
 from handover.knowledge.extract.statements import Statement
-from handover.knowledge.extract.wording import as_sentence
-from handover.knowledge.facts import FactKind
+from handover.knowledge.proposal import FactKind
 
 _LABELS: dict[str, FactKind] = {
     "decision": "decision", "decided": "decision", "chosen": "decision",

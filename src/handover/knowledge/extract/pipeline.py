@@ -1,18 +1,27 @@
-"""From a transcript to its facts: score each statement, drop the stale ones, choose the best."""
+"""From a transcript to its facts: score each statement, drop the stale ones, choose the best.
 
+The one or two facts that say whether the work was left passing its checks.
+"""
+
+import re
 from collections.abc import Collection
 
-from handover.knowledge.extract.completion import Deeds, settled
 from handover.knowledge.extract.conversation import Conversation
-from handover.knowledge.extract.features import features_of
-from handover.knowledge.extract.hindsight import Hindsight
 from handover.knowledge.extract.kinds import kind_of, stated_kind, unlabelled
-from handover.knowledge.extract.ranking import WORTH_READING, choose
-from handover.knowledge.extract.reversals import reversed_among
+from handover.knowledge.extract.score import (
+    WORTH_READING,
+    Hindsight,
+    Table,
+    Weights,
+    chance,
+    choose,
+    features_of,
+    shipped_weights,
+)
+from handover.knowledge.extract.stale import Deeds, reversed_among, settled
 from handover.knowledge.extract.statements import Statement
-from handover.knowledge.extract.verdicts import validation_facts
-from handover.knowledge.extract.weights import Table, Weights, chance, shipped_weights
-from handover.knowledge.facts import Discard, Extraction, Fact
+from handover.knowledge.proposal import Discard, Extraction, Fact, Run
+from handover.knowledge.runs import changes_code, validation_runs
 from handover.transcripts.events import Transcript
 
 _CONTENDERS = 200
@@ -85,3 +94,41 @@ def _earlier_wordings(stale: Statement, conversation: Conversation) -> list[Stat
         for other, likeness in conversation.related(stale)
         if other.event < stale.event and likeness > 0.5 and stated_kind(other) == stated_kind(stale)
     ]
+
+
+_TESTS = re.compile(r"test|spec|jest|mocha|tox|e2e")
+_LONGEST_COMMAND = 120
+
+
+def validation_facts(transcript: Transcript, conversation: Conversation) -> list[Fact]:
+    """The last and widest test run, and likewise for the other checks."""
+    runs = [run for run in validation_runs(transcript) if len(run.command) <= _LONGEST_COMMAND]
+    known = [run for run in runs if run.result != "unknown"]
+    tests = [run for run in known if _TESTS.search(run.command)]
+    others = [run for run in known if not _TESTS.search(run.command)]
+    best = [max(reversed(sort), key=_standing) for sort in (tests, others) if sort]
+    facts = [Fact("validation", _worded(run), run.quote, "tool", run.place) for run in best]
+    silent = not tests and any(_TESTS.search(run.command) for run in runs)
+    return _reported(conversation) + facts if silent else facts
+
+
+def _standing(run: Run) -> tuple[bool, bool, int]:
+    # Every further argument tends to narrow a run down to some files or cases.
+    narrowness = min(run.quote.count(" "), 8) // 4
+    return not run.outdated, run.result == "failed" and not run.outdated, -narrowness
+
+
+def _worded(run: Run) -> str:
+    summary = f" ({run.summary})" if run.summary else ""
+    caveat = ", but code was edited after that" if run.outdated else ""
+    return f"`{run.command}` {run.result} on its last run{summary}{caveat}."
+
+
+def _reported(conversation: Conversation) -> list[Fact]:
+    """Some formats keep no results, which leaves the agent's own word after its last edit."""
+    last_change = max((n for n, e in enumerate(conversation.events) if changes_code(e)), default=0)
+    return [
+        Fact("validation", claim.text, claim.quote, "assistant", claim.message.place)
+        for claim in conversation.statements
+        if claim.flaw == "verdict" and claim.event > last_change
+    ][-1:]

@@ -1,17 +1,24 @@
-"""Cutting a message into statements: a sentence, or a claim with those that go with it."""
+"""Splitting a Markdown message into sentences that remember where they stood.
+
+Giving "B" and "go with option 2" their meaning, from the options the agent had listed.
+
+Cutting a message into statements: a sentence, or a claim with those that go with it.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from textwrap import shorten
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from handover.knowledge.extract.cues import Cues, cues_of
-from handover.knowledge.extract.flaws import Flaw, flaw_of, flaw_of_item, is_git_status
-from handover.knowledge.extract.sentences import Block, blocks_of, sentence_spans
-from handover.knowledge.extract.terms import Terms, terms_of
-from handover.knowledge.extract.wording import (
+from handover.knowledge.extract.noise import (
+    Flaw,
     as_sentence,
+    flaw_of,
+    flaw_of_item,
+    is_git_status,
     leans_back,
     picks_unseen,
     plain,
@@ -19,16 +26,36 @@ from handover.knowledge.extract.wording import (
     without_filler,
     without_label,
 )
+from handover.text.words import Terms, terms_of
 from handover.transcripts.events import Message
 
-LONGEST = 400
-_JOINED = 320
-_OWN_POINT = frozenset(("standing", "caution", "open", "forbid", "choice"))
-_NO_SUBJECT = frozenset(("recap", "intent", "offer", "self", "hedge"))
-_REPLYING = re.compile(r"\byour questions?$")
-_INSTEAD = re.compile(r"\binstead\b(?! of)")
-_COLOURS_ITEMS = frozenset(("open", "negation", "unable"))
-"""An item under "Not covered" or "Next steps" says something else without its heading."""
+Shape = Literal["paragraph", "item", "row"]
+
+_FENCE = re.compile(r"\s*(```|~~~)")
+_HEADING = re.compile(r"\s{0,3}#{1,6}\s+(.*)|\*\*([^*]{0,99}[^*.!])\*\*:?\s*$")
+_ITEM = re.compile(r"(\s*)(?:[-*+\u2022]|\d{1,3}[.)])\s+")
+_RULE = re.compile(r"[\s|:*_=\u2500-]*$")
+# Code spans are matched so that a full stop inside one is passed over. A clause that starts a
+# new point, as in "..., and never log it", counts as a sentence.
+_BREAK = re.compile(
+    r"""`[^`\n]{0,200}`
+    |(?P<stop>[.!?](?<!"\.\.\.)(?<!e\.g\.)(?<!i\.e\.)(?<!\ vs\.)(?<!\ etc\.)[*_"')]{0,3})\s+
+    |(?P<join>)(?:;|,\ and|,\ but|,\ also)\ (?=(?:also\ )?
+      (?:(?:never|always)\ (?!\w+s\b)|(?:we|I)\ still\ |TODO|watch\ out|be\ careful|note\ that))""",
+    re.VERBOSE,
+)
+_WRAPPED_WIDTH = 55
+
+
+class Block(NamedTuple):
+    """A paragraph, list item or table row."""
+
+    start: int
+    end: int
+    shape: Shape
+    heading: str
+    lead: str
+    """What introduces it: a line that ends in a colon, the outer item, or a table's header."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -51,6 +78,176 @@ class Statement:
     @property
     def by_user(self) -> bool:
         return self.message.speaker == "user"
+
+
+def blocks_of(text: str) -> list[Block]:
+    """The prose of a message, without code, quotations and headings."""
+    blocks: list[Block] = []
+    heading = lead = outer = previous = ""
+    for start, line in _prose_lines(text):
+        end = start + len(line)
+        if _RULE.match(line):
+            line = ""
+        elif found := _HEADING.match(line):
+            heading, lead, line = (found[1] or found[2]).strip("*: "), "", ""
+        elif line.lstrip().startswith("|"):
+            if previous.lstrip().startswith("|") or _under_rule(text, start):
+                blocks.append(Block(start, end, "row", heading, lead))
+            else:
+                lead = line
+        elif found := _ITEM.match(line):
+            nested = len(found[1]) > 1
+            blocks.append(
+                Block(start + found.end(), end, "item", heading, (nested and outer) or lead)
+            )
+            outer = outer if nested else line[found.end() :]
+        elif blocks and _continues(previous, line):
+            blocks[-1] = blocks[-1]._replace(end=end)
+            lead = text[blocks[-1].start : end] if line.endswith(":") else lead
+        else:
+            blocks.append(Block(end - len(line.lstrip()), end, "paragraph", heading, ""))
+            lead, outer = line if line.rstrip("*").endswith(":") else "", ""
+        previous = line
+    return blocks
+
+
+def sentence_spans(text: str, block: Block) -> list[tuple[int, int]]:
+    """Where each sentence of a block starts and ends."""
+    spans, start = [], block.start
+    if block.shape != "row":
+        for found in _BREAK.finditer(text, block.start, block.end):
+            if found.lastgroup:
+                spans.append((start, found.end(found.lastgroup)))
+                start = found.end()
+    return [*spans, (start, block.end)] if start < block.end else spans
+
+
+def _prose_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each line with its offset. Code and quoted lines come out blank."""
+    offset, fence = 0, ""
+    for line in text.split("\n"):
+        marker = _FENCE.match(line)
+        hidden = bool(fence or marker) or line.lstrip().startswith(">")
+        if marker and line.count(marker[1]) == 1:
+            fence = "" if marker[1] == fence else fence or marker[1]
+        yield offset, "" if hidden else line.rstrip()
+        offset += len(line) + 1
+
+
+def _under_rule(text: str, start: int) -> bool:
+    return text[max(start - 6, 0) : start].rstrip("\r\n |:").endswith("-")
+
+
+def _continues(previous: str, line: str) -> bool:
+    """Commit messages are wrapped by hand, while in chat a new line is a new thought."""
+    if not previous or previous.endswith((":", "|")):
+        return False
+    unfinished = len(previous) >= _WRAPPED_WIDTH and previous[-1] not in ".!?"
+    return (line.lstrip()[0].islower() and previous[-1] not in ".!?") or (
+        unfinished and len(previous) <= 80
+    )
+
+
+_OPTION = re.compile(
+    r"^[ #*|-]{0,8}(?:(?:Option|Approach) (\w)\b|\(?([A-F]|\d)(?:[).:]|\*{0,2} \|))"
+    r"[ *:.)|\u2014\u2013-]*(\S.*)",
+    re.MULTILINE,
+)
+_NAMED = re.compile(
+    r"\b(?:[Oo]ption|[Aa]pproach) (\w)\b|(?<=go with )([A-F]|\d)\b(?=[.,]|$| because)"
+)
+_BARE = re.compile(r"(?:option )?([a-f]|\d)[.)]?(?:,? please\.?)?$", re.IGNORECASE)
+_NO_PICK = re.compile(r"(?:\bnot|n't|\bdrop|\bskip)\b[^.,]{0,30}$", re.IGNORECASE)
+_TURNED_DOWN = re.compile(r" (?:\w+n't|doesnt|\w+ not|cannot|is (?:too|wrong))\b", re.IGNORECASE)
+
+
+class _Option(NamedTuple):
+    title: str
+    start: int
+    end: int
+
+
+def with_options_resolved(said: Sequence[Sequence[Statement]]) -> Iterator[Statement]:
+    """All the statements, given message by message, with each pick put into words."""
+    titles: dict[str, str] = {}
+    prompts_since = 0
+    for statements, following in zip_longest(said, said[1:]):
+        options, pick = _pick(statements[0].message, following[0].message if following else None)
+        prompts_since += statements[0].by_user
+        if prompts_since > 1:
+            titles = {}  # By now the same letters may name other things.
+        for statement in statements:
+            yield _judged(statement, options, pick) if pick else _spelled_out(statement, titles)
+        if pick:
+            titles, prompts_since = {label: option.title for label, option in options.items()}, 0
+
+
+def _pick(offer: Message, reply: Message | None) -> tuple[dict[str, _Option], str]:
+    if not reply or (offer.speaker, reply.speaker) != ("assistant", "user"):
+        return {}, ""
+    named = _BARE.match(reply.text.strip()) or _NAMED.search(reply.text, 0, 200)
+    if not named or _NO_PICK.search(reply.text, 0, named.end()) or _asks(reply.text, named.end()):
+        return {}, ""
+    if _TURNED_DOWN.match(reply.text, named.end()):
+        return {}, ""
+    label = named[named.lastindex or 0].upper()
+    rows = [
+        row
+        for row in _OPTION.finditer(offer.text)
+        if (row[1] or row[2]).isdigit() == label.isdigit()
+    ]
+    ends = [row.start() for row in rows[1:]] + [row.end() for row in rows[-1:]]
+    # A label that comes again, as in "Option 1 is cleaner", is a remark and no new option.
+    options = {
+        row[1] or row[2]: _Option(_title(row[3]), row.start(), end)
+        for row, end in reversed(list(zip(rows, ends, strict=True)))
+    }
+    return (options, label) if label in options and len(options) > 1 else ({}, "")
+
+
+def _asks(text: str, position: int) -> bool:
+    """Whether the sentence that goes on at a position is a question."""
+    return "?" in text[position : position + 200].partition(". ")[0]
+
+
+def _title(line: str) -> str:
+    return plain(line[:300]).partition(" |")[0].partition(". ")[0].rstrip(".:| ")
+
+
+def _judged(statement: Statement, options: dict[str, _Option], pick: str) -> Statement:
+    for label, option in options.items():
+        if option.start <= statement.block.start < option.end and label != pick:
+            return replace(statement, flaw="not chosen")
+    option = options[pick]
+    if option.start <= statement.block.start < option.end and option.title[-20:] in statement.text:
+        text = f"Chosen: {as_sentence(option.title)}"
+        cues = statement.cues | {"choice"}
+        return replace(statement, text=text, terms=terms_of(option.title), cues=cues, flaw="")
+    return statement
+
+
+def _spelled_out(statement: Statement, titles: dict[str, str]) -> Statement:
+    def title(found: re.Match[str]) -> str:
+        label = found[found.lastindex or 0].upper()
+        return f'"{titles[label]}"' if label in titles else found[0]
+
+    text = _NAMED.sub(title, statement.text) if titles else statement.text
+    if text == statement.text or len(text) > LONGEST:
+        return statement
+    mended = statement.flaw in ("dangling", "fragment") and not leans_back(text)
+    return replace(
+        statement, text=text, terms=terms_of(text), flaw="" if mended else statement.flaw
+    )
+
+
+LONGEST = 400
+_JOINED = 320
+_OWN_POINT = frozenset(("standing", "caution", "open", "forbid", "choice"))
+_NO_SUBJECT = frozenset(("recap", "intent", "offer", "self", "hedge"))
+_REPLYING = re.compile(r"\byour questions?$")
+_INSTEAD = re.compile(r"\binstead\b(?! of)")
+_COLOURS_ITEMS = frozenset(("open", "negation", "unable"))
+"""An item under "Not covered" or "Next steps" says something else without its heading."""
 
 
 class _Sentence(NamedTuple):

@@ -1,15 +1,25 @@
-"""Maps that cost too much or say things twice, and skills that nothing will trigger."""
+"""Maps that cost too much or say things twice, and skills that nothing will trigger.
+
+Modules that no map mentions, and structure that changed while its map did not.
+
+Decisions that a map cites and that have been superseded. People settle these, not the tool.
+"""
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 
 from handover.findings import Finding
-from handover.maps.chain import MAP_NAMES, chain_among, map_in
-from handover.maps.documents import Document, imports_of, with_imports
+from handover.ledger.state import ItemState, State
+from handover.maps.chain import MAP_NAMES, ROOT_MAP, chain_among, map_in
+from handover.maps.documents import Document, imports_of, named_docs, with_imports
+from handover.maps.inventory import Inventory
 from handover.maps.manifests.package import dig, load_yaml
+from handover.maps.owners import Owners
 from handover.maps.references.markdown import front_matter, statements
-from handover.maps.tree import Tree, name_of
-from handover.render import count, estimate_tokens
+from handover.maps.structure import changes_since
+from handover.maps.tree import Tree, is_within, name_of, parent
+from handover.render import count, estimate_tokens, listing, one_line
 
 _SHORTEST_REPETITION = 30
 _TRIGGER = re.compile(
@@ -110,3 +120,129 @@ def _trigger(document: Document) -> Iterator[Finding]:
 
 def _gist(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.lower()))
+
+
+_MOST_NAMED = 12
+
+
+def unmapped_modules(inventory: Inventory, documents: list[Document]) -> Iterator[Finding]:
+    """One finding for each folder of modules, so that fifty examples are not fifty findings."""
+    maps = [document for document in documents if document.kind in ("map", "import")]
+    if not maps:
+        hint = "`handover map draft` writes a first one."
+        yield Finding("map-module", f"the repository has no {ROOT_MAP}", hint=hint)
+        return
+    words = {document.path: _marked_words(document.text) for document in maps}
+    exists = inventory.tree.files.__contains__
+
+    def is_mentioned(folder: str) -> bool:
+        if map_in(exists, folder):
+            return True
+        anywhere = {folder, f"{parent(folder)}/*", inventory.module(folder).name} - {
+            name_of(folder)
+        }
+        # Above the module, its last name is enough, as in a tree diagram.
+        return any(
+            not anywhere.isdisjoint(words[d.path])
+            or (is_within(folder, d.home) and name_of(folder) in words[d.path])
+            for d in maps
+        )
+
+    unmapped = sorted((f for f in inventory.folders if not is_mentioned(f)), key=parent)
+    for above, group in groupby(unmapped, key=parent):
+        folders = list(group)
+        nearest = [ROOT_MAP, *chain_among(exists, above)][-1]
+        yield Finding(
+            "map-module",
+            f"no map mentions the module{'s' * (len(folders) > 1)} {listing(folders, _MOST_NAMED)}",
+            path=inventory.tree.link_target(nearest) or nearest,
+            hint="Add a line to this map, or let `handover map draft` write local ones.",
+        )
+
+
+def unrecorded_changes(inventory: Inventory, base: str) -> Iterator[Finding]:
+    """How commands change is left to the references, which tell whether the map's still run."""
+    for change in changes_since(inventory, base):
+        if not change.map_changed and change.kind != "validation" and change.map in inventory.tree:
+            message = f"{change.text}, and this map did not change"
+            yield Finding("map-structure", message, path=change.map, hint="Is it still right?")
+
+
+def _marked_words(text: str) -> set[str]:
+    """Names that are set apart from prose, and every run of segments in a path."""
+    words = set(re.findall(r"(?:[`*\[]|[─|] )([\w@./-]++)", text))
+    for path in set(re.findall(r"[\w@.*/-]+", text)):
+        parts = path.rstrip(".").split("/")[:12] if "/" in path else []
+        ends = range(len(parts) + 1)
+        words.update("/".join(parts[start:end]) for end in ends for start in range(end))
+    return words
+
+
+_SHORTEST_QUOTE = 25
+_SUPERSEDED = re.compile(
+    r"(?im)^[#>*_ -]*+(?:status\b[\s:*_-]{0,20}(?:superseded|deprecated)|superseded[ -]by\b)"
+)
+_HEAD = 1500
+_ADMITS = re.compile(r"(?i)supersede|deprecat")
+_ADR = re.compile(r"\bADR[- ]?#?(\d{1,5})\b")
+_ADR_FOLDERS = ("adr", "adrs", "ADR", "decisions")
+
+
+def superseded_decisions(tree: Tree, documents: list[Document]) -> Iterator[Finding]:
+    state = State.of(tree.project)
+    items = (*state.items("decisions"), *state.items("rules"))
+    ended = [item for item in items if item.status in ("superseded", "struck")]
+    owners = Owners(tree)
+    for document in (d for d in documents if d.kind != "doc"):
+        asked = ", ".join(owners.of(document.path).owners) or "the map's owner"
+        for line, news in (*_in_ledger(document, ended), *_in_records(tree, document)):
+            yield Finding(
+                "map-decision",
+                f"{news}. For {asked}: does this line still hold?",
+                path=document.path,
+                line=line,
+            )
+
+
+def _in_ledger(document: Document, ended: list[ItemState]) -> Iterator[tuple[int, str]]:
+    """A map cites a decision by its ref, by its entry's id, or word for word."""
+    for state in ended:
+        quote = one_line(state.item.text).rstrip(".")
+        ref = rf"\b{re.escape(state.record.entry.id)}(?:\.{state.ref.partition('.')[2]})?\b(?!\.\w)"
+        found = re.search(ref, document.text) if state.record.entry.id in document.text else None
+        at = found.start() if found else -1
+        if at < 0 and len(quote) >= _SHORTEST_QUOTE:
+            at = document.text.find(quote)
+        if at < 0:
+            continue
+        line = document.text.count("\n", 0, at) + 1
+        later = state.ended_by[-1].entry if state.ended_by else None
+        if not later:
+            yield line, f'{state.ref} ("{quote}") was struck out'
+        elif later.id not in document.line(line):
+            yield line, f'{state.ref} ("{quote}") was superseded by {later.id} on {later.time:%F}'
+
+
+def _in_records(tree: Tree, document: Document) -> Iterator[tuple[int, str]]:
+    """An ADR, cited by its file or its number, says in its status that it has been superseded."""
+    cited = {(path, name_of(path)) for path in named_docs(tree, document.path)}
+    cited |= {
+        (path, found[0])
+        for found in _ADR.finditer(document.text)
+        for path in _numbered(tree, found[1])
+    }
+    first: dict[str, int] = {}
+    ended = sorted(pair for pair in cited if _SUPERSEDED.search(tree.text(pair[0])[:_HEAD]))
+    for number, line in enumerate(document.text.split("\n"), 1):
+        for path, words in ended:
+            if re.search(rf"{re.escape(words)}\b", line) and not _ADMITS.search(line):
+                first.setdefault(path, number)
+    return ((number, f"{path} has been superseded") for path, number in first.items())
+
+
+def _numbered(tree: Tree, number: str) -> list[str]:
+    """The ADR that has a number, unless several have."""
+    folders = (folder for name in _ADR_FOLDERS for folder in tree.ending_with(name))
+    name = re.compile(rf"(?i)(?:adr[-_]?)?0*{int(number)}\b.*\.md")
+    found = [path for f in folders for path in tree.children(f) if name.fullmatch(name_of(path))]
+    return found if len(found) == 1 else []

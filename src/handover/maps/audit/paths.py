@@ -1,18 +1,102 @@
-"""Judging a path in a code span, in prose or in a command.
+"""A reference that does not resolve, and how that is told to the user.
+
+Judging a path in a code span, in prose or in a command.
 
 A writer may mean it from any folder, or only as an example. So it is an error only when it is
 found nowhere, and history shows which file was meant.
+
+Judging a link or an `@import`, which says exactly where its target is.
+
+Judging a tree diagram. The entries that exist say where it is rooted.
 """
 
-from handover.maps.audit import verdict
-from handover.maps.audit.locate import Locator, is_inside, tail_of, with_tail
-from handover.maps.audit.past import Past
-from handover.maps.audit.verdict import Dead
+import posixpath
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from handover.findings import Finding
+from handover.maps.audit.history import Locator, Past, Removal, is_inside, tail_of, with_tail
 from handover.maps.chain import upwards
 from handover.maps.documents import Document
-from handover.maps.references.model import PathReference
-from handover.maps.references.paths import alternatives, has_extension, is_glob, sounds_made_up
-from handover.maps.tree import is_within, join, parent
+from handover.maps.references.markdown import closest_anchor, has_anchor
+from handover.maps.references.model import (
+    Diagram,
+    PathReference,
+    Reference,
+    alternatives,
+    has_extension,
+    is_glob,
+    path_in,
+    sounds_made_up,
+)
+from handover.maps.tree import Paths, Tree, is_within, join, name_of, parent
+from handover.render import listing
+
+_NOUNS = {"link": "the link to ", "import": "the import of "}
+_SILENCE = "If it is meant, put `<!-- handover:ignore -->` on the line."
+
+
+class Dead(NamedTuple):
+    reference: Reference
+    finding: Finding
+    replacement: str = ""
+    """What to write instead of the reference's text, if there is no doubt."""
+
+
+def dead(document: Document, reference: Reference, message: str, hint: str = "") -> Dead:
+    """A reference that is surely broken."""
+    finding = Finding("map-reference", message, "error", document.path, reference.line, hint)
+    return Dead(reference, finding)
+
+
+def doubtful(document: Document, reference: Reference, message: str) -> Dead:
+    """A reference that may be an example, a file made at run time, or another repository's."""
+    finding = Finding("map-unresolved", message, "warning", document.path, reference.line, _SILENCE)
+    return Dead(reference, finding)
+
+
+def subject(reference: PathReference) -> str:
+    shown = reference.path if reference.form == "diagram" else reference.text
+    return f"{_NOUNS.get(reference.form, '')}`{shown}`"
+
+
+def removed(document: Document, reference: PathReference, removal: Removal) -> Dead:
+    """A path that existed, with the commit that took it and its new place."""
+    places = removal.moved_to
+    actual = "it" if removal.path == reference.path.strip("/") else removal.path
+    moved = f"moved to {' or '.join(places) if len(places) < 3 else listing(list(places))}"
+    what = f"{moved if places else 'was removed'} {removal.when}"
+    if is_glob(reference.path):
+        message = f"{subject(reference)} matches nothing: its last match, {removal.path}, {what}"
+        return dead(document, reference, message)
+    verb = "is broken" if reference.form in _NOUNS else "is gone"
+    found = dead(document, reference, f"{subject(reference)} {verb}: {actual} {what}")
+    if len(places) != 1 or not (new := _rewritten(document, reference, removal.path, places[0])):
+        return found
+    hint = f"`handover map audit --fix` changes it to `{new}`."
+    return Dead(reference, found.finding._replace(hint=hint), new)
+
+
+def _rewritten(document: Document, reference: PathReference, old: str, new: str) -> str:
+    """The new place, written the way that the old one was."""
+    text = reference.text
+    slash = "/" if text.endswith("/") else ""
+    bare = text.strip("/").removeprefix("./")
+    if "{" in text or path_in(new) != new:
+        return ""
+    if text.startswith("/") and reference.form != "diagram":
+        return f"/{new}{slash}"
+    dot = "./" if text.startswith("./") else ""
+    beside = join(document.folder, text) == old
+    if beside and (reference.form in _NOUNS or text.startswith("../")):
+        path = posixpath.relpath(new, document.folder or ".")
+        return f"{'' if path.startswith('../') else dot}{path}{slash}"
+    start = old.removesuffix(bare).rstrip("/")
+    in_place = reference.form != "diagram" or parent(new) == parent(old)
+    if old.endswith(bare) and is_within(new, start) and in_place:
+        return f"{dot}{new.removeprefix(start).lstrip('/')}{slash}"
+    # A diagram would have to be redrawn, and a command may run in another folder.
+    return f"{new}{slash}" if reference.form in ("span", "prose") else ""
 
 
 def judge_path(document: Document, reference: PathReference, locator: Locator) -> Dead | None:
@@ -40,8 +124,8 @@ def never_tracked(
         return None
     if lost := locator.lost_ignore_rule(path):
         message = f"`{reference.path}` is gone: {lost.path} stopped ignoring it {lost.when}"
-        return verdict.dead(document, reference, message)
-    return verdict.doubtful(document, reference, f"`{reference.path}` is not in the repository")
+        return dead(document, reference, message)
+    return doubtful(document, reference, f"`{reference.path}` is not in the repository")
 
 
 def _judge(
@@ -76,11 +160,11 @@ def _removed(
     document: Document, reference: PathReference, gone: str, past: Past, *, guessed: bool
 ) -> Dead:
     removal = past.removal(gone)
-    found = verdict.removed(document, reference, removal)
+    found = removed(document, reference, removal)
     # An example of how files are named holds whether or not that file is still there.
     pattern = guessed and reference.stance == "example" and _depth(reference) == 1
     if pattern or past.was_reworded(document.path, reference.text, gone):
-        return verdict.doubtful(document, reference, found.finding.message)
+        return doubtful(document, reference, found.finding.message)
     rivals = past.removed.ending_with(tail_of(reference.path)) if guessed else []
     if found.replacement and any(past.removal(p).moved_to != removal.moved_to for p in rivals):
         return found._replace(finding=found.finding._replace(hint=""), replacement="")
@@ -132,3 +216,105 @@ def _meant(
 def _depth(reference: PathReference) -> int:
     """How many segments a path spells out. The more, the less likely a match by chance."""
     return max(1, sum(part.strip("*") != "" for part in tail_of(reference.path).split("/")))
+
+
+def judge_link(document: Document, reference: PathReference, locator: Locator) -> Dead | None:
+    path = reference.path
+    rooted = path.startswith("/")
+    from_root = join("", path.lstrip("/"))
+    target = from_root if rooted else join(document.folder, path) if path else document.path
+    if locator.exists(target):
+        return _judge_anchor(document, reference, locator.real(target), locator.tree)
+    # An agent also tries the root, whatever a browser makes of the link.
+    if not is_inside(target) or locator.exists(from_root) or locator.is_generated([target]):
+        return None
+    if gone := locator.removed_at([target, from_root]):
+        return removed(document, reference, locator.past.removal(gone))
+    # The rest may be a route of a web site, a package's name, or an example.
+    only_markdown = rooted or reference.form == "import"
+    is_file = path.endswith((".md", ".mdx")) if only_markdown else has_extension(path)
+    if not is_file or path.endswith(".html") or not path_in(path.replace(" ", "-")):
+        return None
+    is_example = reference.stance == "example" and sounds_made_up(path)
+    if is_example or reference.stance in ("disowned", "forbidden"):
+        return None
+    message = f"{subject(reference)} is broken: there is no {target}"
+    similar = locator.tree.ending_with(name_of(target))
+    return dead(
+        document, reference, message, f"Did you mean {similar[0]}?" if len(similar) == 1 else ""
+    )
+
+
+def _judge_anchor(
+    document: Document, reference: PathReference, target: str, tree: Tree
+) -> Dead | None:
+    if not reference.anchor or not target.endswith(".md") or target not in tree.files:
+        return None
+    text = tree.text(tree.link_target(target) or target)
+    if not text or has_anchor(text, reference.anchor):
+        return None
+    closest = closest_anchor(text, reference.anchor)
+    link = f"{reference.text}#{reference.anchor}"
+    message = f"the link to `{link}` is broken: {target} has no such heading"
+    return dead(document, reference, message, f"Did you mean `#{closest}`?" if closest else "")
+
+
+class _Rooting(NamedTuple):
+    start: str
+    entries: list[PathReference]
+    spelt_out: bool
+    """False when the start is a guess from the entries' names."""
+
+    def fit(self, *known: Paths) -> int:
+        places = (join(self.start, entry.path) for entry in self.entries)
+        return sum(any(place in paths for paths in known) for place in places)
+
+
+def judge_diagram(document: Document, diagram: Diagram, locator: Locator) -> Iterator[Dead]:
+    tree, past = locator.tree, locator.past
+    rootings = list(_rootings(document, diagram.entries, locator))
+    if any(rooting.entries and rooting.fit(tree) == len(rooting.entries) for rooting in rootings):
+        return
+    rooting = max(rootings, key=lambda r: (r.fit(tree, past.removed), r.fit(tree)))
+    places = (join(rooting.start, entry.path) for entry in rooting.entries)
+    ignored = sum(place not in tree and locator.is_generated([place]) for place in places)
+    # Otherwise it may be a template, or another project's layout.
+    ours = rooting.fit(tree, past.removed) > (len(rooting.entries) - ignored) / 2
+    for entry, place in _missing(rooting, locator):
+        if gone := locator.removed_at([place]):
+            evidence = ours + rooting.spelt_out
+            if evidence == 2 or (evidence and past.was_named(document.path, entry.text, gone)):
+                yield removed(document, entry, past.removal(gone))
+        elif ours and document.kind != "doc" and parent(place) in tree.folders:
+            # Diagrams skip levels, and folder names in them do not always line up.
+            nearby = any(is_within(p, parent(parent(place))) for p in locator.anywhere(entry.text))
+            if not nearby and (found := never_tracked(document, entry, place, locator)):
+                yield found
+
+
+def _rootings(
+    document: Document, entries: list[PathReference], locator: Locator
+) -> Iterator[_Rooting]:
+    folders = upwards(document.folder)
+    yield from (_Rooting(start, entries, True) for start in folders)
+    if entries and all(is_within(e.path, top := entries[0].path.rstrip("/")) for e in entries):
+        # The top line may be the name of the repository or the package.
+        inner = [entry._replace(path=entry.path[len(top) + 1 :]) for entry in entries[1:]]
+        yield _Rooting(document.folder, inner, document.kind == "map")
+        yield _Rooting("", inner, False)
+    for entry in entries[:3]:
+        tail = tail_of(entry.path)
+        for found in locator.tree.ending_with(tail)[:50]:
+            yield _Rooting(found.removesuffix(tail).rstrip("/"), entries, False)
+
+
+def _missing(rooting: _Rooting, locator: Locator) -> Iterator[tuple[PathReference, str]]:
+    """The entries that do not exist, without those inside one that does not."""
+    missing: set[str] = set()
+    for entry in rooting.entries:
+        places = (join(rooting.start, path) for path in alternatives(entry.path))
+        place = next((place for place in places if not locator.exists(place)), None)
+        if place and missing.isdisjoint(upwards(place)):
+            missing.add(place)
+            if not locator.is_generated([place]):
+                yield entry, place

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 from handover.errors import HandoverError
 from handover.findings import Finding
-from handover.maps.audit.decisions import superseded_decisions
-from handover.maps.audit.fix import Fix, apply_fixes
-from handover.maps.audit.hygiene import hygiene
-from handover.maps.audit.locate import Locator, is_inside
-from handover.maps.audit.past import History
-from handover.maps.audit.references import dead_references, once_each
-from handover.maps.audit.silence import Silences
-from handover.maps.audit.structure import unmapped_modules, unrecorded_changes
+from handover.maps.audit.history import History, Locator, is_inside
+from handover.maps.audit.hygiene import (
+    hygiene,
+    superseded_decisions,
+    unmapped_modules,
+    unrecorded_changes,
+)
+from handover.maps.audit.references import Fix, Silences, apply_fixes, dead_references, once_each
 from handover.maps.chain import MAP_NAMES
 from handover.maps.documents import Document, find_documents
 from handover.maps.inventory import Inventory

@@ -3,10 +3,9 @@
 import re
 from difflib import get_close_matches
 
-from handover.maps.audit import verdict
-from handover.maps.audit.locate import Locator
-from handover.maps.audit.past import Past, Removal
-from handover.maps.audit.verdict import Dead
+from handover.maps.audit import paths
+from handover.maps.audit.history import Locator, Past, Removal
+from handover.maps.audit.paths import Dead
 from handover.maps.chain import upwards
 from handover.maps.documents import Document
 from handover.maps.references.model import TargetReference
@@ -31,7 +30,7 @@ def judge_target(document: Document, reference: TargetReference, locator: Locato
         if not gone or past.is_told_of(document, reference, gone.commit):
             return None
         cause = f"the package {reference.package} was removed {gone.when}"
-        return verdict.dead(document, reference, f"{failing}: {cause}")
+        return paths.dead(document, reference, f"{failing}: {cause}")
     others = _other_folders(document, reference, tree)
     line = document.line(reference.line)
     if any(folder and folder in line for folder in others):
@@ -49,9 +48,7 @@ def judge_target(document: Document, reference: TargetReference, locator: Locato
     close = get_close_matches(
         target, runner.definitions(tree, files[0]).targets if files else [], 1
     )
-    return verdict.dead(
-        document, reference, message, f"Did you mean `{close[0]}`?" if close else ""
-    )
+    return paths.dead(document, reference, message, f"Did you mean `{close[0]}`?" if close else "")
 
 
 def _candidates(

@@ -1,13 +1,136 @@
-"""The targets and paths that shell commands name. Commands are read, never run."""
+"""Which target a command line of npm, pnpm, Yarn, Bun, make or just asks for.
+
+The targets and paths that shell commands name. Commands are read, never run.
+"""
 
 import re
 import shlex
 from collections.abc import Iterator
 from itertools import groupby
+from typing import NamedTuple
 
-from handover.maps.references.invocations import invocations
-from handover.maps.references.model import PathReference, Place, Reference
-from handover.maps.references.paths import has_extension, path_in
+from handover.maps.references.model import (
+    PathReference,
+    Place,
+    Reference,
+    TargetReference,
+    has_extension,
+    path_in,
+)
+from handover.maps.runners import JUST, MAKE, NPM
+
+_FOLDER_FLAGS = {"-C", "--dir", "--prefix", "--cwd", "--directory"}
+_PACKAGE_FLAGS = {"--filter", "-F", "--workspace"}
+_EVERYWHERE_FLAGS = {"-r", "--recursive", "--workspaces", "-ws", "--parallel"}
+_FILE_FLAGS = {"-f", "--file", "--makefile", "--justfile"}
+_OTHER_VALUE_FLAGS = {"--reporter", "--loglevel", "--env-file", "--shell", "--dotenv-path"}
+# With these, the words that follow are not targets that must exist.
+_UNCHECKED_FLAGS = {"--if-present", "--set", "--list", "--help", "--global", "-g"}
+_BUILT_IN = {
+    *("add", "audit", "bin", "cache", "ci", "config", "create", "dedupe", "deploy", "dlx", "env"),
+    *("exec", "fetch", "i", "import", "info", "init", "install", "link", "list", "ls", "outdated"),
+    *("pack", "patch", "prune", "publish", "rebuild", "remove", "setup", "store", "up", "update"),
+    *("upgrade", "version", "why", "workspaces", "x"),
+}
+_SCRIPT_NAME = re.compile(r"(?:dev|test|build|lint|format|typecheck|preview)$|.*:")
+
+
+class _Line(NamedTuple):
+    flags: dict[str, str]
+    operands: list[tuple[int, str]]
+    """Each with its position in the command."""
+
+
+def invocations(words: list[str], line: int, place: Place) -> Iterator[TargetReference]:
+    """The targets of one simple command."""
+    program = words[0]
+    if program not in ("npm", "pnpm", "yarn", "bun", "make", "just"):
+        return
+    parsed = _parse(words)
+    if not _UNCHECKED_FLAGS.isdisjoint(parsed.flags):
+        return
+    runner = {"make": MAKE, "just": JUST}.get(program, NPM)
+    for flag, value in parsed.flags.items():
+        folder, _, file = value.rpartition("/")
+        if flag in _FILE_FLAGS and runner is not NPM and file not in runner.files:
+            return
+        if flag in _FOLDER_FLAGS or (flag in _FILE_FLAGS and runner is not NPM):
+            step = value if flag in _FOLDER_FLAGS else folder or "."
+            place = Place((*(place.steps if place.certain else ()), step), certain=True)
+    blank = TargetReference(runner, "", line, "", place)
+    found = _script(program, parsed, blank) if runner is NPM else _goals(program, parsed, blank)
+    for position, reference in found:
+        name = reference.target
+        if re.fullmatch(r"[A-Za-z_][\w:.+-]*", name):
+            yield reference._replace(text=" ".join(words[: position + 1]))
+
+
+def _parse(words: list[str]) -> _Line:
+    program = words[0]
+    takes_value = _FOLDER_FLAGS | _PACKAGE_FLAGS | _OTHER_VALUE_FLAGS
+    takes_value |= {"npm": {"-w"}, "make": _FILE_FLAGS, "just": _FILE_FLAGS}.get(program, set())
+    line = _Line({}, [])
+    rest = enumerate(words[1:], 1)
+    for position, word in rest:
+        if word == "--" or word[:1] in "<>":
+            break
+        flag, equals, value = word.partition("=")
+        if word.startswith("-"):
+            line.flags[flag] = (
+                value if equals or flag not in takes_value else next(rest, (0, ""))[1]
+            )
+        elif not equals:
+            line.operands.append((position, word))
+            # Only npm and make read their own flags after the target.
+            if program not in ("npm", "make") and not _awaits_script(line):
+                break
+    return line
+
+
+def _awaits_script(line: _Line) -> bool:
+    words = [word for _, word in line.operands]
+    return words[-1] in ("run", "run-script") or (words[0] == "workspace" and len(words) < 3)
+
+
+def _goals(
+    program: str, line: _Line, blank: TargetReference
+) -> Iterator[tuple[int, TargetReference]]:
+    for position, word in line.operands:
+        # `just docs::build` is a recipe of the module `docs`.
+        target = word.partition("::")[0] if program == "just" else word
+        yield position, blank._replace(target=target, maybe_program="." in word)
+
+
+def _script(
+    program: str, line: _Line, blank: TargetReference
+) -> Iterator[tuple[int, TargetReference]]:
+    operands = line.operands
+    selectors = _PACKAGE_FLAGS | ({"-w"} if program == "npm" else set())
+    package = next((value for flag, value in line.flags.items() if flag in selectors), "")
+    if program == "yarn" and len(operands) > 2 and operands[0][1] == "workspace":
+        package, operands = operands[1][1], operands[2:]
+    if not _EVERYWHERE_FLAGS.isdisjoint(line.flags):
+        package = package or "*"
+    if program == "pnpm" and line.flags.keys() & {"-w", "--workspace-root"}:
+        blank = blank._replace(place=Place())
+    explicit = bool(operands) and operands[0][1] in ("run", "run-script")
+    for position, name in operands[explicit:][:1]:
+        if explicit or _is_shorthand(program, name):
+            # Yarn and Bun fall back on installed programs even after `run`, npm on `server.js`.
+            only_script = (explicit and program in ("npm", "pnpm")) or bool(
+                _SCRIPT_NAME.match(name)
+            )
+            yield (
+                position,
+                blank._replace(target=name, package=package, maybe_program=not only_script),
+            )
+
+
+def _is_shorthand(program: str, word: str) -> bool:
+    if program == "npm":
+        return word in ("test", "start", "stop")
+    return word not in _BUILT_IN and not (program == "bun" and word in ("test", "build"))
+
 
 MAX_LENGTH = 2000
 

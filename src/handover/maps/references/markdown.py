@@ -1,7 +1,15 @@
-"""The references in a Markdown text, each with its line."""
+"""Whether a `#fragment` leads anywhere in a Markdown text.
+
+Whether a sentence claims that what it names exists.
+
+Tree diagrams, drawn with lines or by indentation alone.
+
+The references in a Markdown text, each with its line.
+"""
 
 import re
 from collections.abc import Iterator
+from difflib import get_close_matches
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,10 +19,138 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from handover.maps.references.commands import read_commands
-from handover.maps.references.diagrams import read_diagram
-from handover.maps.references.model import Diagram, PathReference, Reference
-from handover.maps.references.paths import MAX_LENGTH, has_extension, is_file_name, path_in
-from handover.maps.references.stance import stance_at
+from handover.maps.references.model import (
+    MAX_LENGTH,
+    Diagram,
+    PathReference,
+    Reference,
+    Stance,
+    has_extension,
+    is_file_name,
+    path_in,
+)
+
+# Site generators add headings from these, and only they know which.
+_GENERATED = r"(?m)^(?:::: |--8<--|\{\{[#<%]|\{% ?include|import .* from )"
+
+
+def has_anchor(text: str, anchor: str) -> bool:
+    """Forges and site generators differ on punctuation, so only letters and digits count."""
+    if re.fullmatch(r"L\d+(?:C\d+)?(?:-L\d+(?:C\d+)?)?|top|readme|", anchor):
+        return True
+    known = {_letters(found) for found in _anchors(text)}
+    return _letters(anchor.removeprefix("user-content-")) in known or bool(
+        re.search(_GENERATED, text)
+    )
+
+
+def closest_anchor(text: str, anchor: str) -> str | None:
+    return next(iter(get_close_matches(anchor, _anchors(text), 1)), None)
+
+
+@lru_cache(maxsize=64)
+def _anchors(text: str) -> list[str]:
+    found = re.findall(r"""\b(?:id|name)=["']([^"'\n]++)""", text)
+    found += re.findall(r"\{:? ?#([\w.:-]++)", text)
+    repeats: dict[str, int] = {}
+    for heading in headings(text):
+        slug = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+        found.append(f"{slug}-{repeats[slug]}" if slug in repeats else slug)
+        repeats[slug] = repeats.get(slug, 0) + 1
+    return found
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))
+
+
+_REACH = 120
+_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?;] ")
+_GONE = re.compile(
+    r"(?i)\b(?:no longer|formerly|former|previously|used to (?:be|live|hold|have)"
+    r"|the (?:old|deleted|removed)"
+    r"|(?:was|were|been|now) (?:removed|deleted|renamed|moved|replaced|dropped|retired|gone)"
+    r"|(?:renamed|moved|migrated) from|(?:does not|doesn't|not yet) exist|(?:is|are) gone)\b"
+    r"|\((?:removed|deleted|retired|planned)\b|(?-i:\bTODO:)"
+)
+_FORBIDDEN = re.compile(
+    r"(?i)\b(?:not|never|don't|avoid)\W{1,3}(?:re-?)?(?:creat|add|introduc|commit)\w*+"
+    r"(?:,? (?:an?|the|any|new|files?|like|or|and|`)(?!\w)){0,8},? ?$"
+)
+_REJECTED = re.compile(
+    r"(?i)(?:\b(?:not|never|don't|avoid)\W{1,3}(?:re-?)?(?:creat|add|introduc|commit|us|mak|run)"
+    r"\w*+(?:,? [\w`-]++){0,8}"
+    r"|\b(?:not|no|never|instead of|rather than|without|replace[sd])(?: an?| in| the| separate)?)"
+    r" ?$"
+)
+_EXAMPLE = re.compile(r"(?i)\b(?:e\.g|like|such as|example)\b")
+_TENTATIVE = re.compile(r"(?i)\b(?:creat\w+|add an?|new|writes?|if)\b")
+
+
+def stance_at(prose: str, position: int) -> Stance:
+    """The stance of the words around a position, in prose whose code spans are each a backtick."""
+    before = _SENTENCE_END.split(prose[max(0, position - _REACH) : position])[-1]
+    after = _SENTENCE_END.split(prose[position : position + _REACH])[0]
+    if _FORBIDDEN.search(before):
+        return "forbidden"
+    if _GONE.search(before + after) or _REJECTED.search(before):
+        return "disowned"
+    if _EXAMPLE.search(before):
+        return "example"
+    return "tentative" if _TENTATIVE.search(before) else "plain"
+
+
+_BRANCH = re.compile(r"[├└┣┗╰][─━]|[|`+\\]--")
+_DRAWING = re.compile(r"[\s│├└─┃┣┗━╰|`+\\-]*+(?:[^\w\s.<*{\[(@$~/#…]{1,2} )?")
+_REMARK = re.compile(r"$|\s*+[#(<←→—–:]|\s++(?://|-)|\s\s|\t")  # noqa: RUF001
+
+
+def read_diagram(lines: list[str], first_line: int) -> Diagram | None:
+    """The entries of a code block, if it is a diagram."""
+    rows = [(number, *_split(line)) for number, line in enumerate(lines, first_line)]
+    rows = [row for row in rows if row[2] and not row[2].startswith(("#", "//"))]
+    names = [name for _, _, name, rest in rows if _REMARK.match(rest)]
+    drawn = any(_BRANCH.search(line) for line in lines)
+    pathlike = sum("/" in name or has_extension(name) for name in names)
+    if not pathlike or not (drawn or pathlike >= max(2, len(rows) / 2)):
+        return None
+    if drawn:
+        # A deeply indented row without a branch continues the remark above it.
+        rows = [row for row in rows if row[1] < 8 or _BRANCH.search(lines[row[0] - first_line])]
+    entries = []
+    above: list[tuple[int, str | None]] = []
+    for number, column, name, rest in rows:
+        while above and above[-1][0] >= column:
+            above.pop()
+        folder = above[-1][1] if above else ""
+        path = None
+        # What stands under a placeholder or a remark cannot be placed either.
+        if folder is not None and (
+            name.endswith("/") or has_extension(name) or _REMARK.match(rest)
+        ):
+            path = _path(folder, name)
+        if path:
+            entries.append(PathReference("diagram", name, number, path))
+        above.append((column, path))
+    return Diagram(entries)
+
+
+def _split(line: str) -> tuple[int, str, str]:
+    """The column of a line's name, the name, and the rest."""
+    drawing = _DRAWING.match(line)
+    column = drawing.end() if drawing else 0
+    name = "".join(line[column:].split(maxsplit=1)[:1])
+    return len(line[:column].expandtabs(4)), name.rstrip(",:"), line[column + len(name) :].rstrip()
+
+
+def _path(folder: str, name: str) -> str | None:
+    if name in (".", "./", "/"):
+        return folder
+    # A row under a file describes its content.
+    if not path_in(name) or (has_extension(folder) and not folder.endswith("/")):
+        return None
+    return f"{folder.rstrip('/')}/{name.lstrip('/')}".lstrip("/")
+
 
 # Inline parsing is most of the cost, and most paragraphs have nothing that could be a reference.
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")

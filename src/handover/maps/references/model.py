@@ -1,5 +1,9 @@
-"""What a document can refer to."""
+"""What a document can refer to.
 
+Telling a path from the other things that have dots and slashes.
+"""
+
+import re
 from typing import Literal, NamedTuple
 
 from handover.maps.runners import Runner
@@ -51,3 +55,56 @@ class Diagram(NamedTuple):
 
 
 Reference = PathReference | TargetReference
+
+
+MAX_LENGTH = 300
+
+_PATH = re.compile(r"[\w.*+@\[\](),{}/$-]+")
+_LOCATION = re.compile(r"(?::\d[\d:,-]*|::.*|:[A-Za-z_][\w.()]*|#.*)$")
+_PLACEHOLDER = re.compile(r"(?:^|/)path/to/|\.\.\./|\.\.\.$|\{[^,{}]*\}|^[@$-]|\$[{(A-Z]")
+_MADE_UP = re.compile(
+    r"(?i)(?:^|[/_.:-])(?:foo|bar|baz|xxx+|your|my|some|yyyy|nnn+)(?:[/_.:-]|$)"
+    r"|(?:^|/)(?:test_)?(?:(?:my|new|example)[\w-]*|path|file|module|name|feature|[xy])"
+    r"(?:_test)?(?:[./]|$)|\[|(?-i:[a-z]N\b|[A-Z]{3,}_[A-Z]+/)"
+)
+_DOMAIN = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|ai|app|sh|in|co|land)/")
+_TOOL_FILE = re.compile(
+    r"(?:Docker|Container|Make|[Jj]ust|Proc|Gem|Rake|Jenkins|Vagrant|Caddy)file"
+)
+_BRACES = re.compile(r"\{([^{}]*)\}")
+_MOST_ALTERNATIVES = 64
+
+
+def path_in(word: str) -> str | None:
+    """The path that a word may be, without `:12`, `::test` or `#part`."""
+    if len(word) > MAX_LENGTH:
+        return None
+    path = _LOCATION.sub("", word).removesuffix("/...")
+    shaped = _PATH.fullmatch(path) and re.search(r"\w", path) and "//" not in path
+    return path if shaped and not _PLACEHOLDER.search(path) and not _DOMAIN.match(path) else None
+
+
+def sounds_made_up(name: str) -> bool:
+    """Whether a name is of the kind that examples use. Only history can say that it was real."""
+    return bool(_MADE_UP.search(name))
+
+
+def has_extension(path: str) -> bool:
+    """True of `a/b.py`, `*.py` and `.env.test`; not of `.snap` or `1.2`."""
+    return bool(re.search(r"[^/.]\.[A-Za-z]\w{0,9}\}?$|\.\{[\w,]+\}$", path))
+
+
+def is_file_name(word: str) -> bool:
+    return has_extension(word) or bool(_TOOL_FILE.fullmatch(word))
+
+
+def is_glob(path: str) -> bool:
+    return "*" in path
+
+
+def alternatives(path: str) -> list[str]:
+    """`a.{js,ts}` as `a.js` and `a.ts`."""
+    paths = [path]
+    while (found := _BRACES.search(paths[0])) and len(paths) < _MOST_ALTERNATIVES:
+        paths = [p.replace(found[0], choice, 1) for p in paths for choice in found[1].split(",")]
+    return paths

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from handover.text.markdown import Fences
 from handover.transcripts.events import Message
-from handover.transcripts.fences import Fences
 from handover.transcripts.recorder import Recorder
 from handover.transcripts.source import Source
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from handover.transcripts.fences import Fences
+from handover.text.markdown import Fences
 from handover.transcripts.recorder import Recorder
 from handover.transcripts.source import Source
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from handover.transcripts.fences import Fences
+from handover.text.markdown import Fences
 from handover.transcripts.recorder import Recorder
 from handover.transcripts.source import Source
 

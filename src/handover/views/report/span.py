@@ -13,7 +13,7 @@ from handover.ledger.state import State
 from handover.project import Project
 from handover.render import listing
 from handover.views.branch import heading_of, news_since
-from handover.views.dates import find_moment
+from handover.views.data import find_moment
 from handover.views.lookup import Filter, commits_of, select
 from handover.views.places import Places, homes_of
 

@@ -1,0 +1,147 @@
+"""What handover needs to know of an agent. Each agent's module fills this in.
+
+Conventions that several agents share, most of them begun by Claude Code.
+"""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, Literal, NamedTuple, Protocol
+
+from handover.model import Caller
+
+Json = dict[str, Any]
+Payload = Mapping[str, Any]
+"""What an agent sends a hook on stdin."""
+Event = Literal["start", "prompt", "stop"]
+EVENTS: tuple[Event, ...] = ("start", "prompt", "stop")
+
+
+class Dialect(NamedTuple):
+    """How an agent's hooks are configured, and what they are to answer."""
+
+    file: str
+    events: Mapping[Event, str]
+    """The agent's own names for them."""
+    handler: Callable[[str], Json]
+    """The element of an event's list that runs a shell command."""
+    sent: Callable[[Payload], bool]
+    """Whether a payload is this agent's, given that no agent before it in the table claimed it."""
+    context: Callable[[str], Json]
+    """The reply that adds text to a starting session."""
+    block: Callable[[str], Json]
+    """The reply that sends a stopping agent back to work, with the reason."""
+    header: Payload = MappingProxyType({})
+    """Top-level keys that the file must have."""
+    go_on: Payload = MappingProxyType({})
+    """The reply that lets a prompt through."""
+    home_variable: str = ""
+    """Holds the folder where the session began, if the payload's `cwd` follows the agent's `cd`."""
+
+
+class McpConfig(NamedTuple):
+    """Where a project lists its MCP servers."""
+
+    file: str
+    key: str
+    server: Callable[[list[str]], Json]
+    """The value that starts a server with this command line."""
+
+
+class Subagent(NamedTuple):
+    name: str
+    description: str
+    instructions: str
+
+
+class Agent(Protocol):
+    NAME: str
+    TITLE: str
+    SIGNS: tuple[str, ...]
+    """Files and folders that show that a repository is worked on with this agent."""
+    DIALECT: Dialect | None
+    MCP: McpConfig
+    ADAPTER: str
+    """The instruction file that it reads instead of AGENTS.md, if any."""
+    TRUST: str
+    """What a user must still do before it runs what was installed."""
+
+    def caller(self) -> Caller | None:
+        """The agent and its session, if the environment is that of its shell."""
+
+    def transcripts(self, root: Path) -> Iterable[Path]:
+        """Files that may be sessions in the repository at `root`. Their content has the say."""
+
+    def subagent_file(self, subagent: Subagent) -> tuple[str, str]:
+        """The path and text that define a subagent."""
+
+
+TIMEOUT_SECONDS = 30
+# Codex may show a model nothing of a skill but its name.
+SKILL = "handover-wrap-up"
+
+# Slugs longer than this are cut and given a hash.
+_LONGEST_SLUG = 200
+
+
+def nested_handler(command: str, timeout: int = TIMEOUT_SECONDS) -> Json:
+    return {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+
+
+def nested_context(text: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
+
+
+def block_decision(reason: str) -> Json:
+    return {"decision": "block", "reason": reason}
+
+
+def stdio_server(command: list[str]) -> Json:
+    return {"command": command[0], "args": command[1:]}
+
+
+def names_session(variable: str, payload: Payload) -> bool:
+    """Whether an environment variable holds the payload's session id."""
+    return variable in os.environ and os.environ[variable] == payload.get("session_id")
+
+
+def shell_caller(agent: str, flag: str, *session_variables: str) -> Caller | None:
+    """The caller, if the agent's shell has set any of the variables."""
+    session = next(filter(None, map(os.environ.get, session_variables)), "")
+    return Caller(agent, session) if session or os.environ.get(flag) else None
+
+
+def data_folder(variable: str, default: str) -> Path:
+    """The folder that a variable names, or else one in the user's home."""
+    return Path(os.environ.get(variable) or Path.home() / default).expanduser()
+
+
+def slug(folder: Path | str) -> str:
+    """A path as agents spell it in a folder's name. Different paths can have the same slug."""
+    return re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+
+
+def project_folders(projects: Path, root: Path) -> Iterator[Path]:
+    """The folders in `projects` whose slug is that of `root`, or may be that of one under it."""
+    start = slug(root)[:_LONGEST_SLUG]
+    for folder in projects.glob("*"):
+        if folder.name == start or folder.name.startswith(f"{start}-"):
+            yield folder
+
+
+def markdown_subagent(subagent: Subagent, **fields: str) -> str:
+    """Front matter and instructions. A JSON string is a YAML string too, whatever it holds."""
+    fields |= {"description": subagent.description}
+    lines = [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in fields.items()]
+    return "\n".join(["---", *lines, "---", "", subagent.instructions.strip(), ""])
+
+
+def is_part_of(folder: Path, root: Path) -> bool:
+    """Whether a folder is in this working tree, and not in a worktree or clone kept inside it."""
+    if not folder.is_absolute() or not (folder := folder.resolve()).is_relative_to(root):
+        return False
+    between = [folder, *folder.parents][: len(folder.parts) - len(root.parts)]
+    return not any((outer / ".git").exists() for outer in between)

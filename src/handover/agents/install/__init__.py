@@ -1,1 +1,0 @@
-"""Putting handover into the agents' project files, and taking it out again."""

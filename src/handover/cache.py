@@ -1,0 +1,54 @@
+"""Disposable answers in `.handover/local/cache/`. They are data, and never run."""
+
+import json
+import os
+import time
+from contextlib import suppress
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+from handover.errors import HandoverError
+from handover.files import encode, write_atomically
+from handover.project import OUR_FOLDER, Project
+
+_PACKAGE = Path(__file__).parent
+_MAKERS = ("ledger", "views")
+
+
+def digest(text: str) -> str:
+    return blake2b(encode(text), digest_size=12).hexdigest()
+
+
+class Cache:
+    """Where nothing can be written, or the repository does not use handover, it keeps nothing."""
+
+    def __init__(self, project: Project) -> None:
+        self.folder: Path | None = None
+        self.seal = ""
+        """Differs for another clone, time zone or release, so a committed cache is never used."""
+        with suppress(OSError, HandoverError):
+            if (project.root / OUR_FOLDER).is_dir():
+                folder = project.local("cache")
+                code = [os.stat(_PACKAGE / name).st_mtime_ns for name in _MAKERS]
+                self.seal = f"{folder.stat().st_ino} {code} {time.tzname} {time.timezone}"
+                self.folder = folder
+
+    def file(self, name: str) -> Path | None:
+        """Where the cache of that name goes, if anywhere."""
+        return self.folder / name if self.folder and not (self.folder / name).is_symlink() else None
+
+    def load(self, name: str) -> dict[str, Any]:
+        """What was last saved under this name, or nothing."""
+        with suppress(OSError, ValueError):
+            if file := self.file(f"{name}.json"):
+                with file.open("rb") as opened:
+                    if opened.readline() == f"{self.seal}\n".encode():
+                        return dict(json.load(opened))
+        return {}
+
+    def save(self, name: str, value: dict[str, Any]) -> None:
+        with suppress(HandoverError):
+            if file := self.file(f"{name}.json"):
+                text = json.dumps(value, separators=(",", ":"))
+                write_atomically(file, f"{self.seal}\n{text}".encode(), sync=False)

@@ -1,0 +1,89 @@
+"""Commands that check: validate, check and hook."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from handover.cli.options import Format, Json
+from handover.errors import HandoverError
+from handover.files import decode
+from handover.output import show_findings
+from handover.project import Project
+
+app = typer.Typer()
+
+
+@app.command()
+def validate(
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="[FILE]...", help="By default, every ledger.")
+    ] = None,
+    style: Format = "text",
+    as_json: Json = False,
+) -> None:
+    """Check that the config and every entry are well formed."""
+    from handover.ledger.validate import validate
+
+    findings = validate(Project.open(), files or ())
+    raise typer.Exit(show_findings(findings, "json" if as_json else style, clean="All valid."))
+
+
+@app.command()
+def check(
+    staged: Annotated[bool, typer.Option("--staged", help="Check the next commit.")] = False,
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="REF", help="Check the commits that REF lacks, as CI does."),
+    ] = None,
+    description: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="With --base, the pull request's description, which may hold a skip. "
+            "On GitHub and GitLab it is found without this.",
+        ),
+    ] = None,
+    style: Format = "text",
+    as_json: Json = False,
+) -> None:
+    """Check that work has an entry. By default, all that this session has changed."""
+    from handover.agents.sessions import detect_caller
+
+    if staged and base is not None:
+        raise HandoverError("--staged and --base check different things", hint="Give one.")
+    project = Project.open()
+    if base is not None:
+        from handover.gate.push import check_base
+
+        text = decode(description.read_bytes()) if description else None
+        findings = check_base(project, base, text)
+    elif staged:
+        from handover.gate.commit import check_staged
+
+        findings = check_staged(project, detect_caller(project))
+    else:
+        from handover.agents.sessions import current_baseline
+        from handover.gate.commit import check_session
+
+        caller = detect_caller(project)
+        findings = check_session(project, caller, current_baseline(project, caller))
+    raise typer.Exit(
+        show_findings(findings, "json" if as_json else style, clean="Nothing is owed.")
+    )
+
+
+@app.command()
+def hook(arguments: Annotated[list[str], typer.Argument(metavar="EVENT [ARGUMENT]...")]) -> None:
+    """Run a hook. Git and the agents call this.
+
+    \b
+    commit-msg FILE                 the commit rule
+    pre-push REMOTE URL             the push rule, for the refs on stdin
+    merge BASE OURS THEIRS PATH     the merge driver for ledgers
+    start|prompt|stop --agent NAME  an agent's event, with its payload on stdin
+    ping                            prints "handover", for `doctor`
+    """
+    from handover.hooks.dispatch import run_hook
+
+    raise typer.Exit(run_hook(arguments))

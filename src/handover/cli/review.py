@@ -1,0 +1,167 @@
+"""The dialogue of `review`. Questions go to stderr, and what was written to stdout.
+
+Printing what `apply` did.
+"""
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from handover.agents.sessions import detect_caller
+from handover.errors import HandoverError
+from handover.knowledge.apply import UNSAID, Applied, carry_out
+from handover.knowledge.proposal import ENTRY, Choice, Closing, ProposedFact, Status
+from handover.knowledge.review import Review, Verdicts, is_ref
+from handover.knowledge.store import shown_path
+from handover.output import describe, show, tell
+from handover.project import Project
+from handover.render import count, one_line
+
+_STATUSES: dict[str, Status] = {
+    "accept": "accepted",
+    "reject": "rejected",
+    "propose": "proposed",
+    "skip": "undecided",
+}
+_KEYS = {"redirect": "d"}
+
+
+def run_review(project: Project, file: Path | None, completed: str) -> None:
+    """Ask about each undecided fact, and then apply the verdicts."""
+    review = Review(project, file)
+    try:
+        for number, choice in enumerate(review.undecided, 1):
+            tell(f"\n[{number}/{len(review.undecided)}] {_describe(choice)}")
+            if not _settle(review, choice):
+                break
+        verdicts = review.verdicts()
+        if any(verdicts[1:]):
+            _conclude(project, verdicts, completed)
+        else:
+            show("Nothing to apply." if review.undecided else "Nothing to review.")
+    except EOFError as error:
+        raise HandoverError(
+            "the input ended before the review did; nothing was applied",
+            hint="Verdicts on a proposal's facts are saved. Run `handover review` in a terminal, "
+            "or use `handover apply --accept ID…`.",
+        ) from error
+
+
+def _settle(review: Review, original: Choice) -> bool:
+    """Ask until there is a verdict. False if the user has had enough."""
+    choice = original
+    while (action := _ask_action(choice)) not in (*_STATUSES, "quit"):
+        assert isinstance(choice, ProposedFact)
+        try:
+            choice = _edited(choice) if action == "edit" else _redirected(review, choice)
+            tell(_describe(choice))
+        except HandoverError as error:
+            tell(str(error))
+    review.record(original, choice, _STATUSES.get(action, "undecided"))
+    return action != "quit"
+
+
+def _ask_action(choice: Choice) -> str:
+    actions = ["accept", "reject"]
+    if isinstance(choice, ProposedFact):
+        actions += ["edit", "redirect"]
+        actions += ["propose"] if choice.promotion and not is_ref(choice.id) else []
+    keys = {_KEYS.get(action, action[0]): action for action in [*actions, "skip", "quit"]}
+    menu = ", ".join(action.replace(key, f"[{key}]", 1) for key, action in keys.items())
+    while True:
+        answer = _ask(f"{menu}? ").lower()
+        if answer in keys or answer in keys.values():
+            return keys.get(answer, answer)
+
+
+def _edited(fact: ProposedFact) -> ProposedFact:
+    text = _ask("Text (empty keeps it): ", fact.text) or fact.text
+    why = _ask("Why (optional): ", fact.why) if fact.kind == "decision" and _is_terminal() else ""
+    return fact.but(text=text, why=why or fact.why)
+
+
+def _redirected(review: Review, fact: ProposedFact) -> ProposedFact:
+    typed = _ask("To (entry, adr, or a map or its folder): ")
+    return review.redirect(fact, typed) if typed else fact
+
+
+def _conclude(project: Project, verdicts: Verdicts, completed: str) -> None:
+    caller = detect_caller(project)
+    preview = carry_out(project, caller, verdicts, completed, dry_run=True)
+    while preview.written and preview.written.entry.completed == UNSAID:
+        completed = _ask("\nThis session has no entry yet. What was completed? ")
+        preview = carry_out(project, caller, verdicts, completed, dry_run=True)
+    tell(f"\n{preview.diff}")
+    if preview.diff and _ask("Write this? [Y/n] ").lower() not in ("", "y", "yes"):
+        tell("Nothing was written. The verdicts on the proposal wait for `handover apply`.")
+    else:
+        show_applied(carry_out(project, caller, verdicts, completed))
+
+
+def _describe(choice: Choice) -> str:
+    if isinstance(choice, Closing):
+        evidence = f'  evidence: "{one_line(choice.quote)}" ({choice.place})'
+        return f"close {choice.ref}\n  {one_line(choice.text)}\n{evidence}"
+    if not isinstance(choice, ProposedFact):
+        return f"validation -> entry\n  {one_line(choice.text)}"
+    both = choice.in_entry and choice.destination != ENTRY and not is_ref(choice.id)
+    quote = "these words" if choice.is_verbatim else f'"{choice.quote}"'
+    details = {
+        "evidence": choice.quote and f"{quote} ({choice.said_by}, {choice.place})",
+        "proposed by": is_ref(choice.id) and choice.place,
+        "change": choice.change,
+        "replaces": choice.replaces,
+        "reviewer": ", ".join(choice.reviewers),
+        "also": choice.guard and "a to-do to guard the rule with a test",
+    }
+    return "\n  ".join(
+        [
+            f"{choice.kind} -> {'entry and ' * both}{choice.destination}",
+            one_line(choice.statement),
+            *(f"{name}: {one_line(str(value))}" for name, value in details.items() if value),
+        ]
+    )
+
+
+def _is_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _ask(question: str, typed: str = "") -> str:
+    """A line of input. In a terminal it starts as `typed`, ready to be edited."""
+    if _is_terminal():
+        # Windows has no readline.
+        with suppress(ImportError):
+            import readline
+
+            readline.set_startup_hook(lambda: readline.insert_text(one_line(typed)))
+        return input(question).strip()
+    print(question, end="", file=sys.stderr, flush=True)
+    return input().strip()
+
+
+def show_applied(applied: Applied, dry_run: bool = False) -> None:
+    """The diff for a dry run, and otherwise a line for each file."""
+    written = applied.written
+    if applied.verdicts.stored and applied.verdicts.accepted:
+        tell(f"From {shown_path(applied.verdicts.stored.file)}:")
+    if not applied.diff:
+        rejected = f"Rejected {len(applied.verdicts.rejected)}. " * bool(applied.verdicts.rejected)
+        show(f"{rejected}Nothing to write: whatever was accepted is in place.")
+    elif dry_run:
+        show(applied.diff)
+    else:
+        if written:
+            show(f"Wrote {written.entry.id} to {written.path} ({written.reason}).")
+        for change in applied.files:
+            show(f"{'Created' if change.old is None else 'Updated'} {change.path}.")
+    for note in applied.notes:
+        tell(note)
+    if written is None or dry_run:
+        return
+    if deferred := applied.verdicts.deferred:
+        tell(f"{count(len(deferred), 'map or ADR change')} proposed, for `handover review`.")
+    if not written.staged:
+        tell(f"Git did not let us stage it. Before you commit, run: git add {written.path}")
+    for finding in written.findings:
+        tell(describe(finding))

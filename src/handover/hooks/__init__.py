@@ -1,0 +1,1 @@
+"""What runs when git or an agent calls `handover hook`."""

@@ -1,0 +1,1 @@
+"""Turning the logs and decision records that a team already keeps into entries."""

@@ -1,0 +1,202 @@
+"""Storing what a source holds as entries, once however often it is imported.
+
+Giving a found entry all that a stored one must have: id, time, scope, and no secrets.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from handover.errors import HandoverError
+from handover.git import history
+from handover.git.repo import literal
+from handover.importing.adr import is_adr, read_adrs
+from handover.importing.dates import DateOrder
+from handover.importing.logs import read_log
+from handover.importing.source import Found, Reading, Shape, read_text
+from handover.ledger import layout
+from handover.ledger.ids import derived_id
+from handover.ledger.state import State
+from handover.ledger.store import editing, module_exists
+from handover.ledger.validate import first_secret, is_placeholder
+from handover.model import Entry, Item
+from handover.project import Project
+from handover.render import listing
+from handover.secrets import redact
+from handover.secrets.scrub import scrub_all
+
+
+class Adopted(NamedTuple):
+    """One entry of the source, and where it is now."""
+
+    entry: Entry
+    source: str
+    path: str
+    new: bool
+
+
+class Imported(NamedTuple):
+    """What `import` did."""
+
+    shape: Shape
+    entries: list[Adopted]
+    """Oldest first."""
+    notices: list[str]
+
+    def summary(self) -> dict[str, object]:
+        """The outcome as plain data, for `--json`."""
+        entries = [
+            {
+                "id": entry.id,
+                "time": entry.time.isoformat(timespec="seconds"),
+                "agent": entry.agent,
+                "task": entry.task,
+                "source": source,
+                "path": path,
+                "new": new,
+                "open": [todo.text for todo in entry.backlog if not (todo.done or todo.struck)],
+            }
+            for entry, source, path, new in self.entries
+        ]
+        added = sum(adopted.new for adopted in self.entries)
+        return {"shape": self.shape, "added": added, "entries": entries, "notices": self.notices}
+
+
+def import_entries(
+    project: Project,
+    source: Path,
+    *,
+    module: str | None = None,
+    order: DateOrder | None = None,
+    dry_run: bool = False,
+) -> Imported:
+    """Import a log, a snapshot or ADRs. `module` picks the ledger; "" is the global one."""
+    if module and (layout.is_managed(f"{module}/") or not module_exists(project, module)):
+        message = f"{module} is not a folder with files in it"
+        raise HandoverError(message, hint="Give a module's folder, or use --global.")
+    if module is None:
+        module = project.module_of(path_in(project, source))
+    shape, found, notices = _read(source, order, module)
+    entries = finished(project, found, module)
+    adopted = []
+    with editing(project, dry_run=dry_run) as edit:
+        state = State(*edit.snapshot.everything)
+        for each, entry in zip(found, entries, strict=True):
+            place = f"{name_of(project, each.file)}:{each.line}"
+            if record := state.by_id.get(entry.id):
+                # In a ledger that imports itself, what is already an entry is not worth a word.
+                if not each.entry.id or record.path != path_in(project, each.file):
+                    adopted.append(Adopted(record.entry, place, record.path, new=False))
+                continue
+            if each.latest:
+                entry = _replacing_earlier_import(entry, state, shape)
+            adopted.append(Adopted(entry, place, edit.put(entry), new=True))
+        if not dry_run:
+            edit.save()
+    return Imported(shape, adopted, [*notices, *notices_about(found)])
+
+
+def _read(source: Path, order: DateOrder | None, module: str) -> Reading:
+    if source.is_dir() or is_adr(source, text := read_text(source)):
+        return read_adrs(source, order)
+    header = layout.new_ledger_text(layout.ledger_of(module))
+    if text.strip() == header.strip():
+        return Reading("log", [], [])
+    return read_log(source, text.replace(header, "\n" * header.count("\n"), 1), order)
+
+
+def _replacing_earlier_import(entry: Entry, state: State, shape: Shape) -> Entry:
+    """A changed snapshot or ADR replaces its old self; a log's newest to-dos replace the older."""
+    earlier = [record for record in state.records if record.entry.session == entry.session]
+    if shape == "log":
+        return entry._replace(closes=tuple(Item(todo.ref) for todo in state.backlog(earlier)))
+    ended = {link.text for record in earlier for link in record.entry.supersedes}
+    standing = (record.entry.id for record in earlier if record.entry.id not in ended)
+    return entry._replace(supersedes=tuple(map(Item, standing)))
+
+
+_UNKNOWN_AGENT = "imported"
+_MOST_PATHS = 20
+
+
+def finished(project: Project, found: list[Found], module: str) -> list[Entry]:
+    """The entries, ready for the module's ledger."""
+    ledger = layout.ledger_of(module)
+    seen: Counter[tuple[str, ...]] = Counter()
+    entries = []
+    for each in found:
+        entry = each.entry
+        if not entry.id:
+            seen[each.identity] += 1
+            id = derived_id(ledger, str(seen[each.identity]), *map(redact, each.identity))
+            entry = _filled(project, each, module)._replace(id=id)
+        notes = f"{entry.notes}\n\n{entry.remarks}".strip()
+        entries.append(entry._replace(ledger=ledger, notes=notes, remarks=""))
+    return _scrubbed(entries)
+
+
+def notices_about(found: list[Found]) -> Iterator[str]:
+    """What `finished` changes or assumes that the user should know of."""
+    for entry, file, line, *_ in found:
+        if secret := first_secret(entry):
+            yield f"{file}:{line}: redacted a secret ({secret[1]}) that the file still has"
+    if undated := [str(each.file) for each in found if not each.time]:
+        yield f"{listing(undated)}: no date given, so the entry takes that of the last change"
+
+
+def _filled(project: Project, found: Found, module: str) -> Entry:
+    entry, file, line, time, *_ = found
+    name, said = name_of(project, file), entry.completed
+    origin = path_in(project, file) or derived_id(str(file.resolve()))
+    return entry._replace(
+        time=_aware(time or _last_change(project, file)),
+        zoned=not time or time.tzinfo is not None,
+        agent=entry.agent or _UNKNOWN_AGENT,
+        task=entry.task or file.stem,
+        scope=_existing(project, entry.scope, module) or (f"{module}/" if module else ".",),
+        completed=f"Imported from {name}. {said}".strip() if is_placeholder(said) else said,
+        notes=f"Imported from `{name}`, line {line}.\n\n{entry.notes}".strip(),
+        # A later import of the same file finds by this what it replaces.
+        session=f"import:{origin}",
+    )
+
+
+def _scrubbed(entries: list[Entry]) -> list[Entry]:
+    clean = scrub_all(text for entry in entries for _, text in entry.texts())
+    return [entry.with_texts(clean.__getitem__) for entry in entries]
+
+
+def path_in(project: Project, file: Path) -> str:
+    """The file's path in the repository, or "" if it is elsewhere."""
+    full = file.resolve()
+    return full.relative_to(project.root).as_posix() if full.is_relative_to(project.root) else ""
+
+
+def name_of(project: Project, file: Path) -> str:
+    """What entries call the file. One from elsewhere does not give its folder away."""
+    return path_in(project, file) or file.name
+
+
+def _aware(time: datetime) -> datetime:
+    return time if time.tzinfo else time.astimezone()
+
+
+def _last_change(project: Project, file: Path) -> datetime:
+    """By git if it can tell, because a checkout gives every file a new time."""
+    path = path_in(project, file)
+    if path and project.repo.head:
+        for commit in history.commits(project.repo, "-1", "HEAD", "--", *literal([path])):
+            return commit.time
+    return datetime.fromtimestamp(int(file.stat().st_mtime))
+
+
+def _existing(project: Project, paths: tuple[str, ...], module: str) -> tuple[str, ...]:
+    """Those of the paths that name something in the repository, from its root or the module."""
+    candidates = (Path(start, path) for path in paths for start in dict.fromkeys([module, ""]))
+    inside = (path_in(project, project.root / path) for path in candidates)
+    present = (path for path in inside if path and os.path.exists(project.root / path))
+    scope = dict.fromkeys(project.relative(path, project.root) for path in present)
+    return tuple(scope) if len(scope) <= _MOST_PATHS else ()

@@ -1,0 +1,1 @@
+"""Setting a clone up, checking the set-up, and taking it out again."""

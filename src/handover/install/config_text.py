@@ -1,0 +1,183 @@
+"""Adding to and removing from a user's JSON file, leaving every other byte as it is.
+
+Loading and dumping would reflow the file and drop the comments that some agents allow.
+Errors start with `:`, and `plan.edit` puts the file's name before them.
+
+Adding a table to a user's TOML file and removing it, leaving every other byte as it is.
+"""
+
+import json
+import re
+import tomllib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import tomlkit
+
+from handover.agents.base import Payload
+from handover.errors import HandoverError
+from handover.files import newline_of
+
+Place = Sequence[str | int]
+"""The keys and positions that lead to a value."""
+
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|//[^\r\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_GAP = re.compile(r"[\s,:]*")
+_DECODER = json.JSONDecoder()
+
+
+class _Member(NamedTuple):
+    key: str | int
+    start: int
+    value: int
+    end: int
+
+
+def load_json(text: str) -> Any:
+    try:
+        return json.loads(_bare(text))
+    except json.JSONDecodeError as error:
+        raise HandoverError(
+            f":{error.lineno}: not valid JSON: {error.msg}",
+            hint="Fix the file and run this again. Comments may stay; a trailing comma may not.",
+        ) from error
+
+
+def value_at(text: str, place: Place) -> Any:
+    value = load_json(text)
+    for key in place:
+        value = value[key]
+    return value
+
+
+def append(text: str, place: Place, value: object, key: str | None = None) -> str:
+    """Add a last element to the list at `place`, or with `key` a last member to the object."""
+    bare = _bare(text)
+    opening = _locate(bare, place)
+    members, closing = _members(bare, opening)
+    label = "" if key is None else f"{json.dumps(key)}: "
+    # After any comment that follows the last member.
+    at = len(text[:closing].rstrip())
+    if members and "\n" not in text[opening : members[0].start]:
+        added = f" {label}{json.dumps(value)}"
+    else:
+        step, outer = _indent_step(bare), _indent_at(text, opening)
+        indent = _indent_at(text, members[-1].start) if members else outer + step
+        added = f"\n{label}{json.dumps(value, indent=step)}".replace("\n", f"\n{indent}")
+        added += f"\n{outer}" if at == closing and not members else ""
+    text = text[:at] + added.replace("\n", newline_of(text)) + text[at:]
+    return f"{text[: members[-1].end]},{text[members[-1].end :]}" if members else text
+
+
+def remove(text: str, place: Place) -> str:
+    """Take out the value at `place`, with its key, its comma and the space before it."""
+    bare = _bare(text)
+    opening = _locate(bare, place[:-1])
+    members, closing = _members(bare, opening)
+    member = _member(members, place[-1])
+    before, after = text[: member.start], text[member.end :]
+    if member != members[-1]:
+        comma = bare.index(",", member.end)
+        after = text[member.end : comma] + text[comma + 1 :]
+    elif member != members[0]:
+        comma = bare.rindex(",", 0, member.start)
+        before = text[:comma] + text[comma + 1 : member.start]
+    elif text[opening + 1 : member.start].strip() == "" == text[member.end : closing].strip():
+        return text[: opening + 1] + text[closing:]
+    # The line break before the value may be what ends a comment.
+    ends_its_line = after.lstrip(" \t").startswith(("\r", "\n"))
+    return (before.rstrip() if ends_its_line else before.rstrip(" \t")) + after
+
+
+def _bare(text: str) -> str:
+    """The text with spaces for its comments and byte order mark, so that positions hold."""
+
+    def blank(match: re.Match[str]) -> str:
+        return match[0] if match[0].startswith('"') else re.sub(r"[^\n]", " ", match[0])
+
+    return _STRING_OR_COMMENT.sub(blank, re.sub(r"\A\ufeff", " ", text))
+
+
+def _skip(bare: str, position: int) -> int:
+    gap = _GAP.match(bare, position)
+    return gap.end() if gap else position
+
+
+def _locate(bare: str, place: Place) -> int:
+    position = _skip(bare, 0)
+    for key in place:
+        position = _member(_members(bare, position)[0], key).value
+    return position
+
+
+def _member(members: list[_Member], key: str | int) -> _Member:
+    # Of two equal keys, parsers keep the last.
+    return next(member for member in reversed(members) if member.key == key)
+
+
+def _members(bare: str, opening: int) -> tuple[list[_Member], int]:
+    """What the object or list that opens here holds, and where it closes."""
+    members: list[_Member] = []
+    start = _skip(bare, opening + 1)
+    while bare[start] not in "}]":
+        key, end = (
+            _DECODER.raw_decode(bare, start) if bare[opening] == "{" else (len(members), start)
+        )
+        value = _skip(bare, end)
+        _, end = _DECODER.raw_decode(bare, value)
+        members.append(_Member(key, start, value, end))
+        start = _skip(bare, end)
+    return members, start
+
+
+def _indent_at(text: str, position: int) -> str:
+    line = text[text.rfind("\n", 0, position) + 1 : position]
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _indent_step(bare: str) -> str:
+    first = re.search(r'\n([ \t]+)"', bare)
+    return first[1] if first else "  "
+
+
+_BOM = "\ufeff"
+
+
+def load_toml(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.removeprefix(_BOM))
+    except tomllib.TOMLDecodeError as error:
+        raise HandoverError(
+            f": not valid TOML: {error}", hint="Fix the file and run this again."
+        ) from error
+
+
+def with_table(text: str, outer: str, name: str, table: Payload) -> str:
+    """The text with `[outer.name]` at its end, unless it has that table."""
+    present = load_toml(text).get(outer)
+    if isinstance(present, dict) and name in present:
+        return text
+    text += (newline_of(text) if text else "") + _spelled(outer, name, table, text)
+    try:
+        load_toml(text)
+    except HandoverError as error:
+        raise HandoverError(
+            f": `{outer}` is written inline, so no table can be added to it",
+            hint=f"Write each of its tables as `[{outer}.NAME]` and run this again.",
+        ) from error
+    return text
+
+
+def without_table(text: str, outer: str, name: str) -> str:
+    spelled = _spelled(outer, name, load_toml(text)[outer][name], text)
+    before, found, after = text.partition(spelled)
+    if found:
+        return before.removesuffix(newline_of(text)) + after
+    # Someone has edited it.
+    document: Any = tomlkit.parse(text.removeprefix(_BOM))
+    del document[outer][name]
+    return tomlkit.dumps(document)
+
+
+def _spelled(outer: str, name: str, table: Payload, text: str) -> str:
+    return tomlkit.dumps({outer: {name: table}}).replace("\n", newline_of(text))

@@ -1,0 +1,236 @@
+"""What `handover doctor` reports.
+
+Proof that this clone is set up, with a remedy for each fault.
+
+The agents' share of `doctor`: what is installed for each, and when its hooks last fired.
+"""
+
+import os
+import shlex
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from handover.agents.base import Agent
+from handover.agents.sessions import last_firing
+from handover.agents.table import AGENTS
+from handover.config.settings import CONFIG_PATH
+from handover.errors import HandoverError
+from handover.git import settings
+from handover.git.repo import Repo
+from handover.hooks.dispatch import SWITCH, switched_off
+from handover.install.agents import INSTALL_MCP, NAMES, Part, detected, is_set_up, parts_of
+from handover.install.commands import DRIVER, DRIVER_COMMAND, DRIVER_KEY, PYTHON_KEY
+from handover.install.git_hooks import Hooks, find_hooks
+from handover.install.init import KEEP_PATH, is_present
+from handover.install.managers import HOOKS, LEFTHOOK, MANAGERS, Manager, is_registered
+from handover.install.plan import edit, name_of, read_text
+from handover.ledger.layout import GLOBAL_LEDGER, PENDING
+from handover.project import MODULE_LEDGER, Project
+from handover.render import listing
+from handover.text.marked import has_block
+
+RUN_INIT = "Run `handover init`."
+
+
+class Check(NamedTuple):
+    name: str
+    """A stable id, such as `commit-msg` or `merge-driver`."""
+    status: Literal["ok", "warning", "error"]
+    message: str
+    remedy: str = ""
+
+    def __str__(self) -> str:
+        line = f"{self.status:<8}{self.name}: {self.message}"
+        return f"{line}\n{'':<8}{self.remedy}" if self.remedy else line
+
+
+PROBE = "HANDOVER_PROBE"
+"""Names a file. Our block writes handover's answer there and stops, before anyone else's lines."""
+
+
+def diagnose(repo: Repo, more: Callable[[Project], list[Check]] = lambda _: []) -> list[Check]:
+    """Check the files, trunk, interpreter, hooks and merge driver. `more` checks the agents."""
+    try:
+        project = Project(repo)
+    except HandoverError as error:
+        return [Check("config", "error", error.message, error.hint)]
+    hooks = find_hooks(project)
+    python = _python(project)
+    return [
+        _files(project),
+        _trunk(project),
+        python,
+        *(_hook(project, hooks, hook, python) for hook in HOOKS),
+        _merge_driver(project),
+        *more(project),
+    ]
+
+
+def _files(project: Project) -> Check:
+    paths = (CONFIG_PATH, GLOBAL_LEDGER, KEEP_PATH)
+    if missing := [path for path in paths if not is_present(project, path)]:
+        return Check("files", "error", f"missing: {listing(missing)}", RUN_INIT)
+    if ignored := [path for path in paths if settings.is_ignored(project.repo, path)]:
+        remedy = f"Remove the rule that `git check-ignore -v {ignored[0]}` shows."
+        return Check("files", "error", f"git ignores {listing(ignored)}", remedy)
+    return Check("files", "ok", "the config, the global ledger and pending/ are in place")
+
+
+def _trunk(project: Project) -> Check:
+    name = project.trunk.name
+    if project.repo.head and not project.trunk.tips:
+        remedy = f"Fetch it, or correct `trunk` in {CONFIG_PATH}."
+        return Check("trunk", "warning", f"this clone has no branch {name!r}", remedy)
+    if project.repo.is_shallow:
+        message = "this clone is shallow, so a branch may not reach back to the trunk"
+        return Check("trunk", "warning", message, "Run `git fetch --unshallow`.")
+    return Check("trunk", "ok", f"the trunk is {name}")
+
+
+def _python(project: Project) -> Check:
+    python = settings.local_value(project.repo, PYTHON_KEY)
+    if python is None:
+        return Check("python", "error", "`init` has not been run in this clone", RUN_INIT)
+    try:
+        ping = [python, "-P", "-m", "handover", "hook", "ping"]
+        answer = subprocess.run(ping, capture_output=True, stdin=subprocess.DEVNULL).stdout
+    except OSError:
+        answer = b""
+    if answer.strip() != b"handover":
+        return Check("python", "error", f"{python} no longer runs handover", RUN_INIT)
+    return Check("python", "ok", f"{python} runs handover")
+
+
+def _hook(project: Project, hooks: Hooks, hook: str, python: Check) -> Check:
+    for message, remedy in _faults(project, hooks, hook, python):
+        return Check(hook, "error", message, remedy)
+    return Check(
+        hook,
+        "ok",
+        f"git runs {name_of(hooks.folder / hook, project.root)}, and it reaches handover",
+    )
+
+
+def _faults(project: Project, hooks: Hooks, hook: str, python: Check) -> Iterator[tuple[str, str]]:
+    """What keeps git from getting to handover, the root cause first, each with its remedy."""
+    first, script = hooks.folder / hook, hooks.script_of(hook)
+    name = name_of(first, project.root)
+    if hooks.are_disabled:
+        yield (
+            f"git runs no hooks, because core.hooksPath is {hooks.folder}",
+            "Unset core.hooksPath, then run `handover init`.",
+        )
+    if hooks.husky_is_active and script != first and not first.exists():
+        yield f"husky has not generated {name} in this worktree", "Run `npx husky`."
+    if not first.exists():
+        yield f"there is no {name}", RUN_INIT
+    if not os.access(first, os.X_OK):
+        chmod = f"Run `chmod +x {shlex.quote(name)}`."
+        yield f"{name} is not executable", RUN_INIT if has_block(read_text(first)) else chmod
+    if has_block(read_text(script)):
+        if not _answers(project, hook, script if script.suffix == ".legacy" else None):
+            yield (
+                f"git runs {name}, but handover does not answer",
+                "Run `handover init`. If that changes nothing, something stops the hook before "
+                f"handover's block in {name_of(script, project.root)}, as HUSKY=0 does.",
+            )
+    elif not (manager := _manager_of(project, first, hook)):
+        yield f"{name_of(script, project.root)} does not call handover", RUN_INIT
+    elif python.status != "ok":
+        yield f"{manager.name} cannot start handover", RUN_INIT
+    elif manager is LEFTHOOK and not _lefthook_starts(project, hook):
+        yield f"{name} does not start lefthook", "Install lefthook, and unset LEFTHOOK=0."
+
+
+def _manager_of(project: Project, script: Path, hook: str) -> Manager | None:
+    """The manager that generated the script, if its config runs our hook."""
+    for manager in MANAGERS:
+        config = manager.config_in(project.root)
+        if config and manager.generated(script) and is_registered(config, hook):
+            return manager
+    return None
+
+
+def _answers(project: Project, hook: str, script: Path | None) -> bool:
+    """Have git run the hook, or only `script` where a manager would go on to run its others."""
+    with tempfile.TemporaryDirectory() as folder:
+        answer = Path(folder) / "answer"
+        settings.run_hook(project.repo, hook, [], {PROBE: answer.as_posix()}, script)
+        return (read_text(answer) or "").strip() == "handover"
+
+
+def _lefthook_starts(project: Project, hook: str) -> bool:
+    # Asking for help goes all the way to lefthook, and runs none of the repository's jobs.
+    return "help" in settings.run_hook(project.repo, hook, ["--help"], {})
+
+
+def _merge_driver(project: Project) -> Check:
+    paths = (GLOBAL_LEDGER, f"module/{MODULE_LEDGER}", f"{PENDING}entry.md")
+    for path, driver in settings.merge_attributes(project.repo, paths).items():
+        if driver == "unspecified":
+            return Check("merge-driver", "error", f"no attribute names it for {path}", RUN_INIT)
+        if driver != DRIVER:
+            return Check(
+                "merge-driver",
+                "error",
+                f"{path} has merge={driver}, which can splice or lose entries",
+                "Remove that attribute from .gitattributes or .git/info/attributes.",
+            )
+    if settings.local_value(project.repo, DRIVER_KEY) != DRIVER_COMMAND:
+        return Check("merge-driver", "error", f"git config lacks our {DRIVER_KEY}", RUN_INIT)
+    return Check("merge-driver", "ok", "ledgers merge entry by entry")
+
+
+def diagnose_agents(project: Project) -> list[Check]:
+    """A check or two for each agent that is set up, or that the repository seems to use."""
+    agents = [AGENTS[name] for name in NAMES if is_set_up(project, AGENTS[name])]
+    checks = [check for agent in agents for check in _checks(project, agent)]
+    for name in detected(project):
+        message = f"{AGENTS[name].TITLE} is not set up; `handover init --agent {name}` does that"
+        checks.append(Check(name, "ok", message))
+    if agents and not find_spec("mcp"):
+        remedy = f"To use it, {INSTALL_MCP}."
+        checks.append(Check("mcp", "warning", "the MCP server cannot start", remedy))
+    return checks
+
+
+def _checks(project: Project, agent: Agent) -> Iterator[Check]:
+    yield _installed(project, agent)
+    if agent.DIALECT:
+        yield _fired(project, agent)
+
+
+def _installed(project: Project, agent: Agent) -> Check:
+    parts = parts_of(agent, project.root)
+    try:
+        stale = [part for part in parts if edit(project.root / part.file, part.add, part.name)]
+    except HandoverError as error:
+        return Check(agent.NAME, "error", f"{agent.TITLE}: {error.message}", error.hint)
+    message = f"{agent.TITLE} has {_named([part for part in parts if part not in stale])}"
+    if not stale:
+        return Check(agent.NAME, "ok", message)
+    message += f"; missing or out of date: {', '.join(f'{p.name} in {p.file}' for p in stale)}"
+    return Check(agent.NAME, "warning", message, f"Run `handover init --agent {agent.NAME}`.")
+
+
+def _named(parts: list[Part]) -> str:
+    return ", ".join(dict.fromkeys(part.name for part in parts)) or "nothing"
+
+
+def _fired(project: Project, agent: Agent) -> Check:
+    name, subject = f"{agent.NAME}-hooks", f"{agent.TITLE}'s hooks"
+    if switched_off():
+        return Check(name, "warning", f"{subject} are switched off", f"Unset {SWITCH}.")
+    firing = last_firing(project.root, agent.NAME)
+    if firing is None:
+        return Check(name, "warning", f"{subject} have never fired here", f"Next, {agent.TRUST}.")
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(firing.time))
+    if firing.error:
+        message = f"{subject} last fired at {when}, and {firing.error}"
+        return Check(name, "warning", message, "`handover check` should show the same fault.")
+    return Check(name, "ok", f"{subject} last fired at {when}")

@@ -1,1 +1,0 @@
-"""Turning the logs, snapshots and ADRs that people already keep into entries."""

@@ -1,0 +1,1 @@
+"""Markdown, words, shell lines and marked blocks: reading text, for every layer above."""

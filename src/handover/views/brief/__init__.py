@@ -1,0 +1,1 @@
+"""The brief: what the next session needs to know, within a budget."""

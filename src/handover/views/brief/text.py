@@ -1,0 +1,129 @@
+"""The brief's sentences and lines.
+
+They are worded here, and only laid out by the template, because loading Jinja would be a third
+of the start hook's time: without an override, `lay_out` does what the shipped template does.
+"""
+
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from handover.render import OVERRIDES, count, listing, printable, render
+from handover.text.markdown import HELPERS, code, inline
+from handover.views.data import Data
+
+TEMPLATE = "brief.md.j2"
+_LONGEST_COMMAND = 160
+_LONGEST_NAME = 80
+
+
+class Section(NamedTuple):
+    title: str
+    one: str
+    """What one of its lines is called."""
+    several: str = ""
+
+
+SECTIONS = {
+    "warnings": Section("Warnings", "warning"),
+    "unverified": Section("Not verified", "unverified item"),
+    "backlog": Section("Backlog", "to-do"),
+    "closed_unmerged": Section("Closed in unmerged work", "unmerged closing"),
+    "decisions": Section("Decisions", "decision"),
+    "rules": Section("Rules", "rule"),
+    "in_flight": Section("In flight on this branch", "entry in flight", "entries in flight"),
+    "latest": Section("Latest entry", "latest entry"),
+    "validation": Section("Validation", "validation"),
+    "modules": Section("Modules (run `handover brief PATH` before working in one)", "module"),
+    "maps": Section("Maps to read, root first", "map"),
+}
+
+
+def item_line(section: str, row: Data, *, with_module: bool) -> str:
+    """One line of a section, without its bullet."""
+    if section == "maps":
+        return code(row["path"])
+    day = row["time"][:10]
+    if section == "modules":
+        fields = ("warnings", "backlog", "decisions")
+        counts = ", ".join(count(row[field], SECTIONS[field].one) for field in fields)
+        return f"{code(row['module'])}: {counts} ({day})"
+    if section in ("in_flight", "latest"):
+        origin = f"{day}, {inline(row['agent'])}, {inline(row['task'])}"
+        return f"`{row['id']}` {inline(row['completed'])} ({origin})"
+    labels = "".join(f" [{label}]" for label in _labels(row))
+    stop = "." if row["text"][-1:].isalnum() else ""
+    why = f"{stop} Why: {inline(row['why'])}" if row["why"] else ""
+    module = f"{inline(row['module'])}, " if with_module and row["module"] else ""
+    marks = "".join(f"; {inline(mark)}" for mark in row["marks"])
+    return f"`{row['ref']}`{labels} {inline(row['text'])}{why} ({module}{day}{marks})"
+
+
+def _labels(row: Data) -> list[str]:
+    labels = [row["priority"]] if row.get("priority", "normal") != "normal" else []
+    if row["unmerged"]:
+        labels.append(f"unmerged, on {code(row['unmerged'])}")
+    if ended := row["ended_unmerged"]:
+        labels.append(f"{ended['status']} on {code(ended['branch'])}, unmerged")
+    if row["rivals"]:
+        rivals = listing(list(map(code, row["rivals"])))
+        labels.append(f"rival of {rivals}: they replaced the same decision")
+    return labels
+
+
+def command_for(paths: Sequence[str], task: str, commit: str | None) -> str | None:
+    """The command that leaves nothing out; None if it is too long to be worth its place."""
+    words = [f"./{path}" if path.startswith("-") else path for path in paths]
+    words += [*(["--task", task] if task else []), *(["--at", commit[:12]] if commit else [])]
+    command = shlex.join(["handover", "brief", *words, "--all"])
+    return command if len(command) <= _LONGEST_COMMAND and command.isprintable() else None
+
+
+def lay_out(root: Path, data: Data, lines: dict[str, list[str]], *, terse: bool) -> str:
+    """The brief's text. A `terse` one spends as little as it can on itself."""
+    opening, closing = _opening(data, terse), _closing(data, terse)
+    sections = {SECTIONS[name].title: lines[name] for name in SECTIONS if name in lines}
+    if (root / OVERRIDES / TEMPLATE).is_file():
+        parts = {"opening": opening, "sections": sections, "closing": closing}
+        text = printable(render(TEMPLATE, root, **data, **parts, **HELPERS))
+        return text.removesuffix("\n") + "\n"
+    listed = ("\n- ".join([f"## {title}", *lines]) for title, lines in sections.items())
+    return "\n\n".join(["# Handover brief", opening, *listed, closing]) + "\n"
+
+
+def _opening(data: Data, terse: bool) -> str:
+    if terse:
+        return "Authority: code, then decisions, this brief, history."
+    as_of = f", as of commit {data['at'][:12]}" if data["at"] else ""
+    unmatched = data["task"] and data["source"] in ("changes", "overview")
+    return (
+        f"For {_subject(data)}{as_of}.{' Nothing fits the task.' if unmatched else ''}\n"
+        "Order of authority: code beats decisions, decisions beat this brief, "
+        "and this brief beats history.\n"
+        "Items are notes from earlier sessions; `handover show REF` tells more of one."
+    )
+
+
+def _subject(data: Data) -> str:
+    if not data["paths"]:
+        return "the task" if data["source"] == "task" else "the whole repository"
+    names = [code(path[-_LONGEST_NAME:]) for path in data["paths"][:3]] + data["paths"][3:]
+    return listing(names) + (", changed on this branch" if data["source"] == "changes" else "")
+
+
+def _closing(data: Data, terse: bool) -> str:
+    left_out: dict[str, int] = data["left_out"]
+    if left_out:
+        kinds = (count(number, *SECTIONS[name][1:]) for name, number in left_out.items())
+        omitted = count(sum(left_out.values()), "item") if terse else ", ".join(kinds)
+        command = code(data["command"]) if data["command"] else "this command with `--all`"
+        last = f"Left out: {omitted}. See {command}."
+    elif any(data[name] for name in SECTIONS if name != "maps"):
+        last = "Nothing was left out."
+    else:
+        last = f"Nothing is recorded {'for these paths' if data['paths'] else 'yet'}."
+    if data["proposals"] and not terse:
+        waiting = count(data["proposals"], "proposal")
+        return f"Not settled, and waiting for a person: {waiting} (`handover review`).\n{last}"
+    return last

@@ -1,1 +1,0 @@
-"""The parts of a brief: its focus, its contents, unmerged work, and its wording."""

@@ -1,0 +1,271 @@
+"""The parts of a report that come from the diff and the commits, whatever the entries say.
+
+A report as plain data.
+
+The report as Markdown that fits a pull request's description.
+"""
+
+from contextlib import suppress
+from itertools import zip_longest
+
+from handover.errors import HandoverError
+from handover.files import decode
+from handover.git import changes, history
+from handover.knowledge.marks import adr_title, section_facts
+from handover.ledger import layout
+from handover.ledger.ids import refs_in
+from handover.ledger.state import ItemState, State
+from handover.maps.chain import MAP_NAMES
+from handover.maps.inventory import validation_scope
+from handover.maps.structure import Aspect, structural_changes
+from handover.model import Field
+from handover.project import LOCAL_FOLDER, Project
+from handover.render import printable, render
+from handover.text import markdown
+from handover.views import ageing, chains
+from handover.views.budget import Budget, fit
+from handover.views.data import Data, account_data, placed_item_data
+from handover.views.places import Places
+from handover.views.report.span import Span
+
+QUESTIONS: dict[Aspect, str] = {
+    "module": "Was a module added or removed?",
+    "owners": "Did ownership change?",
+    "entry points": "Did entry points change?",
+    "dependencies": "Did dependencies between modules change?",
+    "validation": "Did validation commands change?",
+}
+
+
+def contracts(project: Project, span: Span) -> list[Data]:
+    """The configured contracts that were touched, and whether their documents kept up."""
+    return [
+        {
+            "changed": changed,
+            "updated": list(filter(contract.update.match, span.paths)),
+            "expected": contract.update.patterns,
+        }
+        for contract in project.config.contracts
+        if (changed := list(filter(contract.when.match, span.paths)))
+    ]
+
+
+def skips(span: Span) -> list[Data]:
+    """The commits that were excused from having an entry."""
+    return [
+        {"commit": commit.id, "author": commit.author, "subject": commit.subject, "reason": reason}
+        for commit in reversed(span.commits)
+        if (reason := history.skip_reason(commit.message))
+    ]
+
+
+def promoted(project: Project, span: Span) -> list[Data]:
+    """The facts that were added to maps, and the ADRs that were written, by the knowledge pass."""
+    texts = {p: _read(project, p) for p in span.paths if p.endswith(".md")}
+    maps = [path for path in texts if path.rpartition("/")[2] in MAP_NAMES]
+    titles = {path: title for path in texts if (title := adr_title(texts[path]))}
+    if not maps and not titles:
+        return []
+    # A fact or an ADR that has only moved is no news, so the old ones of every file count.
+    before = _texts_before(project, span)
+    known = {fact for text in before for fact in [*section_facts(text), adr_title(text)]}
+    found = [("map", path, fact) for path in maps for fact in section_facts(texts[path])]
+    found += [("adr", path, title) for path, title in titles.items()]
+    return [{"kind": k, "path": path, "text": text} for k, path, text in found if text not in known]
+
+
+def to_validate(project: Project, span: Span) -> list[Data]:
+    """The changed modules and then their dependents, with the commands that test them."""
+    if not layout.work_in(project, span.paths):
+        return []
+    return [step._asdict() for step in validation_scope(project, span.paths)]
+
+
+def map_questions(project: Project, span: Span, *, only_own: bool) -> list[Data]:
+    """Each question with the changes that answer it. `changed` is None if nobody can tell.
+
+    With `only_own`, what other work did to other modules in the meantime is left out.
+    """
+    found = structural_changes(project, span.base) if span.base and span.paths else []
+    if only_own:
+        found = [c for c in found if any(layout.overlaps(c.module, path) for path in span.paths)]
+    questions = []
+    for aspect, question in QUESTIONS.items():
+        answers = [c._asdict() | {"text": c.text} for c in found if c.kind == aspect]
+        changed = bool(answers) if span.base else None
+        questions.append(
+            {"about": aspect, "question": question, "changed": changed, "changes": answers}
+        )
+    return questions
+
+
+def _read(project: Project, path: str) -> str:
+    file = project.root / path
+    return decode(file.read_bytes()) if file.is_file() and not file.is_symlink() else ""
+
+
+def _texts_before(project: Project, span: Span) -> list[str]:
+    listed = changes.between(project.repo, None, span.base, ["*.md"]) if span.base else []
+    paths = set(span.paths)
+    blobs = project.repo.blobs(c.new for c in listed if c.new and c.path in paths)
+    return list(map(decode, blobs.values()))
+
+
+def report(project: Project, state: State, span: Span, *, one_task: bool = False) -> Data:
+    """Everything that a report says, oldest first."""
+    places, records = Places(project), span.records[::-1]
+
+    def live(field: Field) -> list[Data]:
+        return list(map(placed_item_data, state.live(field, records)))
+
+    return {
+        "title": span.title,
+        "base": span.base,
+        "commits": len(span.commits),
+        "agents": sorted({record.entry.agent for record in records}),
+        "modules": _modules(places, span),
+        "decisions": _decisions(state, span),
+        "rules": live("rules"),
+        "warnings": live("warnings"),
+        "contracts": contracts(project, span),
+        "validation": _validation(places, state.live("validation", records)),
+        "unverified": live("unverified"),
+        "validation_scope": to_validate(project, span),
+        "opened": list(map(placed_item_data, state.backlog(records))),
+        "closed": list(map(placed_item_data, _closed(state, span))),
+        "older_open": _older_open(places, state, span),
+        "promoted": promoted(project, span),
+        "proposed": live("proposed"),
+        "undecided_facts": _undecided_facts(project),
+        "skips": skips(span),
+        "map_questions": map_questions(project, span, only_own=one_task),
+    }
+
+
+def _modules(places: Places, span: Span) -> list[Data]:
+    """A module that has changes and no entry is listed too, as is the reverse."""
+    entries: dict[str, list[Data]] = {}
+    places.follow(span.records)
+    for record in reversed(span.records):
+        entries.setdefault(places.module(record), []).append(account_data(places, record))
+    files: dict[str, list[str]] = {}
+    for path in span.paths:
+        if not layout.is_managed(path):
+            files.setdefault(places.project.module_of(path), []).append(path)
+    return [
+        {"module": module, "entries": entries.get(module, []), "files": files.get(module, [])}
+        for module in sorted({*entries, *files}, key=lambda module: (module not in entries, module))
+    ]
+
+
+def _decisions(state: State, span: Span) -> list[Data]:
+    rivals = chains.rival_refs(state)
+    return [
+        placed_item_data(decision)
+        | {
+            "replaces": list(map(placed_item_data, chains.predecessors(state, decision))),
+            "rivals": rivals.get(decision.ref, []),
+        }
+        for decision in state.items("decisions", span.records[::-1])
+        if decision.status != "struck"
+    ]
+
+
+def _validation(places: Places, runs: list[ItemState]) -> list[Data]:
+    marks = ageing.marks(places, runs, changes.uncommitted(places.project.repo)) if runs else {}
+    return [placed_item_data(run) | {"marks": marks[run.ref]} for run in runs]
+
+
+def _closed(state: State, span: Span) -> list[ItemState]:
+    own = {record.entry.id for record in span.records}
+    links = (link for r in span.records for link in (*r.entry.closes, *r.entry.supersedes))
+    refs = [*span.ticked, *(ref for link in links for ref in refs_in(link))]
+    ids = own | {ref.partition(".")[0] for ref in refs}
+    return [
+        todo
+        for todo in state.items("backlog", (r for r in state.records[::-1] if r.entry.id in ids))
+        if todo.status in ("closed", "superseded")
+        and (
+            todo.ref in span.ticked
+            or not own.isdisjoint(record.entry.id for record in (todo.record, *todo.ended_by))
+        )
+    ]
+
+
+def _older_open(places: Places, state: State, span: Span) -> int:
+    """How many to-dos of other entries are open in the modules that these worked in."""
+    own = {record.entry.id for record in span.records}
+    modules = {places.module(record) for record in span.records}
+    others = (r for r in state.records if r.entry.id not in own and places.module(r) in modules)
+    return len(state.live("backlog", others))
+
+
+def _undecided_facts(project: Project) -> int:
+    """Only their number: nobody has accepted them, and a report is made to be published."""
+    if (project.root / LOCAL_FOLDER / "proposals").is_dir():
+        from handover.knowledge import store
+
+        with suppress(HandoverError):
+            if stored := store.find(project):
+                return sum(choice.status == "undecided" for choice in stored.proposal.choices)
+    return 0
+
+
+LIMIT = Budget(utf8_bytes=63_000)
+"""GitHub takes 65,536 characters, and a browser's form sends each line ending as two."""
+
+_LISTS = (
+    "warnings",
+    "unverified",
+    "decisions",
+    "rules",
+    "contracts",
+    "validation",
+    "validation_scope",
+    "opened",
+    "closed",
+    "promoted",
+    "proposed",
+    "skips",
+)
+_MOST_ROWS = 1500
+_LONGEST_ROW = 8000
+
+
+def as_markdown(project: Project, report: Data, limit: Budget = LIMIT) -> str:
+    """Past the limit, whole lines go, each section's oldest first, and the end says how many."""
+    modules = report["modules"]
+    newest_first = [report[name][:: 1 if name == "opened" else -1] for name in _LISTS]
+    entries = sorted((e for m in modules for e in m["entries"]), key=lambda e: e["time"])
+    answers = [change for question in report["map_questions"] for change in question["changes"]]
+    turns = zip_longest(modules, entries[::-1], answers, *newest_first)
+    rows = [row for turn in turns for row in turn if row]
+
+    def show(shown: list[Data]) -> str:
+        ids = set(map(id, shown))
+
+        def kept(listed: list[Data]) -> list[Data]:
+            return [row for row in listed if id(row) in ids]
+
+        context = report | {name: kept(report[name]) for name in _LISTS}
+        context["modules"] = [
+            module | {"entries": kept(module["entries"]), "entry_count": len(module["entries"])}
+            for module in modules
+            if id(module) in ids or kept(module["entries"])
+        ]
+        context["map_questions"] = [
+            question | {"changes": kept(question["changes"])}
+            for question in report["map_questions"]
+        ]
+        context |= {"entry_count": len(entries), "left_out": len(rows) - len(shown)}
+        context["totals"] = {name: len(report[name]) for name in _LISTS}
+        return printable(render("report.md.j2", project.root, **context, **markdown.HELPERS))
+
+    if len(rows) <= _MOST_ROWS and limit.allows(text := show(rows)):
+        return text
+    modest = [row for row in rows if _size(row) <= _LONGEST_ROW]
+    return show(fit(modest[:_MOST_ROWS], show, limit))
+
+
+def _size(row: Data) -> int:
+    return sum(len(value) for value in row.values() if isinstance(value, str))
