@@ -4,7 +4,7 @@ RUNS := .venv/.runs
 TESTS := .venv/.tests
 LINTS := .venv/.lints
 
-.PHONY: demo test lint format docs test-installed test-managers test-agents test-browser bench
+.PHONY: demo test lint format docs test-installed test-managers test-agents test-browser bench corpus
 
 demo: $(RUNS)
 	PATH="$(CURDIR)/$(BIN):$$PATH" sh demo/play.sh
@@ -45,6 +45,10 @@ test-browser: $(TESTS)
 
 bench: $(RUNS)
 	$(BIN)/python benchmarks/speed.py
+
+# The public transcripts, logs and repositories that benchmarks/keys/ describes. Needs GitHub.
+corpus:
+	$(PYTHON) benchmarks/corpus.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

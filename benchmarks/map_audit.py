@@ -1,10 +1,9 @@
 """Score `handover map audit` on labelled repositories, and print the table in docs/maps.md.
 
-    python benchmarks/map_audit.py LABELS.json CLONES [--ctxlint PROGRAM] [--runs 3]
+usage: python benchmarks/map_audit.py [--ctxlint PROGRAM] [--runs 3]
 
-LABELS.json is a list of {"repo": "owner/name", "commit", "map_files": [...], "dead": [{"file",
-"line"}]}. CLONES holds a full clone of each, in a folder called `name` and at that commit.
-Programs run with a throwaway home folder and, through `unshare`, without a network.
+The labels are keys/maps.json. Programs run with a throwaway home folder and, through `unshare`,
+without a network.
 """
 
 import argparse
@@ -14,7 +13,8 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
+
+from corpus import KEYS, clone_name, fetched, read_json
 
 HANDOVER = [sys.executable, "-m", "handover", "map", "audit", "--json"]
 CTXLINT_OPTIONS = ["--depth", "10", "--format", "json"]
@@ -70,8 +70,6 @@ def row(labels, folder, tool, errors, seconds):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("labels", type=Path)
-    parser.add_argument("clones", type=Path)
     parser.add_argument("--ctxlint", help="the path of @yawlabs/ctxlint's program")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
@@ -80,11 +78,8 @@ def main():
         tools.append(("ctxlint", [options.ctxlint, *CTXLINT_OPTIONS], ctxlint_errors))
     print("| Repository | Tool | Dead found | False | In other files | CPU seconds |")
     print("|---|---|---|---|---|---|")
-    for labels in json.loads(options.labels.read_text()):
-        folder = options.clones / labels["repo"].partition("/")[2]
-        head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=folder, text=True)
-        if head.strip() != labels["commit"]:
-            sys.exit(f"{folder} is not at {labels['commit']}")
+    for labels in read_json(KEYS / "maps.json"):
+        folder = fetched(clone_name(labels["repo"], labels["commit"]))
         for tool, command, errors_in in tools:
             output, seconds = timed(command, folder, options.runs)
             print(row(labels, folder, tool, errors_in(output), seconds), flush=True)

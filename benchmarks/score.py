@@ -1,10 +1,9 @@
-#!/usr/bin/env python3
 """Score `handover compact` against labelled transcripts.
 
-usage: score.py CORPUS [--handover COMMAND] [--show ID]
+usage: python benchmarks/score.py [FOLDER] [--handover COMMAND] [--show ID]
 
-CORPUS holds <id>.<ext> transcripts beside <id>.labels.json. Facts count in the order proposed,
-each cut to 400 characters, until 4,000 characters (about 1,000 tokens) are spent.
+It scores the corpus, or a FOLDER of <id>.<ext> transcripts beside <id>.labels.json. Facts count in
+the order proposed, each cut to 400 characters, until 4,000 characters (1,000 tokens) are spent.
 
 retention  weighted share of the labelled durable facts that some proposed fact states
 precision  share of the proposed facts that state a labelled one
@@ -13,12 +12,18 @@ stale      share of the labelled reversed, finished or fixed statements that wer
 
 import argparse
 import json
+import os
 import re
 import shlex
 import subprocess
+import sys
+import tempfile
 from collections import Counter
 from pathlib import Path
 
+from corpus import Labelled, labelled_transcripts
+
+HANDOVER = [sys.executable, "-m", "handover"]
 BUDGET_CHARS = 4000
 FACT_CHARS = 400
 
@@ -73,10 +78,14 @@ def line(name: str, count: Counter[str]) -> str:
 
 def propose(command: list[str], transcript: Path) -> list[str]:
     arguments = ["compact", str(transcript.resolve()), "--json", "--dry-run", "--budget", "1000"]
-    run = subprocess.run(command + arguments, capture_output=True, text=True, check=False)
+    # Inside a repository, compact would leave out what that repository's ledger already says.
+    with tempfile.TemporaryDirectory() as empty:
+        environment = {"PATH": os.environ["PATH"], "HOME": empty}
+        run = subprocess.run(
+            command + arguments, cwd=empty, env=environment, capture_output=True, text=True
+        )
     if run.returncode:
-        print(f"{transcript.name}: exit {run.returncode}: {run.stderr.strip()[-200:]}")
-        return []
+        sys.exit(f"{transcript.name}: exit {run.returncode}: {run.stderr.strip()}")
     return within_budget(json.loads(run.stdout)["facts"])
 
 
@@ -92,11 +101,9 @@ def explain(texts: list[str], labels: dict) -> None:
             print(f"  MISSED ({fact['kind']}, weight {fact['weight']}) {fact['statement']}")
 
 
-def score(corpus: Path, command: list[str], show: str | None = None) -> Counter[str]:
+def score(corpus: list[Labelled], command: list[str], show: bool) -> Counter[str]:
     total: Counter[str] = Counter()
-    for key in sorted(corpus.glob(f"{show or '*'}.labels.json")):
-        labels = json.loads(key.read_text(encoding="utf-8"))
-        transcript = next(path for path in corpus.glob(f"{labels['id']}.*") if path != key)
+    for transcript, labels in corpus:
         texts = propose(command, transcript)
         count = tally(texts, labels)
         total += count
@@ -106,10 +113,19 @@ def score(corpus: Path, command: list[str], show: str | None = None) -> Counter[
     return total
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", type=Path, help="the folder of transcripts and labels")
-    parser.add_argument("--handover", default="handover", help="the command to run")
+    parser.add_argument("folder", type=Path, nargs="?", help="your own transcripts and labels")
+    parser.add_argument("--handover", type=shlex.split, default=HANDOVER, help="the command to run")
     parser.add_argument("--show", metavar="ID", help="explain one transcript, fact by fact")
     options = parser.parse_args()
-    print(line("all", score(options.corpus, shlex.split(options.handover), options.show)))
+    corpus = labelled_transcripts(options.folder)
+    if options.show:
+        corpus = [each for each in corpus if each.labels["id"] == options.show]
+        if not corpus:
+            parser.error(f"no transcript has the id {options.show!r}")
+    print(line("all", score(corpus, options.handover, show=bool(options.show))))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,9 +1,8 @@
-#!/usr/bin/env python3
 """Fit the extractor's weight tables to labelled transcripts, and measure it on those left out.
 
-usage: train.py CORPUS [--write]
+usage: python benchmarks/train.py [FOLDER] [--write]
 
-CORPUS is the folder that score.py takes. Each transcript is scored with weights fitted to the
+It takes the same transcripts as score.py. Each transcript is scored with weights fitted to the
 others. --write then fits all of them and replaces the tables in the package.
 Needs scikit-learn, which the product does not.
 """
@@ -14,6 +13,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from corpus import Labelled, labelled_transcripts
 from score import line, states, tally, within_budget
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -35,18 +35,17 @@ class Example(NamedTuple):
     weight: float
 
 
-class Labelled(NamedTuple):
+class Sample(NamedTuple):
     transcript: Transcript
     labels: dict
     durable: list[Example]
     stale: list[Example]
 
 
-def load(key: Path) -> Labelled:
-    labels = json.loads(key.read_text(encoding="utf-8"))
-    path = next(path for path in key.parent.glob(f"{labels['id']}.*") if path != key)
+def load(labelled: Labelled) -> Sample:
+    path, labels = labelled
     transcript = read_transcript(path)
-    return Labelled(transcript, labels, *examples(Conversation(transcript), labels))
+    return Sample(transcript, labels, *examples(Conversation(transcript), labels))
 
 
 def examples(conversation: Conversation, labels: dict) -> tuple[list[Example], list[Example]]:
@@ -80,7 +79,7 @@ def shares(statements: list[Statement], labels: list[dict]) -> dict[Statement, f
     return found
 
 
-def fit(corpus: list[Labelled]) -> Weights:
+def fit(corpus: list[Sample]) -> Weights:
     return Weights(
         durable=regress([example for each in corpus for example in each.durable], freedom=0.06),
         stale=regress([example for each in corpus for example in each.stale], freedom=0.5),
@@ -97,19 +96,19 @@ def regress(examples: list[Example], freedom: float) -> dict[str, float]:
     return {name: round(float(weight), 2) for name, weight in sorted(table.items())}
 
 
-def measure(labelled: Labelled, weights: Weights) -> Counter[str]:
-    facts = extract(labelled.transcript, weights).facts
-    return tally(within_budget([{"text": fact.text} for fact in facts]), labelled.labels)
+def measure(sample: Sample, weights: Weights) -> Counter[str]:
+    facts = extract(sample.transcript, weights).facts
+    return tally(within_budget([{"text": fact.text} for fact in facts]), sample.labels)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpus", type=Path, help="the folder of transcripts and labels")
+    parser.add_argument("folder", type=Path, nargs="?", help="your own transcripts and labels")
     parser.add_argument("--write", action="store_true", help="replace the shipped tables")
     options = parser.parse_args()
-    corpus = [load(key) for key in sorted(options.corpus.glob("*.labels.json"))]
+    corpus = [load(labelled) for labelled in labelled_transcripts(options.folder)]
     if len(corpus) < 2:
-        parser.error(f"{options.corpus} holds fewer than two *.labels.json files")
+        parser.error("leaving one transcript out needs at least two")
     total: Counter[str] = Counter()
     for left_out in corpus:
         count = measure(left_out, fit([each for each in corpus if each is not left_out]))
