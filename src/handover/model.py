@@ -1,4 +1,4 @@
-"""Entries and their items.
+"""Entries, their items, and the table of item kinds.
 
 These are named tuples because hooks load them on every commit, and importing `dataclasses`
 would add a fifth to a hook's time.
@@ -8,8 +8,26 @@ from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
+REDACTED = "[REDACTED]"
+UNDATED = datetime.fromtimestamp(0, UTC)
+
 Priority = Literal["high", "normal", "low"]
 PRIORITIES: tuple[Priority, ...] = ("high", "normal", "low")
+PRIORITY_WORDS: dict[str, Priority] = {
+    "high": "high",
+    "urgent": "high",
+    "critical": "high",
+    "p0": "high",
+    "p1": "high",
+    "normal": "normal",
+    "medium": "normal",
+    "p2": "normal",
+    "low": "low",
+    "optional": "low",
+    "nice to have": "low",
+    "p3": "low",
+}
+"""What people and models call each priority, in lower case."""
 
 Field = Literal[
     "decisions",
@@ -22,25 +40,176 @@ Field = Literal[
     "closes",
     "supersedes",
 ]
-REF_LETTERS: dict[Field, str] = {
-    "decisions": "d",
-    "rules": "r",
-    "backlog": "t",
-    "warnings": "w",
-    "validation": "v",
-    "unverified": "u",
-    "proposed": "p",
-}
-"""The fields whose items have refs: `k3x9q2mf.t2` is the second to-do of entry `k3x9q2mf`."""
-LINK_FIELDS: tuple[Field, ...] = ("closes", "supersedes")
-LIST_FIELDS: tuple[Field, ...] = (*REF_LETTERS, *LINK_FIELDS)
+Role = Literal["caution", "knowledge", "work", "evidence", "proposal", "link"]
 
-REDACTED = "[REDACTED]"
-UNDATED = datetime.fromtimestamp(0, UTC)
+
+class Kind(NamedTuple):
+    """One kind of item, and what it is called wherever it is written or shown."""
+
+    field: Field
+    """The attribute of `Entry` that holds the items, and their key in JSON."""
+    role: Role
+    """How views treat it. They list the live items of every `caution` and `knowledge` kind.
+    The text of a `link` is a ref to another item or entry."""
+    emoji: str
+    label: str
+    """As a ledger shows it."""
+    flag: str
+    """The flag of `add` and `amend`, without its dashes."""
+    argument: str
+    """The argument of the MCP tools."""
+    help: str
+    synonyms: tuple[str, ...] = ()
+    """Other labels that people type."""
+    letter: str = ""
+    """In refs: `k3x9q2mf.t2` is the second to-do of entry `k3x9q2mf`. A link has no ref."""
+    noun: str = ""
+    """What one item is called, and its `kind` in JSON."""
+    counted_as: str = ""
+    """What to say after a number, where the noun will not do."""
+    title: str = ""
+    """The heading of a list of them."""
+    always_listed: bool = False
+    """Whether a ledger shows even a single item as a list under the label."""
+
+    @property
+    def keys(self) -> tuple[str, ...]:
+        """The keys that `--from` accepts."""
+        names = (self.field, self.argument, self.flag, self.label.lower().replace(" ", "_"))
+        return tuple(name for name in dict.fromkeys(names) if name.isidentifier())
+
+
+_KINDS = (
+    Kind(
+        field="decisions",
+        role="knowledge",
+        emoji="💡",
+        label="Decision & Rationale",
+        synonyms=("Decisions & Rationale", "Decision", "Decisions"),
+        flag="decision",
+        argument="decisions",
+        help="A choice that was made.",
+        letter="d",
+        noun="decision",
+        title="Decisions",
+        always_listed=True,
+    ),
+    Kind(
+        field="rules",
+        role="knowledge",
+        emoji="📏",
+        label="Rules",
+        synonyms=("Rule",),
+        flag="rule",
+        argument="rules",
+        help="What must stay true.",
+        letter="r",
+        noun="rule",
+        title="Rules",
+    ),
+    Kind(
+        field="backlog",
+        role="work",
+        emoji="⏳",
+        label="Unfinished Work (Backlog for Next Agent)",
+        synonyms=("Unfinished", "Backlog", "Todo", "Todos", "To do", "Next steps"),
+        flag="todo",
+        argument="todos",
+        help="Unfinished work. It may start with [high] or [low].",
+        letter="t",
+        noun="to-do",
+        title="Backlog",
+        always_listed=True,
+    ),
+    Kind(
+        field="warnings",
+        role="caution",
+        emoji="⚠️",
+        label="Warning",
+        synonyms=("Warnings",),
+        flag="warning",
+        argument="warnings",
+        help="What will bite the next session.",
+        letter="w",
+        noun="warning",
+        title="Warnings",
+    ),
+    Kind(
+        field="validation",
+        role="evidence",
+        emoji="🧪",
+        label="Validation",
+        synonyms=("Validated",),
+        flag="validated",
+        argument="validated",
+        help="A command that was run, and its result.",
+        letter="v",
+        noun="validation",
+        title="Validation",
+    ),
+    Kind(
+        field="unverified",
+        role="caution",
+        emoji="❓",
+        label="Not verified",
+        synonyms=("Unverified",),
+        flag="unverified",
+        argument="unverified",
+        help="What was not checked.",
+        letter="u",
+        noun="not verified",
+        counted_as="unverified item",
+        title="Not verified",
+    ),
+    Kind(
+        field="proposed",
+        role="proposal",
+        emoji="📬",
+        label="Proposed",
+        flag="proposed",
+        argument="proposed",
+        help="A change to a map or an ADR that waits for a person.",
+        letter="p",
+        noun="proposed",
+        counted_as="proposal",
+        title="Proposed",
+    ),
+    Kind(
+        field="closes",
+        role="link",
+        emoji="🏁",
+        label="Closes",
+        flag="closes",
+        argument="closes",
+        help="An item that this work finishes.",
+    ),
+    Kind(
+        field="supersedes",
+        role="link",
+        emoji="🔁",
+        label="Supersedes",
+        flag="supersedes",
+        argument="supersedes",
+        help="An item that this entry replaces.",
+    ),
+)
+KINDS: dict[Field, Kind] = {kind.field: kind for kind in _KINDS}
+"""Every kind, in the order in which an entry lists them."""
+
+
+def fields_with(*roles: Role) -> tuple[Field, ...]:
+    """Return the fields whose kind has one of these roles, role by role."""
+    return tuple(kind.field for role in roles for kind in _KINDS if kind.role == role)
+
+
+LIST_FIELDS = tuple(KINDS)
+LINK_FIELDS = fields_with("link")
+REF_LETTERS: dict[Field, str] = {kind.field: kind.letter for kind in _KINDS if kind.letter}
+"""The fields whose items have refs."""
 
 
 class Item(NamedTuple):
-    """One element of a list field. Under `closes` and `supersedes` the text is a ref."""
+    """One element of a list field."""
 
     text: str
     why: str = ""
@@ -49,6 +218,14 @@ class Item(NamedTuple):
     struck: bool = False
     commit: str = ""
     """For a validation, what HEAD was when it ran."""
+
+    def texts(self) -> tuple[str, ...]:
+        """Return all that the item's writer said."""
+        return self.text, self.why
+
+    def with_texts(self, change: Callable[[str], str]) -> "Item":
+        """Return the item with each of its texts changed."""
+        return self._replace(text=change(self.text), why=change(self.why))
 
 
 class Entry(NamedTuple):
@@ -99,24 +276,24 @@ class Entry(NamedTuple):
         return self._replace(**{field: items})  # type: ignore[arg-type]
 
     def numbered(self, field: Field) -> Iterator[tuple[str, Item]]:
-        """A field's items, each with its ref."""
+        """Yield a field's items, each with its ref."""
         for position, item in enumerate(self.items(field), 1):
             yield f"{self.id}.{REF_LETTERS[field]}{position}", item
 
     def texts(self) -> Iterator[tuple[str, str]]:
-        """All that the entry's writer said, as (field, text)."""
+        """Yield all that the entry's writer said, as (field, text)."""
         yield from (("agent", self.agent), ("task", self.task), ("completed", self.completed))
         yield from (("scope", path) for path in self.scope)
         for field in LIST_FIELDS:
             for item in self.items(field):
-                yield from ((field, item.text), (field, item.why))
+                yield from ((field, text) for text in item.texts())
         yield from (("notes", text) for text in (self.notes, self.unknown, self.remarks))
 
     def with_texts(self, change: Callable[[str], str]) -> "Entry":
-        """The entry with each of its texts changed."""
+        """Return the entry with each of its texts changed."""
         entry = self
         for field in LIST_FIELDS:
-            items = (i._replace(text=change(i.text), why=change(i.why)) for i in self.items(field))
+            items = (item.with_texts(change) for item in self.items(field))
             entry = entry.with_items(field, tuple(items))
         return entry._replace(
             agent=change(self.agent),
