@@ -4,7 +4,17 @@ import pytest
 
 from handover.errors import HandoverError
 from handover.install.plan import Edit, apply_all, edit
-from handover.text.marked import HASH, HTML, has_block, with_block, without_block
+from handover.text.marked import (
+    HASH,
+    HTML,
+    KNOWLEDGE,
+    SET_UP,
+    find_blocks,
+    has_block,
+    holds_only_blocks,
+    with_block,
+    without_block,
+)
 
 
 def test_a_block_comes_out_byte_for_byte():
@@ -31,6 +41,35 @@ def test_lines_added_after_the_block_stay():
 
 def test_a_block_keeps_the_files_line_endings():
     assert "\n" not in with_block("mine\r\n", "one\ntwo").replace("\r\n", "")
+
+
+@pytest.mark.parametrize("markers", [SET_UP, KNOWLEDGE])
+@pytest.mark.parametrize(
+    ("text", "blocks"),
+    [
+        ("\ufeff<!-- {0} -->\r\n<!-- {1} -->\r\n", [(0, 1)]),
+        ("\t<!-- {0} -->\n  <!-- {1} -->", [(0, 1)]),
+        ("<!-- {1} -->\n<!-- {0} -->\n<!-- {1} -->", [(1, 2)]),
+        ("<!-- {0} -->\n<!-- {1} -->\nmine\n<!-- {0} -->\n<!-- {1} -->", [(0, 1), (3, 4)]),
+        ("<!-- {0}ning -->\nSee `<!-- {0} -->`.", []),
+    ],
+    ids=["saved on Windows", "indented", "a stray end", "two after a merge", "only alike"],
+)
+def test_every_kind_of_block_is_found_by_one_rule(markers, text, blocks):
+    assert find_blocks(text.format(*markers).split("\n"), markers) == blocks
+
+
+def test_text_after_a_lost_end_marker_never_joins_the_next_block():
+    with pytest.raises(HandoverError, match="line 1: `handover:begin` has no"):
+        without_block("# handover:begin\nmine\n" + with_block(None, "ours"))
+
+
+def test_only_a_file_with_nothing_of_the_users_holds_only_blocks():
+    block = with_block(None, "ours", HTML)
+    assert holds_only_blocks(f"\ufeff\n{block}\n")
+    assert not holds_only_blocks(f"{block}mine\n{block}")
+    assert not holds_only_blocks("<!-- handover:begin -->\nmine\n")
+    assert not holds_only_blocks("")
 
 
 def test_a_lost_end_marker_is_named(tmp_path):

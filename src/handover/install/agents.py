@@ -167,7 +167,7 @@ def _with_default(text: str, place: Place, key: str, value: object) -> str:
 
 
 def _wrong_shape(what: str, wanted: str) -> HandoverError:
-    return HandoverError(f": {what} is not {wanted}", hint="Fix the file and run this again.")
+    return HandoverError(f"{what} is not {wanted}", hint="Fix the file and run this again.")
 
 
 def _our_handlers(value: object, place: Place) -> Iterator[Place]:

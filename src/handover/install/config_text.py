@@ -38,7 +38,8 @@ def load_json(text: str) -> Any:
         return json.loads(_bare(text))
     except json.JSONDecodeError as error:
         raise HandoverError(
-            f":{error.lineno}: not valid JSON: {error.msg}",
+            f"not valid JSON: {error.msg}",
+            line=error.lineno,
             hint="Fix the file and run this again. Comments may stay; a trailing comma may not.",
         ) from error
 
@@ -148,7 +149,7 @@ def load_toml(text: str) -> dict[str, Any]:
         return tomllib.loads(text.removeprefix(_BOM))
     except tomllib.TOMLDecodeError as error:
         raise HandoverError(
-            f": not valid TOML: {error}", hint="Fix the file and run this again."
+            f"not valid TOML: {error}", hint="Fix the file and run this again."
         ) from error
 
 
@@ -162,7 +163,7 @@ def with_table(text: str, outer: str, name: str, table: Payload) -> str:
         load_toml(text)
     except HandoverError as error:
         raise HandoverError(
-            f": `{outer}` is written inline, so no table can be added to it",
+            f"`{outer}` is written inline, so no table can be added to it",
             hint=f"Write each of its tables as `[{outer}.NAME]` and run this again.",
         ) from error
     return text

@@ -15,7 +15,7 @@ from handover.errors import HandoverError
 from handover.install.commands import shell_command
 from handover.install.plan import read_text
 from handover.render import one_line
-from handover.text.marked import BEGIN, has_block, insert_block, without_block
+from handover.text.marked import SET_UP, has_block, insert_block, without_block
 
 HOOKS = ("commit-msg", "pre-push")
 
@@ -68,9 +68,10 @@ def unregistered(text: str | None, suffix: str) -> str | None:
         with suppress(YAMLError, tomllib.TOMLDecodeError):
             if _differ_only_in_ours(text, candidate, suffix):
                 return candidate
-    line = text.count("\n", 0, text.index(BEGIN)) + 1
+    line = text.count("\n", 0, text.index(SET_UP.begin)) + 1
     raise HandoverError(
-        f":{line}: other settings depend on the lines between handover's markers",
+        "other settings depend on the lines between handover's markers",
+        line=line,
         hint="Delete the markers and the `handover` entries by hand, then run this again.",
     )
 
@@ -101,7 +102,7 @@ def _register_pre_commit(text: str, suffix: str, hook: str) -> str:
     message = ' "${1:-$(git rev-parse --git-path COMMIT_EDITMSG)}"' * (hook == "commit-msg")
     # pre-commit has run our own script by now, if there is one. See `hooks.script_of`.
     command = (
-        f'grep -qs {BEGIN} "$(git rev-parse --git-path hooks)/{hook}.legacy" && exit; '
+        f'grep -qs {SET_UP.begin} "$(git rev-parse --git-path hooks)/{hook}.legacy" && exit; '
         + shell_command(f"hook {hook}{message}")
     )
     entry = _folded(f"sh -c '{command}' sh", 8)

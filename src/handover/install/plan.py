@@ -136,8 +136,7 @@ def edit(
     try:
         new = change(old)
     except HandoverError as error:
-        if error.message.startswith(":"):
-            raise HandoverError(f"{path}{error.message}", hint=error.hint) from error
+        error.path = error.path or str(path)
         raise
     return [] if new == old else [Edit(path, old, new, purpose, executable)]
 

@@ -18,11 +18,11 @@ from handover.model import Field
 from handover.project import Project
 from handover.render import one_line, render
 from handover.secrets import redact
+from handover.text.marked import holds_only_blocks
 
 _MOST_ROWS = 40
 _MOST_ITEMS = 8
 _LONGEST_QUOTE = 200
-_OUR_BLOCK = r"(?s)<!-- handover:begin\b.*<!-- handover:end\b[^>]*>"
 
 
 class Specialist(NamedTuple):
@@ -51,7 +51,9 @@ class Draft:
         files = {self._map_of(f): self._local(f) if f else self._root() for f in folders} | {**more}
         new = {path: text for path, text in files.items() if not self._exists(path)}
         if block := self._lone_block():
-            new[ROOT_MAP] = f"{files[ROOT_MAP]}\n".replace("\n", newline_of(block)) + block
+            new[ROOT_MAP] = f"{files[ROOT_MAP]}\n".replace(
+                "\n", newline_of(block)
+            ) + block.removeprefix("\ufeff")
         for path in new:
             self.project.inside(path)
         for path, text in () if dry_run else new.items():
@@ -77,7 +79,7 @@ class Draft:
         """The root map's text if it is only the block that `init` wrote, which is no map yet."""
         file = self.project.root / ROOT_MAP
         text = decode(file.read_bytes()) if file.is_file() and not file.is_symlink() else ""
-        return text if re.fullmatch(_OUR_BLOCK, text.strip()) else ""
+        return text if holds_only_blocks(text) else ""
 
     def _root(self) -> str:
         inventory = self.inventory
