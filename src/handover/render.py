@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from functools import cache
+from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,12 +21,12 @@ _UNPRINTABLE = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\u
 
 
 def estimate_tokens(text: str) -> int:
-    return -(-len(text) // CHARACTERS_PER_TOKEN)
+    return ceil(len(text) / CHARACTERS_PER_TOKEN)
 
 
 def printable(text: str) -> str:
     """Text that cannot steer a terminal."""
-    if text.isascii() and "".join(text.split("\n")).isprintable():
+    if text.isascii() and text.replace("\n", "").isprintable():
         return text
     return re.sub(_UNPRINTABLE, "\ufffd", text.replace("\r\n", "\n"))
 
@@ -111,7 +112,7 @@ def _compiled_templates() -> "BytecodeCache":
     """Kept beside Python's own bytecode, which a user's repository cannot write to."""
     from jinja2.bccache import Bucket, FileSystemBytecodeCache
 
-    class Optional(FileSystemBytecodeCache):
+    class BestEffortCache(FileSystemBytecodeCache):
         def dump_bytecode(self, bucket: Bucket) -> None:
             with suppress(OSError):
                 super().dump_bytecode(bucket)
@@ -120,4 +121,4 @@ def _compiled_templates() -> "BytecodeCache":
             # The options above change what a template compiles to.
             return super().get_source_checksum(f"{Path(__file__).stat().st_mtime_ns} {source}")
 
-    return Optional(str(Path(__file__).with_name("__pycache__")))
+    return BestEffortCache(str(Path(__file__).with_name("__pycache__")))

@@ -6,7 +6,7 @@ import pytest
 from handover.git import walk
 from handover.ledger.state import State, read_state
 from handover.ledger.write import now
-from handover.views.ageing import Recent
+from handover.views.ageing import RecentCommits
 
 INVOICE = "packages/billing/invoice.py"
 
@@ -233,7 +233,7 @@ def test_a_scope_is_read_as_the_person_who_typed_it_meant_it(book, ledger, scope
 def test_remembered_commits_say_what_git_says_and_spare_asking_it(book, monkeypatch):
     def learn():
         project = book.project()
-        recent = Recent(project, project.repo.head, 3)
+        recent = RecentCommits(project, project.repo.head, 3)
         paths = {INVOICE, "packages/auth"}
         facts = recent.files_changed(paths), recent.lines_changed(recent.steps, paths)
         recent.save()

@@ -10,12 +10,12 @@ from handover.knowledge.marks import ADR_MARK, with_fact
 from handover.model import Item
 from handover.text.markdown import code, inline
 from handover.views.report.build import as_markdown, report
-from handover.views.report.span import choose
+from handover.views.report.span import find_span
 
 
 def report_of(book, **options):
     project, state = book.opened()
-    data = report(project, state, choose(project, state, **options))
+    data = report(project, state, find_span(project, state, **options))
     return data, as_markdown(project, data)
 
 

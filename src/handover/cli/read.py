@@ -171,20 +171,20 @@ def report(
     from handover.project import Project
     from handover.views.report.build import as_markdown, report
     from handover.views.report.html import write_html
-    from handover.views.report.span import choose
+    from handover.views.report.span import find_span
 
     project = Project.open()
     state = _read(project)
     if html:
         narrowed = base or since or task
-        span = choose(project, state, base=base, since=since, task=task) if narrowed else None
+        span = find_span(project, state, base=base, since=since, task=task) if narrowed else None
         write_html(project, state, span, html)
         if as_json:
             output.show_json({"path": str(html)})
         else:
             output.tell(f"Wrote {html}")
         return
-    span = choose(project, state, base=base, since=since, task=task)
+    span = find_span(project, state, base=base, since=since, task=task)
     data = report(project, state, span, one_task=bool(task))
     if as_json:
         output.show_json(data)

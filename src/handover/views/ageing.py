@@ -1,8 +1,7 @@
-"""The newest commits. What one changed never changes, so git is asked only about new ones.
+"""Marks of age: what has happened to an item's scope since the item was written.
 
-Which commits came after an item, and how much they changed its scope.
-
-What has happened to an entry's scope since it was written.
+`marks` words them, `LaterWork` finds the commits that came after each item, and `RecentCommits`
+remembers what git said about those commits.
 """
 
 from bisect import bisect_left
@@ -25,6 +24,21 @@ from handover.views.branch import heading_of
 from handover.views.places import Cover, Places, homes_of, plain, with_folders
 
 _BLOBS_AT_ONCE = 40
+WINDOW = 500
+"""How many of the newest commits are looked at."""
+MANY_COMMITS = 10
+FEW_LINES, MANY_LINES = 20, 500
+_BYTES_PER_LINE = 40
+
+
+class LaterChanges(NamedTuple):
+    """What the commits after an item did to its scope."""
+
+    commits: int
+    much: bool
+    """Whether there were many commits, or a few that rewrote the scope."""
+    committed: bool
+    """Whether the commit that added the item was among those looked at."""
 
 
 class Mention(NamedTuple):
@@ -36,18 +50,210 @@ class Mention(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Without the text, which may be redacted one day."""
+        """A digest of the path and text. The text is not stored, as it may be redacted later."""
         return digest(f"{self.path}\0{self.text}")
 
 
-class Recent:
+def marks(
+    places: Places, items: Sequence[ItemState], uncommitted: Sequence[str] = ()
+) -> dict[str, list[str]]:
+    """Return, by ref, the phrases that tell how each item has aged."""
+    places.follow(item.record for item in items)
+    answers = _later_changes(places, items)
+    found: dict[str, list[str]] = {}
+    for item in items:
+        scope, since = places.scope(item.record), answers[item.ref]
+        words = found[item.ref] = []
+        if places.gone(item.record):
+            words.append("scope is gone")
+        elif moved := set(places.now(scope)) - {*map(plain, scope), places.module(item.record)}:
+            words.append(f"scope moved to {listing(sorted(moved), 2)}")
+        if item.field == "validation":
+            # Until its entry is committed, what is uncommitted is the work that was validated.
+            settled = since.committed or item.record.path not in uncommitted
+            edited = settled and _work_within(places.project, uncommitted, places.ever(scope))
+            if since.commits or edited:
+                words.append("outdated by later work")
+        elif since.much and places.now(scope):
+            words.append(f"scope changed much since, in {count(since.commits, 'commit')}")
+    return found
+
+
+def _later_changes(places: Places, items: Sequence[ItemState]) -> dict[str, LaterChanges]:
+    """Return `LaterWork`'s answers, which are cached until HEAD moves."""
+    if not places.tip or not items:
+        return {item.ref: LaterChanges(0, False, False) for item in items}
+    store = Cache(places.project)
+    saved = store.load("ageing")
+    version = f"{places.tip} {places.project.config.exempt.patterns}"
+    known = saved["items"] if saved.get("key") == version else {}
+    keys = {item.ref: _cache_key(places, item) for item in items}
+    if unknown := [item for item in items if keys[item.ref] not in known]:
+        answers = LaterWork(places, places.tip, unknown).answers()
+        known |= {keys[ref]: since for ref, since in answers.items()}
+        store.save("ageing", {"key": version, "items": known})
+    return {ref: LaterChanges(*known[key]) for ref, key in keys.items()}
+
+
+def _cache_key(places: Places, item: ItemState) -> str:
+    """All that an item's answer depends on, apart from HEAD."""
+    entry = item.record.entry
+    scope = places.ever(places.scope(item.record))
+    return f"{item.ref} {entry.written} {item.item.commit} {item.record.path} {scope}"
+
+
+class LaterWork:
+    """Finds the commits that did work in each item's scope after the item was committed."""
+
+    def __init__(self, places: Places, tip: str, items: list[ItemState]) -> None:
+        self.project, self.tip, self.items = places.project, tip, items
+        # The whole repository always changes: that outdates a validation, and nothing else.
+        self.scopes = {
+            i.ref: [p for p in places.ever(places.scope(i.record)) if p != "." or _is_validation(i)]
+            for i in items
+        }
+        self.recent = RecentCommits(self.project, tip, WINDOW)
+        self.steps = self.recent.steps
+        homes = (path for item in items for path in homes_of(item.record))
+        paths = {layout.PENDING.rstrip("/"), *self._scopes_of(items), *homes}
+        self.changing: defaultdict[str, set[str]] = defaultdict(set)
+        """By file, the commits that changed it."""
+        for id, files in self.recent.files_changed(paths).items():
+            for file in files:
+                self.changing[file].add(id)
+        self.working: defaultdict[str, set[str]] = defaultdict(set)
+        """By file or folder, the commits that did work in it."""
+        self.pending: dict[str, set[str]] = {}
+        """By entry id, the commits that changed its pending file."""
+        wanted = Cover(paths)
+        for path, commits in self.changing.items():
+            if layout.is_pending(path):
+                self.pending[path.removesuffix(".md").rpartition("-")[2]] = commits
+            elif ("." in paths or wanted.overlaps(path)) and layout.work_in(self.project, [path]):
+                for place in (".", *with_folders(path)):
+                    self.working[place] |= commits
+
+    def answers(self) -> dict[str, LaterChanges]:
+        """Return, by ref, what the later commits did to each item's scope."""
+        later: dict[str, set[str]] = {}
+        committed: dict[str, bool] = {}
+        spans = [(item, *self._possibly_later(item)) for item in self.items]
+        self.recent.look_up(
+            mentions[0]
+            for item, ids, _ in spans
+            for mentions in self._possible_additions(item.record, ids)
+        )
+        for item, span, exact in spans:
+            ids, committed[item.ref] = self._certainly_later(item, span, exact=exact)
+            working = (self.working[path] for path in self.scopes[item.ref])
+            later[item.ref] = set[str]().union(*working).intersection(ids)
+        few = [
+            i for i in self.items if not _is_validation(i) and 0 < len(later[i.ref]) < MANY_COMMITS
+        ]
+        rewritten = self._rewritten(few, later)
+        self.recent.save()
+        return {
+            ref: LaterChanges(
+                len(ids), len(ids) >= MANY_COMMITS or ref in rewritten, committed[ref]
+            )
+            for ref, ids in later.items()
+        }
+
+    def _scopes_of(self, items: list[ItemState]) -> set[str]:
+        return {path for item in items for path in self.scopes[item.ref]}
+
+    def _possibly_later(self, item: ItemState) -> tuple[list[str], bool]:
+        """The commits that may be later than an item; and True if by ancestry, not by date."""
+        ran_on, entry = item.item.commit, item.record.entry
+        if ran_on and (start := next((id for id in self.steps if id.startswith(ran_on)), None)):
+            before = _ancestry(self.steps, start)
+            return [id for id in self.steps if id not in before], True
+        # A rebase or a squash has replaced the commit, or the item names none.
+        written = int((entry.written if _is_validation(item) else entry.time).timestamp())
+        return [step.id for step in self.steps.values() if step.time >= written], False
+
+    def _certainly_later(
+        self, item: ItemState, ids: list[str], *, exact: bool
+    ) -> tuple[list[str], bool]:
+        """The commits after the one that added an item; and whether that one was found."""
+        record = item.record
+        if len(ids) == len(self.steps) and self._predates(record, self.steps[ids[-1]]):
+            return ids, True
+        if own := self._adding_commit(record, ids):
+            if exact:
+                return [id for id in ids if id != own], True
+            return ids[: ids.index(own)], True
+        # A typed time has no seconds, so a commit of the same minute may well be the earlier.
+        if not exact and not _has_seconds(record):
+            next_minute = record.entry.time.timestamp() + 60
+            ids = [id for id in ids if self.steps[id].time >= next_minute]
+        return ids, False
+
+    def _adding_commit(self, record: Record, ids: list[str]) -> str | None:
+        """The oldest commit that wrote the entry's pending file, or has the entry in a ledger."""
+        found = set(self.pending.get(record.entry.id, ()))
+        for mentions in self._possible_additions(record, ids):
+            # Usually the first, but another entry may have reached the same ledger before.
+            has = self.recent.has
+            first = 0 if has(mentions[0]) else bisect_left(mentions, True, key=has)
+            found.update(mention.commit for mention in mentions[first : first + 1])
+        return next((id for id in reversed(ids) if id in found), None)
+
+    def _possible_additions(self, record: Record, ids: list[str]) -> list[list[Mention]]:
+        """For each file that may have held the entry, the commits to it, oldest first."""
+        if len(ids) == len(self.steps) and self.steps[ids[-1]].parents:
+            return []
+        if not self.pending.get(record.entry.id, set()).isdisjoint(ids):
+            return []
+        text = _identifying_text(record)
+        by_file = (
+            [Mention(id, path, text) for id in reversed(ids) if id in self.changing[path]]
+            for path in homes_of(record)
+        )
+        return list(filter(None, by_file))
+
+    def _predates(self, record: Record, oldest: Step) -> bool:
+        """Whether an entry that is dated before all these commits also came before them."""
+        mentions = (
+            Mention(oldest.id, path, _identifying_text(record)) for path in homes_of(record)
+        )
+        return bool(oldest.parents) or any(map(self.recent.has, mentions))
+
+    def _rewritten(self, items: list[ItemState], later: dict[str, set[str]]) -> set[str]:
+        """The items in whose scope a few commits changed about as many lines as it has."""
+        repo, commits = self.project.repo, {id for item in items for id in later[item.ref]}
+        lines: dict[str, dict[str, int]] = {}
+        # A partial clone that is offline cannot count lines.
+        with suppress(GitError):
+            lines = self.recent.lines_changed(commits, self._scopes_of(items))
+        changed = {
+            item.ref: sum(self._total(item, lines.get(id, {})) for id in later[item.ref])
+            for item in items
+        }
+        borderline = [item for item in items if FEW_LINES <= changed[item.ref] < MANY_LINES]
+        sizes = walk.sizes(repo, self.tip, self._scopes_of(borderline)) if borderline else {}
+        small = {
+            i.ref for i in borderline if self._total(i, sizes) <= changed[i.ref] * _BYTES_PER_LINE
+        }
+        return small | {ref for ref, number in changed.items() if number >= MANY_LINES}
+
+    def _total(self, item: ItemState, by_file: dict[str, int]) -> int:
+        files = _work_within(self.project, by_file, self.scopes[item.ref])
+        return sum(by_file[file] for file in files)
+
+
+class RecentCommits:
+    """The newest commits. What one changed never changes, so git is asked only about new ones."""
+
     def __init__(self, project: Project, tip: str, most: int) -> None:
         self.repo, self._cache = project.repo, Cache(project)
         self._saved = self._cache.load("commits")
         known = list(map(Step._make, self._saved.get("steps", [])))
         self.steps = {step.id: step for step in self._walk(known, tip, most)}
         """Newest first."""
-        self._mentions: dict[str, dict[str, bool]] = self._kept(self._saved.get("mentions", {}))
+        self._mentions: dict[str, dict[str, bool]] = self._still_recent(
+            self._saved.get("mentions", {})
+        )
         self._readable = True
 
     def files_changed(self, paths: Collection[str]) -> dict[str, list[str]]:
@@ -59,18 +265,18 @@ class Recent:
 
         # Where a shallow clone ends, a commit seems to change nothing until the clone is deepened.
         commits = [id for id, step in self.steps.items() if step.parents]
-        return self._remembered("files", commits, paths, ask)
+        return self._cached("files", commits, paths, ask)
 
     def lines_changed(
         self, commits: Collection[str], paths: Collection[str]
     ) -> dict[str, dict[str, int]]:
         """By commit and file, the lines added and removed."""
-        return self._remembered(
+        return self._cached(
             "lines", commits, paths, lambda *asked: walk.lines_changed(self.repo, *asked)
         )
 
     def has(self, mention: Mention) -> bool:
-        """Where git cannot tell, it is taken to be so."""
+        """Whether the commit's file holds the text. True where git cannot tell."""
         self.look_up([mention])
         return self._mentions.get(mention.commit, {}).get(mention.key, True)
 
@@ -94,7 +300,7 @@ class Recent:
         self._cache.save("commits", self._saved | learnt)
 
     def _walk(self, known: list[Step], tip: str, most: int) -> list[Step]:
-        """A straight line of commits on top of a full window only pushes its oldest out."""
+        """List the newest commits, reusing the known ones if the new ones simply follow them."""
         if len(known) >= most and all(step.parents for step in known):
             new = walk.recent(self.repo, tip, most, without=known[0].id)
             line = [*new, known[0]]
@@ -103,186 +309,47 @@ class Recent:
                 return [*new, *known][:most]
         return walk.recent(self.repo, tip, most)
 
-    def _remembered(
+    def _cached(
         self,
         name: str,
         commits: Collection[str],
         paths: Collection[str],
         ask: Callable[[list[str], list[str]], dict[str, Any]],
     ) -> dict[str, Any]:
+        """Answer a question about commits from the cache, and `ask` git for the rest."""
         covered, known = self._saved.get(name, ([], {}))
         # Asking about more than is needed saves asking again for the next entry's scope.
         wide = {"/".join(path.split("/")[:2]) for path in paths}
         if "." not in covered and not wide.issubset(covered):
             covered, known = sorted(wide.union(covered)), {}
         new = [id for id in commits if id not in known]
-        known = self._kept(known) | dict.fromkeys(new) | ask(new, covered)
+        known = self._still_recent(known) | dict.fromkeys(new) | ask(new, covered)
         self._saved[name] = covered, known
         return {id: known[id] for id in commits if known[id]}
 
-    def _kept(self, by_commit: dict[str, Any]) -> dict[str, Any]:
+    def _still_recent(self, by_commit: dict[str, Any]) -> dict[str, Any]:
         return {id: value for id, value in by_commit.items() if id in self.steps}
 
 
-WINDOW = 500
-"""How many of the newest commits are looked at."""
-MANY_COMMITS = 10
-FEW_LINES, MANY_LINES = 20, 500
-_BYTES_PER_LINE = 40
-
-
-class Since(NamedTuple):
-    """What the commits after an item did to its scope."""
-
-    commits: int
-    much: bool
-    committed: bool
-    """Whether the commit that brought the item was among those looked at."""
-
-
-def work_within(project: Project, files: Iterable[str], scope: list[str]) -> list[str]:
-    """Those of the files that are work, and in the scope."""
+def _work_within(project: Project, files: Iterable[str], scope: list[str]) -> list[str]:
+    """Return the files that count as work and lie in the scope."""
     folders = tuple("" if path == "." else f"{path}/" for path in scope)
     return layout.work_in(project, (f for f in files if f.startswith(folders) or f in scope))
 
 
-class History:
-    """The newest commits, as far as they touch some items' scopes or the files that hold them."""
-
-    def __init__(self, places: Places, tip: str, items: list[ItemState]) -> None:
-        self.project, self.tip, self.items = places.project, tip, items
-        # The whole repository always changes: that outdates a validation, and nothing else.
-        self.scopes = {
-            i.ref: [p for p in places.ever(places.scope(i.record)) if p != "." or _is_run(i)]
-            for i in items
-        }
-        self.recent = Recent(self.project, tip, WINDOW)
-        self.steps = self.recent.steps
-        homes = (path for item in items for path in homes_of(item.record))
-        paths = {layout.PENDING.rstrip("/"), *self._scopes_of(items), *homes}
-        self.changing: defaultdict[str, set[str]] = defaultdict(set)
-        """By file, the commits that changed it."""
-        for id, files in self.recent.files_changed(paths).items():
-            for file in files:
-                self.changing[file].add(id)
-        self.working: defaultdict[str, set[str]] = defaultdict(set)
-        """By file or folder, the commits that did work in it."""
-        self.pending: dict[str, set[str]] = {}
-        """By entry id, the commits that changed its pending file."""
-        wanted = Cover(paths)
-        for path, commits in self.changing.items():
-            if layout.is_pending(path):
-                self.pending[path.removesuffix(".md").rpartition("-")[2]] = commits
-            elif ("." in paths or wanted.overlaps(path)) and layout.work_in(self.project, [path]):
-                for place in (".", *with_folders(path)):
-                    self.working[place] |= commits
-
-    def answers(self) -> dict[str, Since]:
-        later: dict[str, set[str]] = {}
-        committed: dict[str, bool] = {}
-        spans = [(item, *self._not_before(item)) for item in self.items]
-        self.recent.look_up(
-            chances[0] for item, ids, _ in spans for chances in self._chances(item.record, ids)
-        )
-        for item, span, exact in spans:
-            ids, committed[item.ref] = self._after(item, span, exact=exact)
-            working = (self.working[path] for path in self.scopes[item.ref])
-            later[item.ref] = set[str]().union(*working).intersection(ids)
-        few = [i for i in self.items if not _is_run(i) and 0 < len(later[i.ref]) < MANY_COMMITS]
-        rewritten = self._rewritten(few, later)
-        self.recent.save()
-        return {
-            ref: Since(len(ids), len(ids) >= MANY_COMMITS or ref in rewritten, committed[ref])
-            for ref, ids in later.items()
-        }
-
-    def _scopes_of(self, items: list[ItemState]) -> set[str]:
-        return {path for item in items for path in self.scopes[item.ref]}
-
-    def _not_before(self, item: ItemState) -> tuple[list[str], bool]:
-        """The commits that may be later than an item, and whether ancestry says so, or dates."""
-        ran_on, entry = item.item.commit, item.record.entry
-        if ran_on and (start := next((id for id in self.steps if id.startswith(ran_on)), None)):
-            before = _ancestry(self.steps, start)
-            return [id for id in self.steps if id not in before], True
-        # A rebase or a squash has replaced the commit, or the item names none.
-        written = int((entry.written if _is_run(item) else entry.time).timestamp())
-        return [step.id for step in self.steps.values() if step.time >= written], False
-
-    def _after(self, item: ItemState, ids: list[str], *, exact: bool) -> tuple[list[str], bool]:
-        """Those after the commit that brought an item, and whether that was seen."""
-        record = item.record
-        if len(ids) == len(self.steps) and self._was_there(record, self.steps[ids[-1]]):
-            return ids, True
-        if own := self._bringing(record, ids):
-            return [id for id in ids if id != own] if exact else ids[: ids.index(own)], True
-        # A typed time has no seconds, so a commit of the same minute may well be the earlier.
-        doubt = 0 if exact or _has_seconds(record) else record.entry.time.timestamp() + 60
-        return [id for id in ids if self.steps[id].time >= doubt], False
-
-    def _bringing(self, record: Record, ids: list[str]) -> str | None:
-        """The oldest commit that wrote the entry's pending file, or has the entry in a ledger."""
-        found = set(self.pending.get(record.entry.id, ()))
-        for chances in self._chances(record, ids):
-            # Usually the first, but another entry may have reached the same ledger before.
-            has = self.recent.has
-            first = 0 if has(chances[0]) else bisect_left(chances, True, key=has)
-            found.update(chance.commit for chance in chances[first : first + 1])
-        return next((id for id in reversed(ids) if id in found), None)
-
-    def _chances(self, record: Record, ids: list[str]) -> list[list[Mention]]:
-        """For each file that the entry may have come in, the commits to it, oldest first."""
-        if len(ids) == len(self.steps) and self.steps[ids[-1]].parents:
-            return []
-        if not self.pending.get(record.entry.id, set()).isdisjoint(ids):
-            return []
-        sign = _sign(record)
-        by_file = (
-            [Mention(id, path, sign) for id in reversed(ids) if id in self.changing[path]]
-            for path in homes_of(record)
-        )
-        return list(filter(None, by_file))
-
-    def _was_there(self, record: Record, oldest: Step) -> bool:
-        """Whether an entry that is dated before all these commits also came before them."""
-        mentions = (Mention(oldest.id, path, _sign(record)) for path in homes_of(record))
-        return bool(oldest.parents) or any(map(self.recent.has, mentions))
-
-    def _rewritten(self, items: list[ItemState], later: dict[str, set[str]]) -> set[str]:
-        """The items in whose scope a few commits changed about as many lines as it has."""
-        repo, commits = self.project.repo, {id for item in items for id in later[item.ref]}
-        lines: dict[str, dict[str, int]] = {}
-        # A partial clone that is offline cannot count lines.
-        with suppress(GitError):
-            lines = self.recent.lines_changed(commits, self._scopes_of(items))
-        changed = {
-            item.ref: sum(self._total(item, lines.get(id, {})) for id in later[item.ref])
-            for item in items
-        }
-        doubtful = [item for item in items if FEW_LINES <= changed[item.ref] < MANY_LINES]
-        sizes = walk.sizes(repo, self.tip, self._scopes_of(doubtful)) if doubtful else {}
-        small = {
-            i.ref for i in doubtful if self._total(i, sizes) <= changed[i.ref] * _BYTES_PER_LINE
-        }
-        return small | {ref for ref, number in changed.items() if number >= MANY_LINES}
-
-    def _total(self, item: ItemState, by_file: dict[str, int]) -> int:
-        files = work_within(self.project, by_file, self.scopes[item.ref])
-        return sum(by_file[file] for file in files)
-
-
-def _sign(record: Record) -> str:
-    """What an entry had from its first commit. A typed one's id is written down only later."""
+def _identifying_text(record: Record) -> str:
+    """Text that an entry had from its first commit. A typed entry gets its id only later."""
     if _has_seconds(record) and f"id={record.entry.id}" in record.block.text:
         return f"id={record.entry.id}"
     return heading_of(record.block)
 
 
 def _has_seconds(record: Record) -> bool:
+    """False for an entry that was typed by hand, whose time stops at the minute."""
     return bool(record.entry.time.second or record.entry.time.microsecond)
 
 
-def _is_run(item: ItemState) -> bool:
+def _is_validation(item: ItemState) -> bool:
     return item.field == "validation"
 
 
@@ -293,50 +360,3 @@ def _ancestry(steps: dict[str, Step], start: str) -> set[str]:
             reached.add(id)
             waiting += steps[id].parents
     return reached
-
-
-def marks(
-    places: Places, items: Sequence[ItemState], uncommitted: Sequence[str] = ()
-) -> dict[str, list[str]]:
-    """By ref, the words that tell how an item has aged."""
-    places.follow(item.record for item in items)
-    answers = _since(places, items)
-    found: dict[str, list[str]] = {}
-    for item in items:
-        scope, since = places.scope(item.record), answers[item.ref]
-        words = found[item.ref] = []
-        if places.gone(item.record):
-            words.append("scope is gone")
-        elif moved := set(places.now(scope)) - {*map(plain, scope), places.module(item.record)}:
-            words.append(f"scope moved to {listing(sorted(moved), 2)}")
-        if item.field == "validation":
-            # Until its entry is committed, what is uncommitted is the work that was validated.
-            settled = since.committed or item.record.path not in uncommitted
-            edited = settled and work_within(places.project, uncommitted, places.ever(scope))
-            if since.commits or edited:
-                words.append("outdated by later work")
-        elif since.much and places.now(scope):
-            words.append(f"scope changed much since, in {count(since.commits, 'commit')}")
-    return found
-
-
-def _since(places: Places, items: Sequence[ItemState]) -> dict[str, Since]:
-    if not places.tip or not items:
-        return {item.ref: Since(0, False, False) for item in items}
-    store = Cache(places.project)
-    saved = store.load("ageing")
-    key = f"{places.tip} {places.project.config.exempt.patterns}"
-    known = saved["items"] if saved.get("key") == key else {}
-    questions = {item.ref: _question(places, item) for item in items}
-    if unknown := [item for item in items if questions[item.ref] not in known]:
-        answers = History(places, places.tip, unknown).answers()
-        known |= {questions[ref]: since for ref, since in answers.items()}
-        store.save("ageing", {"key": key, "items": known})
-    return {ref: Since(*known[question]) for ref, question in questions.items()}
-
-
-def _question(places: Places, item: ItemState) -> str:
-    """All that an item's answer depends on, at one commit."""
-    entry = item.record.entry
-    scope = places.ever(places.scope(item.record))
-    return f"{item.ref} {entry.written} {item.item.commit} {item.record.path} {scope}"

@@ -1,7 +1,4 @@
-"""What has been written in the ledger since a commit.
-
-Entries that parallel sessions have written, and that this working tree does not have yet.
-"""
+"""How entries differ between branches: what this one added, and what only others have."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -17,21 +14,30 @@ from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import State
 from handover.project import Project
 
+MOST_COMMITS = 200
+"""How many unmerged commits that change entries are read, newest first."""
+
 
 class News(NamedTuple):
+    """What has been written in the ledgers since a commit."""
+
     records: list[Record]
     """The entries that are new or amended. One that was only folded or moved is neither."""
     ticked: list[str]
     """The refs of older to-dos whose checkbox has been ticked."""
 
 
-def heading_of(block: Block) -> str:
-    """An entry's first line, which stays as it is wherever the entry goes."""
-    return block.text.partition("\n")[0].strip("\ufeff\r ")
+class Unmerged(NamedTuple):
+    """The entries of other branches and worktrees that this working tree does not have yet."""
+
+    state: State
+    """What would be true if all of it were merged."""
+    branches: dict[str, str]
+    """By id, where an entry, or a newer copy of one, waits."""
 
 
 def news_since(project: Project, state: State, base: str | None, changed: Iterable[str]) -> News:
-    """What a commit lacks, given the paths that have changed since."""
+    """Return what the commit `base` lacks, given the paths that have changed since."""
     news = News([], [])
     if not (files := set(filter(layout.holds_entries, changed))):
         return news
@@ -54,19 +60,13 @@ def news_since(project: Project, state: State, base: str | None, changed: Iterab
     return news
 
 
-MOST_COMMITS = 200
-"""How many unmerged commits that change entries are read, newest first."""
-
-
-class Unmerged(NamedTuple):
-    state: State
-    """What would be true if all of it were merged."""
-    branches: dict[str, str]
-    """By id, where an entry, or a newer copy of one, waits."""
+def heading_of(block: Block) -> str:
+    """An entry's first line, which stays as it is wherever the entry goes."""
+    return block.text.partition("\n")[0].strip("\ufeff\r ")
 
 
 def read_unmerged(project: Project, state: State) -> Unmerged:
-    """An entry counts once, and not at all if this tree has it, as it does after a squash."""
+    """Read other branches' entries. One that this tree has, as after a squash, is left out."""
     snapshots = list(_snapshots(project, state))
     known = {record.block.text.rstrip() for record in state.records} if snapshots else set()
     found: list[tuple[Record, str]] = []
@@ -82,21 +82,24 @@ def read_unmerged(project: Project, state: State) -> Unmerged:
 
 
 def _is_news(record: Record, state: State) -> bool:
+    """Whether this tree lacks the entry, its latest revision, or a tick of one of its to-dos."""
     if not (ours := state.by_id.get(record.entry.id)):
         return True
+    if record.entry.rev != ours.entry.rev:
+        return record.entry.rev > ours.entry.rev
     pairs = zip(record.entry.backlog, ours.entry.backlog, strict=False)
-    ticked = any(theirs.done and not mine.done for theirs, mine in pairs)
-    return (record.entry.rev, ticked) > (ours.entry.rev, False)
+    return any(theirs.done and not mine.done for theirs, mine in pairs)
 
 
 def _snapshots(project: Project, state: State) -> Iterator[tuple[str, Snapshot]]:
-    """The trunk comes first, so that what has reached it is not credited to a leftover branch."""
+    """Yield each other branch's entry files. The trunk is first, so it gets the credit."""
     repo, trunk = project.repo, project.trunk
     if not repo.head:
         return
-    searches = [("--branches", [repo.head, *trunk.tips])]
     ahead = [tip for tip in trunk.tips if tip not in (repo.head, project.fork_point)]
-    for branches, without in [*((tip, [repo.head]) for tip in ahead), *searches]:
+    searches = [(tip, [repo.head]) for tip in ahead]
+    searches.append(("--branches", [repo.head, *trunk.tips]))
+    for branches, without in searches:
         files = history.unmerged_files(repo, branches, without, layout.PATHSPECS, MOST_COMMITS)
         repo.blobs(blob for changed in files.values() for blob in changed.values() if blob)
         for branch, changed in files.items():

@@ -11,7 +11,7 @@ _MOST_SKIPS = 4
 
 
 class Budget(NamedTuple):
-    """None is no limit."""
+    """The most that a text may hold. None is no limit."""
 
     characters: int | None = None
     utf8_bytes: int | None = None
@@ -22,7 +22,7 @@ class Budget(NamedTuple):
 
 
 def shortlist(ranked: Sequence[T], least_size: Callable[[T], int], budget: Budget) -> list[T]:
-    """Those that may fit, by a size that is never too high. A long one blocks no shorter one."""
+    """Return the lines that may fit, judged cheaply. A long one blocks no shorter one."""
     room = min((limit for limit in budget if limit is not None), default=None)
     if room is None:
         return list(ranked)
@@ -35,7 +35,7 @@ def shortlist(ranked: Sequence[T], least_size: Callable[[T], int], budget: Budge
 
 
 def fit(ranked: Sequence[T], show: Callable[[list[T]], str], budget: Budget) -> list[T]:
-    """Those whose text fits. A template may print anything, so only rendering can tell."""
+    """Return the lines whose text fits. Only rendering can tell, as templates may differ."""
     kept: list[T] = []
     waiting = list(ranked)
     for _ in range(_MOST_SKIPS):

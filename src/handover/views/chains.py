@@ -66,6 +66,7 @@ def rival_refs(state: State) -> dict[str, list[str]]:
 def _reached(
     state: State, start: ItemState, step: Callable[[State, ItemState], list[ItemState]]
 ) -> list[ItemState]:
+    """All the items that repeating `step` leads to, oldest first."""
     found = {start.ref: start}
     waiting = [start]
     while waiting:
@@ -77,7 +78,7 @@ def _reached(
 
 
 def _successor(state: State, old: ItemState, record: Record) -> ItemState | None:
-    """An entry names what it supersedes, not with what, so among several the likest is taken."""
+    """The item that replaced `old`. Entries do not say, so the most similar one is taken."""
     items = state.items(old.field, [record])
     candidates = [item for item in items if item.status != "struck" and item.ref != old.ref]
     if len(candidates) < 2:

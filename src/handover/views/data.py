@@ -1,7 +1,4 @@
-"""Entries and items as plain data: what `--json` prints and what templates are given.
-
-The dates that people give to `--since` and `--until`, and the ages that views print.
-"""
+"""Entries, items and dates as plain data: what `--json` prints and templates are given."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -15,6 +12,8 @@ from handover.model import LINK_FIELDS, REF_LETTERS, Field
 from handover.views.places import Places
 
 Data = dict[str, Any]
+
+_HOURS_PER_UNIT = {"h": 1, "d": 24, "w": 24 * 7}
 
 KINDS: dict[Field, str] = {
     "decisions": "decision",
@@ -64,12 +63,12 @@ def origin_data(record: Record) -> Data:
 
 
 def placed_item_data(found: ItemState) -> Data:
-    """An item that stands apart from its entry."""
+    """An item with the id and origin of its entry, for lists that mix entries."""
     return item_data(found) | {"entry": found.record.entry.id} | origin_data(found.record)
 
 
 def current_item_data(places: Places, found: ItemState) -> Data:
-    """The same, with its module under the name that it has now."""
+    """Like `placed_item_data`, but a module that was renamed has its present name."""
     return placed_item_data(found) | {"module": places.module(found.record)}
 
 
@@ -100,14 +99,11 @@ def entry_data(state: State, record: Record) -> Data:
     }
 
 
-_HOURS = {"h": 1, "d": 24, "w": 24 * 7}
-
-
 def find_moment(typed: str, *, end_of_day: bool = False) -> datetime | None:
-    """An ISO date or time, `today`, `yesterday`, or a span back from now such as `7d`."""
+    """Read an ISO date or time, `today`, `yesterday`, or a span back from now such as `7d`."""
     text, now = typed.strip().lower(), datetime.now(UTC).astimezone()
     if span := re.fullmatch(r"([0-9]{1,4}) ?(h|d|w)(?:ours?|ays?|eeks?)?(?: ago)?", text):
-        return now - timedelta(hours=int(span[1]) * _HOURS[span[2]])
+        return now - timedelta(hours=int(span[1]) * _HOURS_PER_UNIT[span[2]])
     days = {"today": now, "yesterday": now - timedelta(days=1)}
     text = f"{days[text]:%Y-%m-%d}" if text in days else text.upper()
     if not re.match(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text):
@@ -120,7 +116,7 @@ def find_moment(typed: str, *, end_of_day: bool = False) -> datetime | None:
 
 
 def moment(typed: str, option: str, *, end_of_day: bool = False) -> datetime:
-    """The same, for an option that takes nothing else."""
+    """Like `find_moment`, but raise an error that names the option if it is not a date."""
     if found := find_moment(typed, end_of_day=end_of_day):
         return found
     raise HandoverError(

@@ -1,7 +1,4 @@
-"""Looking things up: the log, the backlog, and one entry or item.
-
-Pages for a terminal: coloured and wrapped on one, and plain anywhere else.
-"""
+"""Looks up the log, the backlog, or one entry or item, and lays it out for a terminal."""
 
 import os
 import re
@@ -23,6 +20,9 @@ from handover.views import ageing, chains
 from handover.views.branch import heading_of
 from handover.views.data import Data, age_in_days, current_item_data, entry_data, timestamp
 from handover.views.places import Places, plain
+
+_ANSI_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
+_NARROWEST = 30
 
 
 class Filter(NamedTuple):
@@ -81,7 +81,7 @@ def show(project: Project, state: State, ref: str) -> Data:
 
 
 def commits_of(project: Project, record: Record) -> list[Commit]:
-    """The commits that brought an entry or amended it, oldest first."""
+    """The commits that added an entry or amended it, oldest first."""
     entry = record.entry
     heading = heading_of(record.block)[:200]
     pattern = re.sub(r"[][\\.*+?(){}|^$]", r"\\\g<0>", heading).replace("\0", ".")
@@ -97,14 +97,11 @@ def commits_of(project: Project, record: Record) -> list[Commit]:
 
 
 def _mentions(text: str, part: str) -> bool:
-    """Whatever the case. Task 11 is not task 118."""
-    pattern = re.escape(part := part.strip().casefold())
-    before, after = r"(?<!\d)" * part[:1].isdigit(), r"(?!\d)" * part[-1:].isdigit()
-    return not part or bool(re.search(before + pattern + after, text.casefold()))
-
-
-_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
-_NARROWEST = 30
+    """Whether the text holds the part, in any case. A number must be whole: 11 is not in 118."""
+    part = part.strip().casefold()
+    before = r"(?<!\d)" if part[:1].isdigit() else ""
+    after = r"(?!\d)" if part[-1:].isdigit() else ""
+    return bool(re.search(before + re.escape(part) + after, text.casefold()))
 
 
 def page(
@@ -115,11 +112,11 @@ def page(
     escape = f"[{os.urandom(8).hex()}]"
 
     def style(text: object, *names: str) -> str:
-        codes = ";".join(str(_CODES[name]) for name in names)
+        codes = ";".join(str(_ANSI_CODES[name]) for name in names)
         return f"{escape}{codes}m{text}{escape}0m" if colour and codes else str(text)
 
     def wrap(text: str, indent: int) -> str:
-        """Text that starts at this column and never goes left of it, so it forges no row."""
+        """Indent every line after the first, so that an item's text cannot fake a row."""
         lines = [one_line(line) for line in text.splitlines() if line.strip()]
         if width:
             room = max(_NARROWEST, width - indent)

@@ -34,7 +34,7 @@ def packet(project: Project, state: State, module: str, task: str, budget: int) 
         raise HandoverError("the task is empty", hint="Say what the specialist is to achieve.")
     inventory = Inventory(Tree.of_worktree(project))
     folder = inventory.named(module)
-    fixed = _fixed(project, inventory, folder) | {"objective": task.strip()}
+    fixed = _always_included(project, inventory, folder) | {"objective": task.strip()}
     sections = _knowledge(project, state, folder) | _neighbours(inventory, folder)
     # The sections take turns, so that none crowds out another.
     turns = zip_longest(*([(name, item) for item in items] for name, items in sections.items()))
@@ -57,12 +57,12 @@ def packet(project: Project, state: State, module: str, task: str, budget: int) 
     return made
 
 
-def _fixed(project: Project, inventory: Inventory, folder: str) -> dict[str, Any]:
+def _always_included(project: Project, inventory: Inventory, folder: str) -> dict[str, Any]:
     files = inventory.files(folder)
     contracts = (c for c in project.config.contracts if any(map(c.when.match, files)))
     return {
         "module": label(folder),
-        "maps": chain_among(inventory.tree.files.__contains__, folder),
+        "maps": chain_among(lambda path: path in inventory.tree.files, folder),
         "scope": [f"{folder}/" if folder else "."],
         "excluded": sorted(
             {f"{parent(f)}/*" if not folder and parent(f) else f for f in inventory.nested(folder)}

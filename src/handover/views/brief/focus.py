@@ -13,7 +13,7 @@ from handover.views.places import Distance, Places
 
 _MOST_MODULES = 3
 _MOST_MATCHES = 15
-_ERRANDS = r"(?i)(?<!\S)(?:add|fix|make|update|change|implement|improve|work|get|use)(?!\S)"
+_GENERIC_VERBS = r"(?i)(?<!\S)(?:add|fix|make|update|change|implement|improve|work|get|use)(?!\S)"
 """Words that any task may have, and that say nothing of its subject."""
 
 
@@ -27,7 +27,7 @@ class Focus(NamedTuple):
 
 
 def asked_for(places: Places, state: State, paths: Sequence[str], task: str) -> Focus | None:
-    """None if nothing was asked for, or nothing fits the task."""
+    """The focus on the given paths or task. None if neither is given, or nothing fits."""
     if paths:
         return _on_paths(places, state, paths, task)
     return _on_task(places, state, task) if task else None
@@ -43,12 +43,12 @@ def _on_paths(places: Places, state: State, paths: Sequence[str], task: str) -> 
 def _on_task(places: Places, state: State, task: str) -> Focus | None:
     """The modules that the words name, or else those of the items that fit them best."""
     modules = {places.module(record) for record in state.records} - {""}
-    if named := sorted(module for module in modules if _names(task, module)):
+    if named := sorted(module for module in modules if _names_module(task, module)):
         return _on_paths(places, state, named, task)._replace(source="task")
     if not (matches := _matches(places, state, task)):
         return None
     records = [state.by_id[ref.partition(".")[0]] for ref in matches]
-    paths = list(dict.fromkeys(path for record in records for path in _home(places, record)))
+    paths = list(dict.fromkeys(path for record in records for path in _places_of(places, record)))
     paths = paths[:_MOST_MODULES]
     return Focus("task", paths, places.distances(state.records, paths), matches)
 
@@ -56,7 +56,8 @@ def _on_task(places: Places, state: State, task: str) -> Focus | None:
 def on_changes(
     places: Places, state: State, changed: Sequence[str], own: Sequence[Record]
 ) -> Focus | None:
-    """None if nothing is known of the changes: a stray file must not cost a session its brief."""
+    """The focus on the branch's changes. None if no entry or module is about them."""
+    # A stray file must not cost a session its overview, so None is returned for one.
     paths = [path for path in changed if not layout.is_managed(path)]
     if not paths:
         return None
@@ -80,12 +81,12 @@ def _nearest(records: Sequence[Record]) -> dict[str, Distance]:
     return dict.fromkeys((record.entry.id for record in records), Distance.PATH)
 
 
-def _names(task: str, module: str) -> bool:
+def _names_module(task: str, module: str) -> bool:
     name = re.escape(module.rpartition("/")[2].removesuffix("s"))
     return len(name) > 1 and bool(re.search(rf"(?i)(?<![^\W_]){name}s?(?![^\W_])", task))
 
 
-def _home(places: Places, record: Record) -> list[str]:
+def _places_of(places: Places, record: Record) -> list[str]:
     module = places.module(record)
     return [module] if module else [p for p in places.now(places.scope(record)) if p != "."]
 
@@ -97,6 +98,6 @@ def _matches(
     from handover.views.search import hits
 
     cache = None if places.commit else Cache(places.project)
-    found = hits(cache, state, re.sub(_ERRANDS, " ", task), "OR")
+    found = hits(cache, state, re.sub(_GENERIC_VERBS, " ", task), "OR")
     found = [hit for hit in found if among is None or hit.record.entry.id in among]
     return [hit.ref for hit in found[:_MOST_MATCHES] if hit.score >= found[0].score / 2]

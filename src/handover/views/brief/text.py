@@ -24,6 +24,9 @@ class Section(NamedTuple):
     """What one of its lines is called."""
     several: str = ""
 
+    def counted(self, number: int) -> str:
+        return count(number, self.one, self.several)
+
 
 SECTIONS = {
     "warnings": Section("Warnings", "warning"),
@@ -47,7 +50,7 @@ def item_line(section: str, row: Data, *, with_module: bool) -> str:
     day = row["time"][:10]
     if section == "modules":
         fields = ("warnings", "backlog", "decisions")
-        counts = ", ".join(count(row[field], SECTIONS[field].one) for field in fields)
+        counts = ", ".join(SECTIONS[field].counted(row[field]) for field in fields)
         return f"{code(row['module'])}: {counts} ({day})"
     if section in ("in_flight", "latest"):
         origin = f"{day}, {inline(row['agent'])}, {inline(row['task'])}"
@@ -115,7 +118,7 @@ def _subject(data: Data) -> str:
 def _closing(data: Data, terse: bool) -> str:
     left_out: dict[str, int] = data["left_out"]
     if left_out:
-        kinds = (count(number, *SECTIONS[name][1:]) for name, number in left_out.items())
+        kinds = (SECTIONS[name].counted(number) for name, number in left_out.items())
         omitted = count(sum(left_out.values()), "item") if terse else ", ".join(kinds)
         command = code(data["command"]) if data["command"] else "this command with `--all`"
         last = f"Left out: {omitted}. See {command}."

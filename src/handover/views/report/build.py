@@ -1,9 +1,4 @@
-"""The parts of a report that come from the diff and the commits, whatever the entries say.
-
-A report as plain data.
-
-The report as Markdown that fits a pull request's description.
-"""
+"""Builds a report from a span's entries, diff and commits, and prints it as Markdown."""
 
 from contextlib import suppress
 from itertools import zip_longest
@@ -35,80 +30,24 @@ QUESTIONS: dict[Aspect, str] = {
     "dependencies": "Did dependencies between modules change?",
     "validation": "Did validation commands change?",
 }
-
-
-def contracts(project: Project, span: Span) -> list[Data]:
-    """The configured contracts that were touched, and whether their documents kept up."""
-    return [
-        {
-            "changed": changed,
-            "updated": list(filter(contract.update.match, span.paths)),
-            "expected": contract.update.patterns,
-        }
-        for contract in project.config.contracts
-        if (changed := list(filter(contract.when.match, span.paths)))
-    ]
-
-
-def skips(span: Span) -> list[Data]:
-    """The commits that were excused from having an entry."""
-    return [
-        {"commit": commit.id, "author": commit.author, "subject": commit.subject, "reason": reason}
-        for commit in reversed(span.commits)
-        if (reason := history.skip_reason(commit.message))
-    ]
-
-
-def promoted(project: Project, span: Span) -> list[Data]:
-    """The facts that were added to maps, and the ADRs that were written, by the knowledge pass."""
-    texts = {p: _read(project, p) for p in span.paths if p.endswith(".md")}
-    maps = [path for path in texts if path.rpartition("/")[2] in MAP_NAMES]
-    titles = {path: title for path in texts if (title := adr_title(texts[path]))}
-    if not maps and not titles:
-        return []
-    # A fact or an ADR that has only moved is no news, so the old ones of every file count.
-    before = _texts_before(project, span)
-    known = {fact for text in before for fact in [*section_facts(text), adr_title(text)]}
-    found = [("map", path, fact) for path in maps for fact in section_facts(texts[path])]
-    found += [("adr", path, title) for path, title in titles.items()]
-    return [{"kind": k, "path": path, "text": text} for k, path, text in found if text not in known]
-
-
-def to_validate(project: Project, span: Span) -> list[Data]:
-    """The changed modules and then their dependents, with the commands that test them."""
-    if not layout.work_in(project, span.paths):
-        return []
-    return [step._asdict() for step in validation_scope(project, span.paths)]
-
-
-def map_questions(project: Project, span: Span, *, only_own: bool) -> list[Data]:
-    """Each question with the changes that answer it. `changed` is None if nobody can tell.
-
-    With `only_own`, what other work did to other modules in the meantime is left out.
-    """
-    found = structural_changes(project, span.base) if span.base and span.paths else []
-    if only_own:
-        found = [c for c in found if any(layout.overlaps(c.module, path) for path in span.paths)]
-    questions = []
-    for aspect, question in QUESTIONS.items():
-        answers = [c._asdict() | {"text": c.text} for c in found if c.kind == aspect]
-        changed = bool(answers) if span.base else None
-        questions.append(
-            {"about": aspect, "question": question, "changed": changed, "changes": answers}
-        )
-    return questions
-
-
-def _read(project: Project, path: str) -> str:
-    file = project.root / path
-    return decode(file.read_bytes()) if file.is_file() and not file.is_symlink() else ""
-
-
-def _texts_before(project: Project, span: Span) -> list[str]:
-    listed = changes.between(project.repo, None, span.base, ["*.md"]) if span.base else []
-    paths = set(span.paths)
-    blobs = project.repo.blobs(c.new for c in listed if c.new and c.path in paths)
-    return list(map(decode, blobs.values()))
+LIMIT = Budget(utf8_bytes=63_000)
+"""GitHub takes 65,536 characters, and a browser's form sends each line ending as two."""
+_LISTS = (
+    "warnings",
+    "unverified",
+    "decisions",
+    "rules",
+    "contracts",
+    "validation",
+    "validation_scope",
+    "opened",
+    "closed",
+    "promoted",
+    "proposed",
+    "skips",
+)
+_MOST_ROWS = 1500
+_LONGEST_ROW = 8000
 
 
 def report(project: Project, state: State, span: Span, *, one_task: bool = False) -> Data:
@@ -127,18 +66,18 @@ def report(project: Project, state: State, span: Span, *, one_task: bool = False
         "decisions": _decisions(state, span),
         "rules": live("rules"),
         "warnings": live("warnings"),
-        "contracts": contracts(project, span),
+        "contracts": _contracts(project, span),
         "validation": _validation(places, state.live("validation", records)),
         "unverified": live("unverified"),
-        "validation_scope": to_validate(project, span),
+        "validation_scope": _to_validate(project, span),
         "opened": list(map(placed_item_data, state.backlog(records))),
         "closed": list(map(placed_item_data, _closed(state, span))),
         "older_open": _older_open(places, state, span),
-        "promoted": promoted(project, span),
+        "promoted": _promoted(project, span),
         "proposed": live("proposed"),
         "undecided_facts": _undecided_facts(project),
-        "skips": skips(span),
-        "map_questions": map_questions(project, span, only_own=one_task),
+        "skips": _skips(span),
+        "map_questions": _map_questions(project, span, only_own=one_task),
     }
 
 
@@ -201,7 +140,7 @@ def _older_open(places: Places, state: State, span: Span) -> int:
 
 
 def _undecided_facts(project: Project) -> int:
-    """Only their number: nobody has accepted them, and a report is made to be published."""
+    """Count the undecided facts. A report is published, so it must not quote them."""
     if (project.root / LOCAL_FOLDER / "proposals").is_dir():
         from handover.knowledge import store
 
@@ -211,34 +150,88 @@ def _undecided_facts(project: Project) -> int:
     return 0
 
 
-LIMIT = Budget(utf8_bytes=63_000)
-"""GitHub takes 65,536 characters, and a browser's form sends each line ending as two."""
+def _contracts(project: Project, span: Span) -> list[Data]:
+    """The configured contracts that were touched, and whether their documents kept up."""
+    return [
+        {
+            "changed": changed,
+            "updated": list(filter(contract.update.match, span.paths)),
+            "expected": contract.update.patterns,
+        }
+        for contract in project.config.contracts
+        if (changed := list(filter(contract.when.match, span.paths)))
+    ]
 
-_LISTS = (
-    "warnings",
-    "unverified",
-    "decisions",
-    "rules",
-    "contracts",
-    "validation",
-    "validation_scope",
-    "opened",
-    "closed",
-    "promoted",
-    "proposed",
-    "skips",
-)
-_MOST_ROWS = 1500
-_LONGEST_ROW = 8000
+
+def _skips(span: Span) -> list[Data]:
+    """The commits that were excused from having an entry."""
+    return [
+        {"commit": commit.id, "author": commit.author, "subject": commit.subject, "reason": reason}
+        for commit in reversed(span.commits)
+        if (reason := history.skip_reason(commit.message))
+    ]
+
+
+def _promoted(project: Project, span: Span) -> list[Data]:
+    """The facts that were added to maps, and the ADRs that were written, by the knowledge pass."""
+    texts = {p: _read(project, p) for p in span.paths if p.endswith(".md")}
+    maps = [path for path in texts if path.rpartition("/")[2] in MAP_NAMES]
+    titles = {path: title for path in texts if (title := adr_title(texts[path]))}
+    if not maps and not titles:
+        return []
+    # A fact or an ADR that has only moved is no news, so the old ones of every file count.
+    before = _texts_before(project, span)
+    known = {fact for text in before for fact in [*section_facts(text), adr_title(text)]}
+    found = [("map", path, fact) for path in maps for fact in section_facts(texts[path])]
+    found += [("adr", path, title) for path, title in titles.items()]
+    return [{"kind": k, "path": path, "text": text} for k, path, text in found if text not in known]
+
+
+def _to_validate(project: Project, span: Span) -> list[Data]:
+    """The changed modules and then their dependents, with the commands that test them."""
+    if not layout.work_in(project, span.paths):
+        return []
+    return [step._asdict() for step in validation_scope(project, span.paths)]
+
+
+def _map_questions(project: Project, span: Span, *, only_own: bool) -> list[Data]:
+    """Each question with the changes that answer it. `changed` is None if nobody can tell.
+
+    With `only_own`, what other work did to other modules in the meantime is left out.
+    """
+    found = structural_changes(project, span.base) if span.base and span.paths else []
+    if only_own:
+        found = [c for c in found if any(layout.overlaps(c.module, path) for path in span.paths)]
+    questions = []
+    for aspect, question in QUESTIONS.items():
+        answers = [c._asdict() | {"text": c.text} for c in found if c.kind == aspect]
+        changed = bool(answers) if span.base else None
+        questions.append(
+            {"about": aspect, "question": question, "changed": changed, "changes": answers}
+        )
+    return questions
+
+
+def _read(project: Project, path: str) -> str:
+    file = project.root / path
+    return decode(file.read_bytes()) if file.is_file() and not file.is_symlink() else ""
+
+
+def _texts_before(project: Project, span: Span) -> list[str]:
+    listed = changes.between(project.repo, None, span.base, ["*.md"]) if span.base else []
+    paths = set(span.paths)
+    blobs = project.repo.blobs(c.new for c in listed if c.new and c.path in paths)
+    return list(map(decode, blobs.values()))
 
 
 def as_markdown(project: Project, report: Data, limit: Budget = LIMIT) -> str:
-    """Past the limit, whole lines go, each section's oldest first, and the end says how many."""
+    """The report as Markdown. Past the limit, each section loses its oldest lines first."""
     modules = report["modules"]
-    newest_first = [report[name][:: 1 if name == "opened" else -1] for name in _LISTS]
+    # The opened to-dos are ranked already. The other lists keep their newest rows.
+    ranked = [report[name] if name == "opened" else report[name][::-1] for name in _LISTS]
     entries = sorted((e for m in modules for e in m["entries"]), key=lambda e: e["time"])
     answers = [change for question in report["map_questions"] for change in question["changes"]]
-    turns = zip_longest(modules, entries[::-1], answers, *newest_first)
+    turns = zip_longest(modules, entries[::-1], answers, *ranked)
     rows = [row for turn in turns for row in turn if row]
 
     def show(shown: list[Data]) -> str:

@@ -30,10 +30,10 @@ class Span(NamedTuple):
     """The refs of older to-dos that were ticked."""
 
 
-def choose(
+def find_span(
     project: Project, state: State, *, base: str = "", since: str = "", task: str = ""
 ) -> Span:
-    """The span that the options name. With none: this branch, or on the trunk the last session."""
+    """The span that the options name; else this branch, or on the trunk the last session."""
     if base and since:
         raise HandoverError("--base and --since both say where to start", hint="Give one of them.")
     span = None
@@ -65,7 +65,7 @@ def _branch_title(project: Project, base: str) -> str:
 
 
 def _branch(project: Project, state: State) -> Span | None:
-    """On the trunk, what has not been pushed, if that holds an entry."""
+    """This branch's span. On the trunk, what has not been pushed, if that holds an entry."""
     repo, trunk = project.repo, project.trunk
     if project.fork_point:
         return _after(project, state, project.fork_point, _branch_title(project, trunk.name))
@@ -114,14 +114,14 @@ def _task(project: Project, state: State, task: str, within: Span | None) -> Spa
 
 
 def _own_work(project: Project, span: Span) -> Span:
-    """Without the commits of other tasks that went on at the time."""
+    """Return the span without the commits of other tasks that went on at the same time."""
     places, hours = Places(project), timedelta(hours=project.config.session_hours)
     places.follow(span.records)
     waiting = {heading_of(record.block): record for record in span.records}
     ours = set(waiting)
     under_way: list[Record] = []
 
-    def concerned(time: datetime, paths: list[str]) -> list[Record]:
+    def entries_about(time: datetime, paths: list[str]) -> list[Record]:
         work = [path for path in paths if not layout.is_managed(path)]
         return [
             record
@@ -135,32 +135,32 @@ def _own_work(project: Project, span: Span) -> Span:
     commits = []
     for commit in reversed(span.commits):
         changed = [change.path for change in commit.changes]
-        going_on = concerned(commit.time, changed)
-        telling = going_on or any(_may_bring(changed, record) for record in waiting.values())
-        brought = _headings_brought(project, commit) if telling else set()
-        if brought & ours:
-            under_way += [waiting.pop(heading) for heading in brought & waiting.keys()]
+        active = entries_about(commit.time, changed)
+        worth_reading = active or any(_may_add(changed, record) for record in waiting.values())
+        added = _headings_added(project, commit) if worth_reading else set()
+        if added & ours:
+            under_way += [waiting.pop(heading) for heading in added & waiting.keys()]
             commits.append(commit)
-        elif brought:
+        elif added:
             # Another task has taken over there, and what follows is its work.
-            under_way[:] = [record for record in under_way if record not in going_on]
-        elif going_on:
+            under_way[:] = [record for record in under_way if record not in active]
+        elif active:
             commits.append(commit)
     paths = {change.path for commit in commits for change in commit.changes}
     under_way += waiting.values()
     uncommitted = changes.uncommitted(project.repo)
-    if concerned(datetime.now().astimezone(), uncommitted):
+    if entries_about(datetime.now().astimezone(), uncommitted):
         paths.update(uncommitted)
     return span._replace(commits=commits[::-1], paths=sorted(paths))
 
 
-def _may_bring(paths: list[str], record: Record) -> bool:
+def _may_add(paths: list[str], record: Record) -> bool:
     pending = (path for path in paths if layout.is_pending(path) and record.entry.id in path)
     return any(pending) or not homes_of(record).isdisjoint(paths)
 
 
-def _headings_brought(project: Project, commit: Commit) -> set[str]:
-    """Those of the entries that a commit added. One that was folded or moved is not among them."""
+def _headings_added(project: Project, commit: Commit) -> set[str]:
+    """The headings of the entries that a commit added, and did not only fold or move."""
 
     def headings(files: dict[str, str | None]) -> set[str]:
         snapshot = Snapshot(project, {path: blob for path, blob in files.items() if blob})
@@ -171,9 +171,9 @@ def _headings_brought(project: Project, commit: Commit) -> set[str]:
 
 
 def _before(project: Project, record: Record) -> str | None:
-    """The commit before the one that brought an entry."""
-    brought = commits_of(project, record)
-    return next(iter(brought[0].parents), None) if brought else project.repo.head
+    """The commit before the one that added an entry."""
+    added = commits_of(project, record)
+    return next(iter(added[0].parents), None) if added else project.repo.head
 
 
 def _after(
@@ -183,7 +183,7 @@ def _after(
     title: str,
     records: list[Record] | None = None,
 ) -> Span:
-    """From a commit to the working tree. By default, with the entries that the commit lacks."""
+    """The span from a commit to the working tree; by default with the entries added since."""
     repo = project.repo
     paths, commits = set(changes.uncommitted(repo)), []
     if repo.head:
