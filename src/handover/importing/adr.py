@@ -1,13 +1,14 @@
-"""Reading architecture decision records, in the layouts of Nygard, MADR and log4brains."""
+"""Reads a folder of architecture decision records, or one record, as entries."""
 
 import re
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from handover import adr
 from handover.errors import HandoverError
 from handover.importing.dates import DateOrder, Dates
-from handover.importing.labels import is_partial, kind_of, says_withdrawn
+from handover.importing.labels import kind_of
 from handover.importing.sections import Section, points
 from handover.importing.source import (
     Found,
@@ -23,13 +24,8 @@ from handover.importing.source import (
 from handover.model import Entry, Item
 
 _LONGEST_ITEM = 500
-_WRITTEN_BY_APPLY = "<!-- handover:adr -->"
 _NOT_A_RECORD = re.compile(r"(?i)(?:readme|index|(?:[\w-]*[-_])?template)$")
-_NUMBER = re.compile(r"(?i)(?:adr[-_ ]?)?([0-9]{1,8})")
 _NUMBERED_TITLE = re.compile(r"(?i)(?:adr[- ]?[0-9]+[.:]?|[0-9]+[.:]) *(?:[-\u2013\u2014] )?")
-_FIELD = r"(?i)[\W_]*+{}[*_ ]*+[:|][*_ \"']*+(.*)"
-_UNSETTLED = re.compile(r"(?i)\W*(?:propos|draft|pending|on hold|open|in review|under |deferred)")
-_SUPERSEDED_BY = re.compile(r"(?i)[\W_]*+super[sc]ee?ded[ -]by\W*+(?!none|n/a|null)\w")
 _SUPERSEDES = re.compile(r"(?i)(?:^|[.,;(] ?)[\W_]{0,6}(?:super[sc]edes|replaces)\b(.{0,500})")
 _LINK = re.compile(r"\[[^\[\]]*\]\(([^()]*)\)")
 _REFERENCE = re.compile(r"(?i)([\w.-]{1,200})\.md\b|(?:\badr[- #]{0,2}|\b(?=0))([0-9]{1,5})\b")
@@ -37,6 +33,7 @@ _REFERENCE = re.compile(r"(?i)([\w.-]{1,200})\.md\b|(?:\badr[- #]{0,2}|\b(?=0))(
 
 class _Record(NamedTuple):
     file: Path
+    text: str
     lines: list[Line]
     title: str
     status: str
@@ -44,26 +41,22 @@ class _Record(NamedTuple):
     @property
     def names(self) -> set[str]:
         """What other records may call it."""
-        number = _NUMBER.match(self.file.stem)
-        return {self.file.stem, str(int(number[1]))} if number else {self.file.stem}
-
-    @property
-    def is_withdrawn(self) -> bool:
-        said = [self.status, *(x.text for x in self.lines if _SUPERSEDED_BY.match(x.text))]
-        return any(map(says_withdrawn, said))
+        number = adr.number_of(self.file.name)
+        return {self.file.stem, str(number.value)} if number else {self.file.stem}
 
 
 def is_adr(file: Path, text: str) -> bool:
     """Whether a single file is a numbered record, and not a log."""
-    numbered = re.match(r"(?i)adr[-_ ]?[0-9]|[0-9]{3,5}[-_][^0-9]", file.name)
-    return bool(numbered and _record(file, text))
+    number = adr.number_of(file.name)
+    # A name such as `01-notes.md` is too common to mean a record.
+    return bool(number and (number.prefix or len(number.digits) > 2) and _record(file, text))
 
 
 def read_adrs(source: Path, order: DateOrder | None) -> Reading:
     """An entry for each record in a folder, or for one file. Withdrawn decisions come in struck."""
     files = sorted(source.rglob("*.md")) if source.is_dir() else [source]
-    texts = {file: read_text(file) for file in files if not _NOT_A_RECORD.match(file.stem)}
-    read = {file: _record(file, text) for file, text in texts.items()}
+    files = [file for file in files if not _NOT_A_RECORD.match(file.stem)]
+    read = {file: _record(file, read_text(file)) for file in files}
     records = [record for record in read.values() if record]
     if not records:
         raise HandoverError(
@@ -72,12 +65,12 @@ def read_adrs(source: Path, order: DateOrder | None) -> Reading:
         )
     notices = [f"{file}: skipped, as it is no ADR" for file, record in read.items() if not record]
     replaced = {name for record in records for name in _replaced_by(record)}
-    written = [_field(record.lines, "date") for record in records]
-    dates = Dates(str(source), (line.text for line in written if line), order)
+    written = [adr.field(record.text, "date") for record in records]
+    dates = Dates(str(source), (date.value for date in written if date), order)
     found = []
     for record in records:
-        withdrawn = record.is_withdrawn or not replaced.isdisjoint(record.names)
-        if _WRITTEN_BY_APPLY in texts[record.file]:
+        withdrawn = adr.is_withdrawn(record.text) or not replaced.isdisjoint(record.names)
+        if adr.has_mark(record.text):
             notices.append(f"{record.file}: skipped, as `handover apply` wrote it from an entry")
         else:
             found.append(_found(record, withdrawn, _time(record, dates)))
@@ -90,27 +83,14 @@ def _record(file: Path, text: str) -> _Record | None:
     if front:
         text = "\n" + re.sub(r"(?m)^#.*", "", front[1]) + "\n" + text[front.end() :]
     lines = read_lines(text)
-    status = _field(lines, "status")
+    status = adr.field(text, "status")
     if not status and not _decision(lines):
         return None
-    heading = next((line for line in lines if line.level == 1), None) or _field(lines, "title")
-    title = _NUMBERED_TITLE.sub("", plain(heading.text), count=1) if heading else file.stem
-    return _Record(file, lines, title or file.stem, status.text if status else "")
-
-
-def _field(lines: list[Line], name: str) -> Line | None:
-    """The value of `Name: value` above the record's prose, or the text under a `Name` heading."""
-    labelled = re.compile(_FIELD.format(name))
-    in_prose = False
-    for at, line in enumerate(lines):
-        if line.level and re.sub(r"[\W\d_]", "", line.text).lower() == name:
-            return Line(line.number, " ".join(_paragraphs(lines, at)))
-        if not in_prose and not line.code and (found := labelled.match(line.text)):
-            return Line(line.number, found[1].strip(" |\"'"))
-        in_prose = in_prose or bool(
-            line.level > 1 and re.search("(?i)context|decision$", line.text)
-        )
-    return None
+    titles = [line.text for line in lines if line.level == 1]
+    if written := adr.field(text, "title"):
+        titles.append(written.value)
+    title = _NUMBERED_TITLE.sub("", plain(titles[0]), count=1) if titles else ""
+    return _Record(file, text, lines, title or file.stem, status.value if status else "")
 
 
 def _paragraphs(lines: list[Line], heading: int) -> list[str]:
@@ -132,9 +112,11 @@ def _why(lines: list[Line]) -> list[str]:
 
 def _replaced_by(record: _Record) -> set[str]:
     """The records that this one puts an end to, whether or not they say so themselves."""
-    if _UNSETTLED.match(record.status) or "rejected" in record.status.lower():
+    if adr.says_unsettled(record.status) or "rejected" in record.status.lower():
         return set()
-    texts = (line.text for line in record.lines if not line.code and not is_partial(line.text))
+    texts = (
+        line.text for line in record.lines if not line.code and not adr.says_in_part(line.text)
+    )
     rests = (found[1] for text in texts if (found := _SUPERSEDES.search(text)))
     targets = (_LINK.sub(r"\1", rest).partition(". ")[0] for rest in rests)
     names = {
@@ -147,20 +129,20 @@ def _replaced_by(record: _Record) -> set[str]:
 
 def _time(record: _Record, dates: Dates) -> datetime | None:
     dates.name = str(record.file)
-    line = _field(record.lines, "date") or Line(1, f"{record.status} {record.file.stem}")
-    stamp = dates.find(line.text, line.number)
+    date = adr.field(record.text, "date") or adr.Field(1, f"{record.status} {record.file.stem}")
+    stamp = dates.find(date.value, date.line)
     return stamp.time if stamp else None
 
 
 def _found(record: _Record, withdrawn: bool, time: datetime | None) -> Found:
-    decided = _brief(_decision(record.lines))
+    decided = _shortened(_decision(record.lines))
     text = f"{record.title}: {decided}" if decided else record.title
-    item = Item(text, _brief(_why(record.lines)), struck=withdrawn)
+    item = Item(text, _shortened(_why(record.lines)), struck=withdrawn)
     if withdrawn:
         entry = Entry(
             f"Recorded a decision that no longer stands: {record.title}", decisions=(item,)
         )
-    elif _UNSETTLED.match(record.status):
+    elif adr.says_unsettled(record.status):
         entry = Entry(f"Proposed a decision: {record.title}", proposed=(item,))
     else:
         entry = Entry(f"Recorded the decision: {record.title}", decisions=(item,))
@@ -170,7 +152,7 @@ def _found(record: _Record, withdrawn: bool, time: datetime | None) -> Found:
     )
 
 
-def _brief(paragraphs: list[str]) -> str:
+def _shortened(paragraphs: list[str]) -> str:
     """Whole paragraphs as far as they fit an item. The notes keep the full record."""
     text = ""
     for paragraph in paragraphs:

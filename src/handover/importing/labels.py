@@ -5,22 +5,9 @@ import unicodedata
 from typing import Literal, NamedTuple
 
 from handover.importing.source import BULLET, Line
+from handover.model import KINDS, Field, fields_with
 
-Kind = Literal[
-    "time",
-    "agent",
-    "task",
-    "files",
-    "completed",
-    "decisions",
-    "why",
-    "rules",
-    "backlog",
-    "warnings",
-    "validation",
-    "unverified",
-    "git",
-]
+Kind = Field | Literal["time", "agent", "task", "files", "completed", "why", "git"]
 
 # A label of several parts, such as `Risks / TODO`, takes the first of its kinds in this table.
 _SYNONYMS: dict[Kind, str] = {
@@ -75,6 +62,9 @@ _KINDS: dict[str, Kind] = {
     for kind, labels in _SYNONYMS.items()
     for label in labels.split(",")
 }
+for _field in fields_with("knowledge", "caution", "evidence"):
+    for _label in (KINDS[_field].label, *KINDS[_field].synonyms):
+        _KINDS.setdefault(_label.lower().removesuffix("s"), _field)
 _UNSPACED = [label for label in _KINDS if unicodedata.east_asian_width(label[0]) == "W"]
 _QUALIFIERS = re.compile(
     r"^(?:(?:key|main|major|important|critical|immediate|recommended|suggested|possible|known|other"
@@ -89,11 +79,6 @@ _INLINE = re.compile(
 )
 _BARE_DATE = re.compile(r"`?[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9:.+Z -]{4,25})?`?")
 _DUE = re.compile(r"(?i)\b(?:due|deadline|target|eta|until|expires?|next|planned)\b")
-_WITHDRAWN = re.compile(
-    r"(?i)\b(?:super[sc]ee?ded|deprecated|rejected|obsolete|withdrawn|replaced|reverted|abandoned"
-    r"|retired|declined)\b"
-)
-_IN_PART = re.compile(r"(?i)\b(?:part(?:ial)?ly|in part)\b")
 _LONGEST_LABEL = 100
 
 
@@ -114,7 +99,7 @@ def kind_of(label: str) -> Kind | None:
     # What follows a colon or a dash is the value: `Fix: tests` is not about tests.
     name = re.split(r"[:\uff1a\u2013\u2014]| -+ ", label)[0]
     found = {_kind_of_part(part) for part in (name, *_PARTS.split(name))}
-    return next((kind for kind in _SYNONYMS if kind in found), None)
+    return next((kind for kind in (*_SYNONYMS, *KINDS) if kind in found), None)
 
 
 def inline_label(line: Line) -> Label | None:
@@ -138,16 +123,6 @@ def inline_label(line: Line) -> Label | None:
         kind = "time"
     label = Label(kind, value, bool(marker) and not numbered, bool(found["bold"]))
     return label if label.kind or label.bold else None
-
-
-def says_withdrawn(status: str) -> bool:
-    """Whether a status says that a decision no longer stands at all."""
-    return bool(_WITHDRAWN.search(status)) and not is_partial(status)
-
-
-def is_partial(text: str) -> bool:
-    """Whether a decision is superseded only in part, so that the rest of it stands."""
-    return bool(_IN_PART.search(text))
 
 
 def _kind_of_part(part: str) -> Kind | None:

@@ -1,7 +1,4 @@
-"""Finding where the entries of a free-form log begin and end, and which is the newest.
-
-Reading one file: a log of dated entries, or a snapshot of one state.
-"""
+"""Reads one file as a log of entries, or as a snapshot of one state."""
 
 import re
 from collections.abc import Sequence
@@ -37,6 +34,7 @@ _SAYS_NEWEST_FIRST = re.compile(
 _BOLD_LINE = re.compile(r"(?:> ?)?\*\*")
 _OPENING_LABEL = re.compile(r"(?i)\W*(?:date|session|entry|timestamp)")
 _ENTRY_WORD = re.compile(r"(?i)\W*(?:session|entry|day|sprint|iteration) ?#?([0-9]{1,4})(?![0-9-])")
+_DATE_WITHIN = 40
 
 
 class Part(NamedTuple):
@@ -56,6 +54,34 @@ class Log(NamedTuple):
     """What belongs to no entry: the introduction, a standing to-do list."""
     undated: list[int]
     """The lines of entries that had to borrow the date of the entry before."""
+
+
+def read_log(file: Path, text: str, order: DateOrder | None) -> Reading:
+    """The entries of a file. Those already in our format are taken as they are."""
+    ours, free_form = _lift_entries(file, text)
+    lines = read_lines(free_form.replace("\u00a0", " "))
+    dates = Dates(str(file), (line.text for line in lines if not line.code), order)
+    log = split_log(lines, dates)
+    notices = []
+    if log.undated:
+        notices.append(
+            f"{file}:{log.undated[0]}: an entry without a date takes that of the entry before it "
+            f"({len(log.undated)} in all)"
+        )
+    if "\ufffd" in text:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        notices.append(f"{file}:{line}: some characters are not UTF-8, and come in as \ufffd")
+    if log.parts:
+        return Reading("log", _oldest_first([*_entries(file, log), *ours]), notices)
+    snapshot = _snapshot(file, lines, dates)
+    # Above entries in our format, text without any field is the ledger's header.
+    entry = snapshot.entry
+    if ours and not (entry.backlog or entry.warnings or entry.decisions):
+        return Reading("log", _oldest_first(ours), notices)
+    if all(line.blank or line.level for line in lines):
+        hint = "Give a Markdown log or snapshot, or a folder of ADRs."
+        raise HandoverError(f"{file}: there is no text to import", hint=hint)
+    return Reading("snapshot", [snapshot, *ours], notices)
 
 
 def split_log(lines: list[Line], dates: Dates) -> Log:
@@ -250,37 +276,6 @@ def _in_order(parts: list[Part]) -> list[Part]:
             stamp = stamp._replace(time=previous.time + timedelta(milliseconds=1))
         ordered.append((previous := stamp, part._replace(stamp=stamp)))
     return [part for _, part in sorted(ordered, key=lambda pair: pair[0].time.timestamp())]
-
-
-_DATE_WITHIN = 40
-
-
-def read_log(file: Path, text: str, order: DateOrder | None) -> Reading:
-    """The entries of a file. Those already in our format are taken as they are."""
-    ours, free_form = _lift_entries(file, text)
-    lines = read_lines(free_form.replace("\u00a0", " "))
-    dates = Dates(str(file), (line.text for line in lines if not line.code), order)
-    log = split_log(lines, dates)
-    notices = []
-    if log.undated:
-        notices.append(
-            f"{file}:{log.undated[0]}: an entry without a date takes that of the entry before it "
-            f"({len(log.undated)} in all)"
-        )
-    if "\ufffd" in text:
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        notices.append(f"{file}:{line}: some characters are not UTF-8, and come in as \ufffd")
-    if log.parts:
-        return Reading("log", _oldest_first([*_entries(file, log), *ours]), notices)
-    snapshot = _snapshot(file, lines, dates)
-    # Above entries in our format, text without any field is the ledger's header.
-    entry = snapshot.entry
-    if ours and not (entry.backlog or entry.warnings or entry.decisions):
-        return Reading("log", _oldest_first(ours), notices)
-    if all(line.blank or line.level for line in lines):
-        hint = "Give a Markdown log or snapshot, or a folder of ADRs."
-        raise HandoverError(f"{file}: there is no text to import", hint=hint)
-    return Reading("snapshot", [snapshot, *ours], notices)
 
 
 def _lift_entries(file: Path, text: str) -> tuple[list[Found], str]:

@@ -1,7 +1,4 @@
-"""Storing what a source holds as entries, once however often it is imported.
-
-Giving a found entry all that a stored one must have: id, time, scope, and no secrets.
-"""
+"""Runs `import`: reads a source, completes its entries, and stores each of them once."""
 
 import os
 from collections import Counter
@@ -28,8 +25,11 @@ from handover.render import listing
 from handover.secrets import redact
 from handover.secrets.scrub import scrub_all
 
+_UNKNOWN_AGENT = "imported"
+_MOST_PATHS = 20
 
-class Adopted(NamedTuple):
+
+class ImportedEntry(NamedTuple):
     """One entry of the source, and where it is now."""
 
     entry: Entry
@@ -42,7 +42,7 @@ class Imported(NamedTuple):
     """What `import` did."""
 
     shape: Shape
-    entries: list[Adopted]
+    entries: list[ImportedEntry]
     """Oldest first."""
     notices: list[str]
 
@@ -61,7 +61,7 @@ class Imported(NamedTuple):
             }
             for entry, source, path, new in self.entries
         ]
-        added = sum(adopted.new for adopted in self.entries)
+        added = sum(imported.new for imported in self.entries)
         return {"shape": self.shape, "added": added, "entries": entries, "notices": self.notices}
 
 
@@ -78,25 +78,25 @@ def import_entries(
         message = f"{module} is not a folder with files in it"
         raise HandoverError(message, hint="Give a module's folder, or use --global.")
     if module is None:
-        module = project.module_of(path_in(project, source))
+        module = project.module_of(_path_in(project, source))
     shape, found, notices = _read(source, order, module)
-    entries = finished(project, found, module)
-    adopted = []
+    entries = _completed(project, found, module)
+    imported = []
     with editing(project, dry_run=dry_run) as edit:
         state = State(*edit.snapshot.everything)
         for each, entry in zip(found, entries, strict=True):
-            place = f"{name_of(project, each.file)}:{each.line}"
+            place = f"{_name_of(project, each.file)}:{each.line}"
             if record := state.by_id.get(entry.id):
-                # In a ledger that imports itself, what is already an entry is not worth a word.
-                if not each.entry.id or record.path != path_in(project, each.file):
-                    adopted.append(Adopted(record.entry, place, record.path, new=False))
+                # In a ledger that imports itself, what is already an entry is not listed.
+                if not each.entry.id or record.path != _path_in(project, each.file):
+                    imported.append(ImportedEntry(record.entry, place, record.path, new=False))
                 continue
             if each.latest:
                 entry = _replacing_earlier_import(entry, state, shape)
-            adopted.append(Adopted(entry, place, edit.put(entry), new=True))
+            imported.append(ImportedEntry(entry, place, edit.put(entry), new=True))
         if not dry_run:
             edit.save()
-    return Imported(shape, adopted, [*notices, *notices_about(found)])
+    return Imported(shape, imported, [*notices, *_notices_about(found)])
 
 
 def _read(source: Path, order: DateOrder | None, module: str) -> Reading:
@@ -109,7 +109,7 @@ def _read(source: Path, order: DateOrder | None, module: str) -> Reading:
 
 
 def _replacing_earlier_import(entry: Entry, state: State, shape: Shape) -> Entry:
-    """A changed snapshot or ADR replaces its old self; a log's newest to-dos replace the older."""
+    """Supersede the earlier import of a snapshot or an ADR, or close a log's older to-dos."""
     earlier = [record for record in state.records if record.entry.session == entry.session]
     if shape == "log":
         return entry._replace(closes=tuple(Item(todo.ref) for todo in state.backlog(earlier)))
@@ -118,12 +118,8 @@ def _replacing_earlier_import(entry: Entry, state: State, shape: Shape) -> Entry
     return entry._replace(supersedes=tuple(map(Item, standing)))
 
 
-_UNKNOWN_AGENT = "imported"
-_MOST_PATHS = 20
-
-
-def finished(project: Project, found: list[Found], module: str) -> list[Entry]:
-    """The entries, ready for the module's ledger."""
+def _completed(project: Project, found: list[Found], module: str) -> list[Entry]:
+    """Give the entries all that a stored one needs: an id, a time, a scope and no secrets."""
     ledger = layout.ledger_of(module)
     seen: Counter[tuple[str, ...]] = Counter()
     entries = []
@@ -138,19 +134,10 @@ def finished(project: Project, found: list[Found], module: str) -> list[Entry]:
     return _scrubbed(entries)
 
 
-def notices_about(found: list[Found]) -> Iterator[str]:
-    """What `finished` changes or assumes that the user should know of."""
-    for entry, file, line, *_ in found:
-        if secret := first_secret(entry):
-            yield f"{file}:{line}: redacted a secret ({secret[1]}) that the file still has"
-    if undated := [str(each.file) for each in found if not each.time]:
-        yield f"{listing(undated)}: no date given, so the entry takes that of the last change"
-
-
 def _filled(project: Project, found: Found, module: str) -> Entry:
     entry, file, line, time, *_ = found
-    name, said = name_of(project, file), entry.completed
-    origin = path_in(project, file) or derived_id(str(file.resolve()))
+    name, said = _name_of(project, file), entry.completed
+    origin = _path_in(project, file) or derived_id(str(file.resolve()))
     return entry._replace(
         time=_aware(time or _last_change(project, file)),
         zoned=not time or time.tzinfo is not None,
@@ -169,15 +156,24 @@ def _scrubbed(entries: list[Entry]) -> list[Entry]:
     return [entry.with_texts(clean.__getitem__) for entry in entries]
 
 
-def path_in(project: Project, file: Path) -> str:
+def _notices_about(found: list[Found]) -> Iterator[str]:
+    """Say what was redacted, and which times were assumed."""
+    for entry, file, line, *_ in found:
+        if secret := first_secret(entry):
+            yield f"{file}:{line}: redacted a secret ({secret[1]}) that the file still has"
+    if undated := [str(each.file) for each in found if not each.time]:
+        yield f"{listing(undated)}: no date given, so the entry takes that of the last change"
+
+
+def _path_in(project: Project, file: Path) -> str:
     """The file's path in the repository, or "" if it is elsewhere."""
     full = file.resolve()
     return full.relative_to(project.root).as_posix() if full.is_relative_to(project.root) else ""
 
 
-def name_of(project: Project, file: Path) -> str:
-    """What entries call the file. One from elsewhere does not give its folder away."""
-    return path_in(project, file) or file.name
+def _name_of(project: Project, file: Path) -> str:
+    """What entries call the file. For one outside the repository, its folder is left out."""
+    return _path_in(project, file) or file.name
 
 
 def _aware(time: datetime) -> datetime:
@@ -185,8 +181,8 @@ def _aware(time: datetime) -> datetime:
 
 
 def _last_change(project: Project, file: Path) -> datetime:
-    """By git if it can tell, because a checkout gives every file a new time."""
-    path = path_in(project, file)
+    """When the file last changed; by git if possible, as a checkout renews file times."""
+    path = _path_in(project, file)
     if path and project.repo.head:
         for commit in history.commits(project.repo, "-1", "HEAD", "--", *literal([path])):
             return commit.time
@@ -196,7 +192,7 @@ def _last_change(project: Project, file: Path) -> datetime:
 def _existing(project: Project, paths: tuple[str, ...], module: str) -> tuple[str, ...]:
     """Those of the paths that name something in the repository, from its root or the module."""
     candidates = (Path(start, path) for path in paths for start in dict.fromkeys([module, ""]))
-    inside = (path_in(project, project.root / path) for path in candidates)
+    inside = (_path_in(project, project.root / path) for path in candidates)
     present = (path for path in inside if path and os.path.exists(project.root / path))
     scope = dict.fromkeys(project.relative(path, project.root) for path in present)
     return tuple(scope) if len(scope) <= _MOST_PATHS else ()

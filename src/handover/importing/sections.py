@@ -1,17 +1,15 @@
-"""The labelled sections of one free-form entry, and the items in a section.
-
-Making an entry of one free-form entry's sections. What fits no field becomes its notes.
-"""
+"""Makes an entry from the labelled sections of free-form text. The rest becomes its notes."""
 
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from handover.adr import says_withdrawn
 from handover.importing.dates import Dates, Stamp, has_date
-from handover.importing.labels import Kind, Label, inline_label, kind_of, says_withdrawn
+from handover.importing.labels import Kind, Label, inline_label, kind_of
 from handover.importing.source import BULLET, Line, as_text, clip, plain
 from handover.ledger.validate import is_placeholder
-from handover.model import Entry, Item, Priority
+from handover.model import PRIORITY_WORDS, Entry, Item, Priority, fields_with
 
 # Under any other label, `- **Tests**: add more` is an item and not the start of a field.
 _MAY_HOLD_LABELS: tuple[Kind | None, ...] = (None, "task", "time", "agent")
@@ -22,6 +20,22 @@ _NOTHING = re.compile(
     r"(?: (?:yet|known|currently|identified|pending|open|so far|for now|right now|at \w+ ?\w*))?"
     r"[*_]*+(?:\s*[.!,;(\u2013\u2014]|\s+-|\W*$)|\W*$"
 )
+_LONGEST_TASK = 100
+_LONGEST_AGENT = 40
+_AS_ITEMS = fields_with("knowledge", "caution", "evidence")
+_STANDING: tuple[Kind, ...] = ("backlog", "decisions", "rules", "warnings")
+_HANDED_OVER = re.compile(r"(?:^|— )([^\W\d][\w.]*(?: [A-Z]\w*)?) ?(?:→|->) ?(?:\(|[A-Z])")
+_BY = re.compile(r"(?i)\b(?:agent|by): ?([^|,()\u2014]{1,40}?) *(?:[|,()\u2014]| -+ |$)")
+_AGENT_FIRST = re.compile(r"(?i)^\W{0,9}agent: ?(?:[^|]{1,40}\| ?(?:task: ?)?|\S+$)")
+_REASON = re.compile(r"(?i) [*_(]{0,2}(?:why|reason|rationale)[*_]{0,2}:[*_]{0,2} ")
+_STATUS = re.compile(r"(?i)\W*+status\W*:")
+_CHECKBOX = re.compile(r"\[([ xX~-]?)\](?!\() *")
+_FINISHED = re.compile(r"(?i)~~|[✅✔☑✓]|\W*done\W*[:\]\u2014]")
+_ENDS_FINISHED = ("✅", "(done)")
+_PRIORITY_WORD = "|".join(PRIORITY_WORDS)
+_PRIORITY = re.compile(rf"(?i)\W{{0,6}}({_PRIORITY_WORD})(?:[ -]priority\b|[*_]*(?:[:\])]|$))")
+_PRIORITY_TAG = re.compile(rf"(?i)^\[(?:{_PRIORITY_WORD})(?: priority)?\] *")
+_PATH = re.compile(r"`([^`\s]{1,200})`|(?<!\S)([\w.-]+/[\w./-]*\w)")
 
 
 class Section(NamedTuple):
@@ -44,6 +58,42 @@ class Point(NamedTuple):
 
     text: str
     listed: bool
+
+
+def convert(title: str, body: list[Line], *, newest: bool, outside: Iterable[Line] = ()) -> Entry:
+    """The fields of an entry. Only the `newest` has a backlog; older to-do lists are history."""
+    sections = split_sections(body)
+    done = _what_was_done(sections)
+    sections += map(_if_standing, split_sections(list(outside)))
+    todos = _to_do_sections(sections) if newest else []
+    completed = _texts(done)
+    goal = next(iter(_texts(_of(sections, "task"))), "")
+    named = _AGENT_FIRST.sub("", title)
+    task = clip(plain(named or goal or next(iter(completed), "")), _LONGEST_TASK)
+    decisions = [_decision(text) for text in _texts(_of(sections, "decisions"))]
+    if reasons := " ".join(_texts(_of(sections, "why"))):
+        decisions.append(Item(goal or title or task or "The work of this entry", why=reasons))
+    # Some teams keep all their ADRs in one file, which reads as a log.
+    if any(_STATUS.match(line.text) and says_withdrawn(line.text[:40]) for line in body):
+        decisions = [decision._replace(struck=True) for decision in decisions]
+    empty = [s for s in _of(sections, "backlog") if not _to_do_texts(s)]
+    placed = {id(section) for section in [*done, *todos, *empty, *_of(sections, "why", *_AS_ITEMS)]}
+    left = [_unplaced(section) if id(section) in placed else section.lines for section in sections]
+    if len(title) > _LONGEST_TASK and title not in completed:
+        left.insert(0, [Line(0, title)])
+    entry = Entry(
+        completed="\n".join(completed) or title or goal,
+        task=task,
+        agent=_agent(title, sections),
+        scope=_paths(_of(sections, "files", "task")),
+        decisions=tuple(decisions),
+        backlog=tuple(_to_do(text, s.group) for s in todos for text in _to_do_texts(s)),
+        notes=as_text([line for lines in left for line in lines]),
+    )
+    for field in _AS_ITEMS:
+        if field != "decisions":
+            entry = entry.with_items(field, _items(sections, field))
+    return entry
 
 
 def split_sections(lines: list[Line]) -> list[Section]:
@@ -154,63 +204,6 @@ def is_verbatim(line: Line) -> bool:
     return line.code or line.text.lstrip().startswith("|")
 
 
-_LONGEST_TASK = 100
-_LONGEST_AGENT = 40
-
-_AS_ITEMS: tuple[Kind, ...] = ("decisions", "why", "rules", "warnings", "validation", "unverified")
-_STANDING: tuple[Kind, ...] = ("backlog", "decisions", "rules", "warnings")
-_HANDED_OVER = re.compile(r"(?:^|— )([^\W\d][\w.]*(?: [A-Z]\w*)?) ?(?:→|->) ?(?:\(|[A-Z])")
-_BY = re.compile(r"(?i)\b(?:agent|by): ?([^|,()\u2014]{1,40}?) *(?:[|,()\u2014]| -+ |$)")
-_AGENT_FIRST = re.compile(r"(?i)^\W{0,9}agent: ?(?:[^|]{1,40}\| ?(?:task: ?)?|\S+$)")
-_REASON = re.compile(r"(?i) [*_(]{0,2}(?:why|reason|rationale)[*_]{0,2}:[*_]{0,2} ")
-_STATUS = re.compile(r"(?i)\W*+status\W*:")
-_CHECKBOX = re.compile(r"\[([ xX~-]?)\](?!\() *")
-_FINISHED = re.compile(r"(?i)~~|[✅✔☑✓]|\W*done\W*[:\]\u2014]")
-_ENDS_FINISHED = ("✅", "(done)")
-_PRIORITY = re.compile(
-    r"(?i)\W{0,6}(?:(?P<high>high|urgent|critical|p0|p1)|low|optional|nice to have|p3)"
-    r"(?:[ -]priority\b|[*_]*(?:[:\])]|$))"
-)
-_PRIORITY_TAG = re.compile(r"(?i)^\[(?:high|normal|medium|low)(?: priority)?\] *")
-_PATH = re.compile(r"`([^`\s]{1,200})`|(?<!\S)([\w.-]+/[\w./-]*\w)")
-
-
-def convert(title: str, body: list[Line], *, newest: bool, outside: Iterable[Line] = ()) -> Entry:
-    """The fields of an entry. Only the `newest` has a backlog; older to-do lists are history."""
-    sections = split_sections(body)
-    done = _what_was_done(sections)
-    sections += map(_if_standing, split_sections(list(outside)))
-    todos = _to_do_sections(sections) if newest else []
-    completed = _texts(done)
-    goal = next(iter(_texts(_of(sections, "task"))), "")
-    named = _AGENT_FIRST.sub("", title)
-    task = clip(plain(named or goal or next(iter(completed), "")), _LONGEST_TASK)
-    decisions = [_decision(text) for text in _texts(_of(sections, "decisions"))]
-    if reasons := " ".join(_texts(_of(sections, "why"))):
-        decisions.append(Item(goal or title or task or "The work of this entry", why=reasons))
-    # Some teams keep all their ADRs in one file, which reads as a log.
-    if any(_STATUS.match(line.text) and says_withdrawn(line.text[:40]) for line in body):
-        decisions = [decision._replace(struck=True) for decision in decisions]
-    empty = [s for s in _of(sections, "backlog") if not _to_do_texts(s)]
-    placed = {id(section) for section in [*done, *todos, *empty, *_of(sections, *_AS_ITEMS)]}
-    left = [_unplaced(section) if id(section) in placed else section.lines for section in sections]
-    if len(title) > _LONGEST_TASK and title not in completed:
-        left.insert(0, [Line(0, title)])
-    return Entry(
-        completed="\n".join(completed) or title or goal,
-        task=task,
-        agent=_agent(title, sections),
-        scope=_paths(_of(sections, "files", "task")),
-        decisions=tuple(decisions),
-        rules=_items(sections, "rules"),
-        backlog=tuple(_to_do(text, s.group) for s in todos for text in _to_do_texts(s)),
-        warnings=_items(sections, "warnings"),
-        validation=_items(sections, "validation"),
-        unverified=_items(sections, "unverified"),
-        notes=as_text([line for lines in left for line in lines]),
-    )
-
-
 def _of(sections: list[Section], *kinds: Kind | None) -> list[Section]:
     return [section for section in sections if section.kind in kinds]
 
@@ -255,7 +248,7 @@ def _to_do(written: str, group: str) -> Item:
     done = ticked or bool(_FINISHED.match(text)) or text.lower().endswith(_ENDS_FINISHED)
     priority: Priority = "normal"
     if marked := _PRIORITY.match(text) or _PRIORITY.match(group):
-        priority = "high" if marked["high"] else "low"
+        priority = PRIORITY_WORDS[marked[1].lower()]
     text = _PRIORITY_TAG.sub("", text).replace("~~", "").strip()
     return Item(text or written, priority=priority, done=done)
 

@@ -1,7 +1,4 @@
-"""What reading a source yields, before anything is known of the repository's ledgers.
-
-A Markdown file as lines that know whether they are headings or code.
-"""
+"""Reads a source file as lines that know if they are headings or code, and says what it holds."""
 
 import re
 from datetime import datetime
@@ -17,8 +14,23 @@ from handover.model import Entry
 from handover.secrets import redact
 
 MAX_BYTES = 5 * 1024 * 1024
-
 Shape = Literal["log", "snapshot", "adr"]
+BULLET = re.compile(r"([ \t]*+)(?:[-*+•]|[0-9]{1,3}[.)])[ \t]+")
+RULE = re.compile(r"\s*+[-*_=][-*_= ]{2,}+$")
+_MOST_UNCLOSED_FENCES = 5
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    """For a heading, without its marks."""
+    level: int = 0
+    """Of a heading; 0 for any other line."""
+    code: bool = False
+
+    @property
+    def blank(self) -> bool:
+        return not self.text.strip()
 
 
 class Found(NamedTuple):
@@ -60,25 +72,6 @@ def read_text(file: Path) -> str:
     return text
 
 
-BULLET = re.compile(r"([ \t]*+)(?:[-*+•]|[0-9]{1,3}[.)])[ \t]+")
-RULE = re.compile(r"\s*+[-*_=][-*_= ]{2,}+$")
-
-_MOST_UNCLOSED_FENCES = 5
-
-
-class Line(NamedTuple):
-    number: int
-    text: str
-    """For a heading, without its marks."""
-    level: int = 0
-    """Of a heading; 0 for any other line."""
-    code: bool = False
-
-    @property
-    def blank(self) -> bool:
-        return not self.text.strip()
-
-
 def read_lines(text: str) -> list[Line]:
     """The lines of a text, with those of comments and horizontal rules left blank."""
     raw, tokens = _parse(text)
@@ -99,6 +92,25 @@ def read_lines(text: str) -> list[Line]:
         line._replace(text="") if not line.code and RULE.match(line.text) else line
         for line in lines
     ]
+
+
+def _parse(text: str) -> tuple[list[str], list[Token]]:
+    """A fence that never closes would hide all later entries, so its line is left out."""
+    parser = MarkdownIt("commonmark").disable(["inline", "reference"])
+    raw = text.split("\n")
+    for _ in range(_MOST_UNCLOSED_FENCES):
+        tokens = parser.parse("\n".join([*raw, ""]))
+        if not tokens or tokens[-1].type != "fence":
+            break
+        start, end = tokens[-1].map or (0, 0)
+        if tokens[-1].content.count("\n") == end - start - 2:
+            break
+        raw[start] = ""
+    return raw, tokens
+
+
+def _is_comment(html: str) -> bool:
+    return html.startswith("<!--") and html.endswith("-->")
 
 
 def end_of_section(lines: list[Line], start: int) -> int:
@@ -131,22 +143,3 @@ def clip(text: str, most: int) -> str:
         return text
     start = redact(text)[:most]  # Half a secret would no longer be recognised.
     return f"{start.rpartition(' ')[0] or start[:-1]}…"
-
-
-def _is_comment(html: str) -> bool:
-    return html.startswith("<!--") and html.endswith("-->")
-
-
-def _parse(text: str) -> tuple[list[str], list[Token]]:
-    """A fence that never closes would hide all later entries, so its line is left out."""
-    parser = MarkdownIt("commonmark").disable(["inline", "reference"])
-    raw = text.split("\n")
-    for _ in range(_MOST_UNCLOSED_FENCES):
-        tokens = parser.parse("\n".join([*raw, ""]))
-        if not tokens or tokens[-1].type != "fence":
-            break
-        start, end = tokens[-1].map or (0, 0)
-        if tokens[-1].content.count("\n") == end - start - 2:
-            break
-        raw[start] = ""
-    return raw, tokens
