@@ -46,6 +46,15 @@ def test_words_and_paths_lead_to_the_module(monorepo, arguments):
     assert found.maps == ["AGENTS.md", "packages/billing/AGENTS.md"]
 
 
+@pytest.mark.parametrize(
+    ("task", "written"), [("logging", "log"), ("validation", "validate"), ("expiries", "expiry")]
+)
+def test_a_word_finds_its_other_forms(monorepo, task, written):
+    monorepo.write("packages/core/src/extra.ts", f"export function {written}() {{}}\n")
+    monorepo.commit()
+    assert routed(monorepo, task).modules[0].module == "packages/core"
+
+
 def test_a_base_gives_changed_modules_then_dependents_in_order(monorepo):
     monorepo.git("switch", "-qc", "topic")
     monorepo.write("packages/core/src/index.ts", "export {}\n")

@@ -19,7 +19,7 @@ each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.n
 
 
 def describe(transcript):
-    names = ("format", "session", "cwd", "branch", "subagent", "damaged")
+    names = ("format", "session", "cwd", "subagent", "damaged")
     header = " ".join(f"{name}={value}" for name in names if (value := getattr(transcript, name)))
     return "\n".join([header, *(f"{e.place}: {_event(e)}" for e in transcript.events)]) + "\n"
 

@@ -123,9 +123,10 @@ def stage(repo: Repo, written: Sequence[str], removed: Sequence[str] = ()) -> bo
 _GREP = ("grep", "-F", "-I", "--no-color", "--no-line-number", "--no-column")
 
 
-def files_with(repo: Repo, text: str) -> list[str]:
-    """The tracked files that hold a text, in any letter case."""
-    return (repo.ask(*_GREP, "-l", "-z", "-i", "-e", text) or "").split("\0")[:-1]
+def files_with(repo: Repo, texts: Iterable[str]) -> list[str]:
+    """The tracked files that hold any of the texts, in any letter case."""
+    patterns = [argument for text in sorted(texts) for argument in ("-e", text)]
+    return (repo.ask(*_GREP, "-l", "-z", "-i", *patterns) or "").split("\0")[:-1]
 
 
 def lines_of(repo: Repo, revision: str, file_names: Iterable[str]) -> set[str]:

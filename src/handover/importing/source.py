@@ -12,6 +12,7 @@ from handover.errors import HandoverError
 from handover.ledger.blocks import conflict_line
 from handover.model import Entry
 from handover.secrets import redact
+from handover.text.markdown import opening_fence
 
 MAX_BYTES = 5 * 1024 * 1024
 Shape = Literal["log", "snapshot", "adr"]
@@ -128,7 +129,7 @@ def _as_note(line: Line) -> str:
     if line.level:
         return f"**{plain(line.text)}**"
     if line.code:
-        return "" if line.text.lstrip().startswith(("```", "~~~")) else line.text
+        return "" if opening_fence(line.text.lstrip()) else line.text
     return re.sub(r"^([ \t]*+)[-*+][ \t]+", r"\1• ", line.text)
 
 

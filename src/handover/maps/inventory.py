@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import takewhile
 from shlex import quote
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ from handover.maps.runners import JUST, MAKE
 from handover.maps.tree import Tree, join, name_of, parent
 from handover.project import MODULE_LEDGER, OUR_FOLDER, Project
 from handover.render import listing, one_line
+from handover.text.markdown import Fences
 
 USUAL_LAYOUTS = (
     "packages/*",
@@ -250,7 +252,9 @@ class Inventory:
 
     def _readme_opening(self, folder: str) -> Claim | None:
         readme = join(folder, "README.md")
-        opening = self.tree.text(readme).partition("\n## ")[0].partition("```")[0]
+        lines = self.tree.text(readme).partition("\n## ")[0].split("\n")
+        fences = Fences()
+        opening = "\n".join(takewhile(lambda line: not fences.covers(line), lines))
         blocks = (re.sub(r"(?m)^# .*", "", block).strip() for block in opening.split("\n\n"))
         prose = (one_line(block) for block in blocks if block[:1].isalpha() or block[:2] == "**")
         sentences = (re.split(r"(?<=\w\w[.!?]) (?=[A-Z])", text)[0] for text in prose)

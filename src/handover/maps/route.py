@@ -20,27 +20,12 @@ from handover.maps.structure import changed_paths, fork_point
 from handover.maps.tree import Tree, is_within, join, name_of, parent
 from handover.project import Project
 from handover.render import count, listing
+from handover.text.words import spellings, terms_of, words_of
 
 _MOST_WORDS = 16
 _MOST_FILES = 5
-_FILLER = re.compile(
-    "add|after|all|an|and|are|as|at|be|before|bug|but|by|can|change|do|does|fix|for|from|get|has"
-    "|have|how|in|into|is|it|its|make|new|no|not|of|on|or|our|should|so|support|that|the|their"
-    "|then|this|to|update|use|we|when|where|why|with"
-)
-_SAMPLES = {
-    "example",
-    "sample",
-    "demo",
-    "guide",
-    "experimental",
-    "fixture",
-    "test",
-    "doc",
-    "bench",
-    "snap",
-    "changelog",
-}
+_TASK_WORDS = terms_of("add bug change fix make new support update")
+_SAMPLES = terms_of("example sample demo guide experimental fixture test doc bench snap changelog")
 
 
 class Match(NamedTuple):
@@ -54,10 +39,11 @@ class Match(NamedTuple):
 
 def matches(inventory: Inventory, task: str) -> list[Match]:
     """The places that have any of a task's words, best first."""
-    spelt = {_stem(word): word for word in _words(task) if not _FILLER.fullmatch(word)}
+    spelt = _telling_words(task)
     stems = list(spelt)[:_MOST_WORDS]
     files = _files_by_place(inventory)
-    holders = {stem: set(files_with(inventory.tree.project.repo, stem)) for stem in stems}
+    repo = inventory.tree.project.repo
+    holders = {stem: set(files_with(repo, spellings(spelt[stem]))) for stem in stems}
     strengths = {place: _strengths(inventory, place, files[place], holders) for place in files}
     # A word that is everywhere says little about any one place.
     total = len(inventory.tree.files)
@@ -71,6 +57,13 @@ def matches(inventory: Inventory, task: str) -> list[Match]:
                 Match(place, score, words, _best_files(place, files[place], rarity, holders))
             )
     return sorted(found, key=lambda match: (-match.score, match.folder))
+
+
+def _telling_words(task: str) -> dict[str, str]:
+    """Return the words that say what a task is about, under their stems."""
+    wanted = terms_of(task) - _TASK_WORDS
+    words = [word for word in words_of(task) if len(word) > 1]
+    return {term: word for word in words for term in terms_of(word) & wanted}
 
 
 def _files_by_place(inventory: Inventory) -> dict[str, list[str]]:
@@ -89,12 +82,12 @@ def _strengths(
     """How much each word says for a place: most in its name, least somewhere in its files."""
     tree = inventory.tree
     module = inventory.module(place) if place in inventory.folders else None
-    name = _stems(f"{name_of(place)} {name_of(module.name) if module else ''}")
-    purpose = _stems(module.purpose.text) if module and module.purpose else set()
+    name = terms_of(f"{name_of(place)} {name_of(module.name) if module else ''}")
+    purpose = terms_of(module.purpose.text) if module and module.purpose else frozenset()
     # The root's map speaks of everything.
     own_map = map_in(tree.files.__contains__, place) if place else None
-    told = _stems(tree.text(own_map or ""))
-    in_paths = Counter(stem for file in files for stem in _stems(file.removeprefix(place)))
+    told = terms_of(tree.text(own_map or ""))
+    in_paths = Counter(stem for file in files for stem in terms_of(file.removeprefix(place)))
     strengths = {}
     for stem, holding in holders.items():
         in_files = sum(file in holding for file in files)
@@ -111,7 +104,7 @@ def _strengths(
 
 def _prior(place: str, stems: list[str]) -> float:
     """Examples, tests and docs repeat the product's words, and the root holds whatever is left."""
-    kinds = _stems(place.partition("/")[0]) & _SAMPLES
+    kinds = terms_of(place.partition("/")[0]) & _SAMPLES
     if kinds:
         return 1.5 if kinds & set(stems) else 0.55
     return 1.0 if place else 0.7
@@ -121,7 +114,7 @@ def _best_files(
     place: str, files: list[str], rarity: dict[str, float], holders: dict[str, set[str]]
 ) -> list[str]:
     def score(file: str) -> float:
-        in_path = _stems(file.removeprefix(place))
+        in_path = terms_of(file.removeprefix(place))
         weight = sum(rarity[s] * (2 * (s in in_path) + (file in holders[s])) for s in rarity)
         return weight / 2 if (in_path - rarity.keys()) & _SAMPLES else weight
 
@@ -129,21 +122,6 @@ def _best_files(
     enough = max(scores.values(), default=0) / 2
     best = sorted((f for f in files if scores[f] > enough), key=lambda f: (-scores[f], len(f)))
     return best[:_MOST_FILES]
-
-
-def _words(text: str) -> list[str]:
-    parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})", " ", text)
-    return re.findall(r"[^\W_]{2,}", parted.lower())
-
-
-def _stems(text: str) -> set[str]:
-    return set(map(_stem, _words(text)))
-
-
-def _stem(word: str) -> str:
-    """A start that `retry`, `retries` and `retried` share, so that it can be searched for."""
-    stem = re.sub(r"(?:i?es|i?ed|ing|(?<!s)s|e|y)$", "", word)
-    return stem if len(stem) > 3 else word.removesuffix("s") if len(word) > 3 else word
 
 
 _CLOSE_SECOND = 0.6

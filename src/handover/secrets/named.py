@@ -1,9 +1,7 @@
-"""Whether a value is a secret, given the words that led up to it.
+"""Secrets that the words around them give away: `PASSWORD=…`, `--token …`, `the password is …`.
 
-The more the place looks like a program's input and the less like prose or code, the less the
-value itself has to look like a secret.
-
-Secrets that the words around them give away: `PASSWORD=…`, `--token …`, `the password is …`.
+A rule finds a value, and its judge says whether that is a secret. The more the place looks like a
+program's input and the less like prose or code, the less the value has to look like a secret.
 """
 
 import re
@@ -29,6 +27,27 @@ _HARMLESS_KEY = (
 )
 _SECRET_KEY = r"(?i)secret|token|cred|(?:api|access|private|auth|signing|encryption)[_ -]?key"
 
+_QUOTED = r"""\\?"([^"\n]{1,400}?)\\?"|'((?:\\.|[^'\n\\]){1,400})'|`([^`\s]{1,400})`"""
+_BARE = r"""(?P<bare>[^\s"'`](?:(?![&;,]\w+=|\\n)[^\s"'`]|'(?=\w\S))*+)"""
+_VALUE = rf"(?:{_QUOTED}|(?:[\"'`]|\*\*(?=\w))?{_BARE})"
+_SUFFIX = r"(?:[_-]?(?:key|base|value|prod|production|staging|dev|test|live|old|new|\d+)){0,2}"
+_GETS = r"""[\\"'`*\]]{0,3}[ \t]{0,20}(?:=>|:=|=(?!=)|:(?!:))(?:\*\*(?= ))?[ \t]{0,20}"""
+_OWNER = r"(?:\s(?:for|of|to|on)(?:\s[^\s=:]{1,40}){1,4}?)?"
+_LINK = r"(?:\s{1,4}(?:is|was|to|as|now|still|just|set|changed)){1,3}:?"
+_SAID = rf"[*_`]{{0,2}}{_OWNER}(?:{_LINK}|:|'s)\s{{1,4}}"
+_LINE = r"[^\n|;&]{0,200}?"
+_FLAG = r"(?:\w{1,20}-){0,3}(?<!no-)"
+_THEN = r"(?:=|[ \t]{1,9}(?:\\\r?\n\s{0,40})?)"
+_OPAQUE = r"([\w.~+/=|:-]{6,})"
+_URL_PASSWORD = r"[\w.%-]{1,100}:(?!\d+[/?#])((?:(?!://)[^\s\"']){1,200})(?<!/)@(?=[\w.-]+[:/])"
+_PASSWORD_END = r"(?:(?<=pass)(?:word|wd|phrase|code)|(?<=[_-]pass)|(?<=[\w;]pwd)|(?<=_pw))"
+_SCHEME = r"(?:bearer|basic|token|bot|apikey) "
+_AUTHORIZATION = r"""orization[\\"'\]]{0,3} ?[:=] ?[\\"']{0,2}"""
+
+_PASSWORDS = ("pass", "pw")
+_KEYS = ("secret", "token", "key", "credential", "auth")
+_NAME_CHARACTERS = "".join(filter(str.isalnum, map(chr, range(128)))) + "_-"
+
 
 class Found(NamedTuple):
     """A value in a place where a secret could stand. It is no placeholder."""
@@ -52,6 +71,41 @@ class Found(NamedTuple):
         if self.quoted:
             return not self.lead.endswith("`") and not is_path(self.value)
         return self.lead.endswith("=") and not is_code(self.value)
+
+
+class _Rule(NamedTuple):
+    kind: str
+    clues: tuple[str, ...]
+    """The pattern goes on from the end of any of these."""
+    pattern: str
+    """Runs on lower-case text. The last group that takes part is the value."""
+    is_secret: Callable[[Found], bool]
+
+
+def find(text: str) -> Iterator[Span]:
+    """The values in a text that are introduced as secrets."""
+    text = text.replace("\u201c", '"').replace("\u201d", '"').replace("\u00a0", " ")
+    # Through ASCII, since lower-casing some letters would change the length and shift the spans.
+    lowered = text.encode("ascii", "replace").decode().lower()
+    for clue in filter(lowered.__contains__, _BY_CLUE):
+        for rule in _BY_CLUE[clue]:
+            for match in re.finditer(re.escape(clue) + rule.pattern, lowered):
+                if span := _judge(rule, match, text):
+                    yield span
+
+
+def _judge(rule: _Rule, match: re.Match[str], text: str) -> Span | None:
+    start, end = match.span(match.lastindex or 0)
+    quoted = match.lastgroup != "bare" and text[start - 1] in "\"'`"
+    whole = text[start:end]
+    value = whole if quoted else whole.rstrip(".,;:)]}>*\\")
+    if is_placeholder(whole) or is_placeholder(value):
+        return None
+    end = start + len(value)
+    before = text[max(0, match.start() - 40) : match.start()]
+    lead = before[len(before.rstrip(_NAME_CHARACTERS)) :] + text[match.start() : start]
+    found = Found(value, quoted, lead, text[end : end + 8])
+    return Span(start, end, rule.kind) if rule.is_secret(found) else None
 
 
 def always(found: Found) -> bool:
@@ -161,36 +215,6 @@ def _is_unworded(value: str) -> bool:
     return not is_code(value) and (is_random(value) or (is_mixed(value) and not is_word(value)))
 
 
-class _Rule(NamedTuple):
-    kind: str
-    clues: tuple[str, ...]
-    """The pattern goes on from the end of any of these."""
-    pattern: str
-    """Runs on lower-case text. The last group that takes part is the value."""
-    is_secret: Callable[[Found], bool]
-
-
-_QUOTED = r"""\\?"([^"\n]{1,400}?)\\?"|'((?:\\.|[^'\n\\]){1,400})'|`([^`\s]{1,400})`"""
-_BARE = r"""(?P<bare>[^\s"'`](?:(?![&;,]\w+=|\\n)[^\s"'`]|'(?=\w\S))*+)"""
-_VALUE = rf"(?:{_QUOTED}|(?:[\"'`]|\*\*(?=\w))?{_BARE})"
-_SUFFIX = r"(?:[_-]?(?:key|base|value|prod|production|staging|dev|test|live|old|new|\d+)){0,2}"
-_GETS = r"""[\\"'`*\]]{0,3}[ \t]{0,20}(?:=>|:=|=(?!=)|:(?!:))(?:\*\*(?= ))?[ \t]{0,20}"""
-_OWNER = r"(?:\s(?:for|of|to|on)(?:\s[^\s=:]{1,40}){1,4}?)?"
-_LINK = r"(?:\s{1,4}(?:is|was|to|as|now|still|just|set|changed)){1,3}:?"
-_SAID = rf"[*_`]{{0,2}}{_OWNER}(?:{_LINK}|:|'s)\s{{1,4}}"
-_LINE = r"[^\n|;&]{0,200}?"
-_FLAG = r"(?:\w{1,20}-){0,3}(?<!no-)"
-_THEN = r"(?:=|[ \t]{1,9}(?:\\\r?\n\s{0,40})?)"
-_OPAQUE = r"([\w.~+/=|:-]{6,})"
-_URL_PASSWORD = r"[\w.%-]{1,100}:(?!\d+[/?#])((?:(?!://)[^\s\"']){1,200})(?<!/)@(?=[\w.-]+[:/])"
-_PASSWORD_END = r"(?:(?<=pass)(?:word|wd|phrase|code)|(?<=[_-]pass)|(?<=[\w;]pwd)|(?<=_pw))"
-_SCHEME = r"(?:bearer|basic|token|bot|apikey) "
-_AUTHORIZATION = r"""orization[\\"'\]]{0,3} ?[:=] ?[\\"']{0,2}"""
-
-_PASSWORDS = ("pass", "pw")
-_KEYS = ("secret", "token", "key", "credential", "auth")
-_NAME_CHARACTERS = "".join(filter(str.isalnum, map(chr, range(128)))) + "_-"
-
 _RULES = (
     _Rule("password", ("://",), r"[^\s/:]{0,100}:([^\s/]{1,200})@(?=[\w\[$<{])", always),
     _Rule("password", ("://",), _URL_PASSWORD, always),
@@ -257,29 +281,3 @@ _RULES = (
 )
 _CLUES = dict.fromkeys(clue for rule in _RULES for clue in rule.clues)
 _BY_CLUE = {clue: [rule for rule in _RULES if clue in rule.clues] for clue in _CLUES}
-
-
-def find(text: str) -> Iterator[Span]:
-    """The values in a text that are introduced as secrets."""
-    text = text.replace("\u201c", '"').replace("\u201d", '"').replace("\u00a0", " ")
-    # Through ASCII, since lower-casing some letters would change the length and shift the spans.
-    lowered = text.encode("ascii", "replace").decode().lower()
-    for clue in filter(lowered.__contains__, _BY_CLUE):
-        for rule in _BY_CLUE[clue]:
-            for match in re.finditer(re.escape(clue) + rule.pattern, lowered):
-                if span := _judge(rule, match, text):
-                    yield span
-
-
-def _judge(rule: _Rule, match: re.Match[str], text: str) -> Span | None:
-    start, end = match.span(match.lastindex or 0)
-    quoted = match.lastgroup != "bare" and text[start - 1] in "\"'`"
-    whole = text[start:end]
-    value = whole if quoted else whole.rstrip(".,;:)]}>*\\")
-    if is_placeholder(whole) or is_placeholder(value):
-        return None
-    end = start + len(value)
-    before = text[max(0, match.start() - 40) : match.start()]
-    lead = before[len(before.rstrip(_NAME_CHARACTERS)) :] + text[match.start() : start]
-    found = Found(value, quoted, lead, text[end : end + 8])
-    return Span(start, end, rule.kind) if rule.is_secret(found) else None

@@ -1,17 +1,7 @@
-"""The place of a secret in a text.
-
-Telling a secret value from the placeholders, code and words that stand in the same places.
-"""
+"""Telling a secret value from the placeholders, code and words that stand in the same places."""
 
 import re
 from typing import NamedTuple
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
-    kind: str
-
 
 _PLACEHOLDER = r"""(?ix)
     \$(?: [{(] | env: | [a-z_]+$ | (?-i:[A-Z_][A-Z0-9_]*)\b | \d$ ) | < | \{ | \#\{ | %[s(] | %\w+%
@@ -46,6 +36,14 @@ _JARGON = (
     r"\d{0,3}(?:url)?|\d+\+?-?(?:bit|byte|char|character|digit|min|minute|hour|day)s?"
 )
 _ENDINGS = ("ed", "ing", "ly", "ble", "al", "ive", "ous", "ory", "ary", "ent", "ant", "ion", "ic")
+
+
+class Span(NamedTuple):
+    """The place of a secret in a text."""
+
+    start: int
+    end: int
+    kind: str
 
 
 def is_placeholder(value: str) -> bool:

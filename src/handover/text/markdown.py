@@ -1,33 +1,16 @@
-"""Follows fenced code through Markdown that is read a line at a time.
+"""Finding fenced code in Markdown, and putting users' text into Markdown safely.
 
-Putting an entry's text into a brief or a report, where it must stay one line of text.
-
-Unlike `ledger.escape` this need not be undone, so it favours whoever reads the source.
+Unlike `ledger.escape`, the escaping here is never undone, so it favours a readable source.
+Hooks import this module, so its patterns are compiled on first use.
 """
 
 import re
+from typing import NamedTuple
 
 from handover.render import one_line, printable
 
-_FENCE = re.compile(r" {0,3}(`{3,}+(?=[^`]*$)|~{3,})")
-
-
-class Fences:
-    """Knows whether the lines fed so far left a fence open."""
-
-    def __init__(self) -> None:
-        self.open = ""
-
-    def covers(self, line: str) -> bool:
-        """Take the next line, and say whether it is a fence or inside one."""
-        fence = _FENCE.match(line)
-        if not self.open:
-            self.open = fence[1] if fence else ""
-            return bool(fence)
-        if fence and fence[1].startswith(self.open) and not line[fence.end() :].strip():
-            self.open = ""
-        return True
-
+_FENCE = r"`{3,}+(?=[^`]*$)|~{3,}"
+_MARGIN = r"\A[ \t]*+(?:(?:[-*+]|[0-9]{1,9}[.)]) +)?"
 
 _CODE_SPAN = r"((?<![`\\])`[^`]+`(?!`))"
 # What could open a span, a tag or an image, or let a link's target swallow the next span.
@@ -35,6 +18,70 @@ _ACTIVE = r"\\(?![\w ])|\\(?=_)|`|<(?=[^\s=0-9])|(?<=!)\[|\](?=\((?![^\s`()]*+\)
 _OPENS_BLOCK = r"\A([0-9]{1,9}(?=[.)](?: |$))|(?=#+(?: |$)|[-*+_=][-*_= ]*$|[-*+] |>|~~~|\[))"
 _WRAPPED = 55
 """A shorter line was ended on purpose."""
+
+
+def opening_fence(line: str) -> str:
+    """Return the backticks or tildes with which a line opens a code block, or ""."""
+    found = re.match(_FENCE, line) if line.startswith(("```", "~~~")) else None
+    return found[0] if found else ""
+
+
+def closing_fence(fence: str, indent: int = 0) -> str:
+    """Return the pattern of a line that closes a block: no shorter a fence, and nothing else."""
+    margin = rf"[ \t]{{0,{indent + 3}}}" if indent else " {0,3}"
+    return rf"{margin}{fence}{fence[0]}*[ \t\r]*(?=\n|\Z)"
+
+
+class Fences:
+    """Follows fenced code through Markdown that is read a line at a time."""
+
+    def __init__(self) -> None:
+        self.open = ""
+        """The fence of the block that the lines so far have left open."""
+        self.indent = 0
+
+    def covers(self, line: str) -> bool:
+        """Take the next line, and say whether it is a fence or inside a block."""
+        # A fence indented this far is in a list item or is itself code, and ends with either.
+        if self.indent > 3 and line[:1].strip() and not line.startswith(self.open):
+            self.open, self.indent = "", 0
+        if self.open:
+            if self.open in line and re.match(closing_fence(self.open, self.indent), line):
+                self.open, self.indent = "", 0
+            return True
+        if "```" in line or "~~~" in line:
+            text = re.sub(_MARGIN, "", line)
+            self.open = opening_fence(text)
+            self.indent = len(line) - len(text) if self.open else 0
+        return bool(self.open)
+
+
+class CodeBlock(NamedTuple):
+    """A fenced block. `start` and `end` are positions among the lines, and include the fences."""
+
+    start: int
+    end: int
+    language: str
+    code: list[str]
+    closed: bool
+
+
+def code_blocks(lines: list[str]) -> list[CodeBlock]:
+    """Return the fenced blocks among some lines."""
+    blocks: list[CodeBlock] = []
+    fences = Fences()
+    for number, line in enumerate(lines):
+        was_open = fences.open
+        if not fences.covers(line):
+            continue
+        if not was_open:
+            language = line.partition(fences.open)[2].strip()
+            blocks.append(CodeBlock(number, number + 1, language, [], closed=False))
+            continue
+        if fences.open:
+            blocks[-1].code.append(line)
+        blocks[-1] = blocks[-1]._replace(end=number + 1, closed=not fences.open)
+    return blocks
 
 
 def inline(text: str) -> str:
@@ -52,15 +99,18 @@ def code(text: str) -> str:
 
 
 def points(text: str) -> list[str]:
-    """A text's lines without their bullets. One that an editor wrapped is whole again."""
+    """Return a text's lines without their bullets. A line that an editor wrapped is whole again."""
     found: list[list[str]] = []
+    previous = ""
     for line in filter(None, map(str.strip, text.splitlines())):
-        bare, last = re.sub(r"\A[-*+] +", "", line), found[-1][-1] if found else ""
-        if bare == line and len(last) >= _WRAPPED and not last.endswith((".", "!", "?", ":")):
+        bare = re.sub(r"\A[-*+] +", "", line)
+        was_wrapped = len(previous) >= _WRAPPED and not previous.endswith((".", "!", "?", ":"))
+        if was_wrapped and bare == line:
             found[-1].append(line)
         else:
             found.append([bare])
-    return list(map(" ".join, found))
+        previous = bare
+    return [" ".join(lines) for lines in found]
 
 
 HELPERS = {"inline": inline, "code": code, "points": points}

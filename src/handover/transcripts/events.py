@@ -69,7 +69,6 @@ class Transcript:
     """Lines that could not be read and were skipped."""
     session: str = ""
     cwd: str = ""
-    branch: str = ""
     subagent: bool = False
     """The file is a sub-agent's own, so its "user" is the agent that started it."""
     secrets: frozenset[str] = field(default=frozenset(), repr=False)

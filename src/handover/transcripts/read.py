@@ -17,7 +17,7 @@ from handover.transcripts.formats import (
     plain_markdown,
     specstory,
 )
-from handover.transcripts.recorder import Recorder, plain
+from handover.transcripts.recorder import Recorder, clean_text
 from handover.transcripts.source import Source, open_source, open_start
 
 
@@ -63,9 +63,8 @@ def read_transcript(source: Path | str) -> Transcript:
             events=events,
             characters=opened.characters,
             damaged=opened.damaged,
-            session=plain(recorder.session),
-            cwd=plain(recorder.cwd),
-            branch=plain(recorder.branch),
+            session=clean_text(recorder.session),
+            cwd=clean_text(recorder.cwd),
             subagent=recorder.subagent,
         )
 
@@ -76,7 +75,7 @@ def peek(path: Path) -> Header | None:
         name, recorder = _record(open_start(path))
     except HandoverError:
         return None
-    return Header(name, plain(recorder.session), plain(recorder.cwd), recorder.subagent)
+    return Header(name, clean_text(recorder.session), clean_text(recorder.cwd), recorder.subagent)
 
 
 def _record(source: Source) -> tuple[str, Recorder]:

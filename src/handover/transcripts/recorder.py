@@ -1,8 +1,7 @@
-"""Tells what a person or an agent said from what a harness put into the same message.
+"""Collecting what a reader finds into events, without the text that a harness injected.
 
-The lists are shared by all formats, because exports carry along the tags of whichever agent ran.
-
-Collects what a reader finds, lets it take things back, and yields the final events.
+The lists of injected text are shared by all formats, because exports carry along the tags of
+whichever agent ran.
 """
 
 import re
@@ -69,63 +68,6 @@ _TYPED_INTO_TEMPLATE = re.compile(r"^## User Input\s+```\w*\n(.*?)^```", re.DOTA
 _TEMPLATE_HEAD = 2000
 _DIRECTIVE = re.compile(r"^::[a-z-]+\{.*\}$", re.MULTILINE)
 
-
-def typed_by_user(text: str) -> str:
-    """What the user typed in a message; empty if the harness wrote all of it."""
-    if "<" in text:
-        # A notification goes on after its closing tag, with where to find the task's output.
-        if text.startswith("<task-notification>") or _SETTINGS_COMMAND.search(text):
-            return ""
-        text = _WRAPPER.sub("", _without_blocks(text, _INJECTED))
-    text = _without_brief(text).strip()
-    if text.startswith(_HARNESS_OPENINGS):
-        return ""
-    if "[Image" in text:
-        text = _IMAGE_PLACEHOLDER.sub("", text)
-    if text.startswith(_IDE_CONTEXT):
-        text = text.partition("## My request for Codex:")[2]
-    # A custom prompt is expanded in place, and only the block under this heading was typed.
-    heading = text.find("## User Input", 0, _TEMPLATE_HEAD)
-    if heading >= 0 and (typed := _TYPED_INTO_TEMPLATE.match(text, heading)):
-        text = typed[1]
-    return text.strip()
-
-
-def said_by_agent(text: str) -> str:
-    """What the agent told the user, without its reasoning and its directives to the interface."""
-    if "<" in text:
-        text = _without_blocks(text, _REASONING)
-    if "\n::" in text:
-        text = _DIRECTIVE.sub("", text)
-    text = _without_brief(text).strip()
-    return "" if text.startswith(_HARNESS_REPLIES) else text
-
-
-def _without_brief(text: str) -> str:
-    if BRIEF_HEADING not in text:
-        return text
-    return f"\n{text}".partition(f"\n{BRIEF_HEADING}")[0]
-
-
-def _without_blocks(text: str, opening: re.Pattern[str]) -> str:
-    kept = []
-    position = 0
-    unclosed = set()
-    for tag in opening.finditer(text):
-        name, start = tag[1], tag.start()
-        if start < position or name in unclosed or text[start - 1 : start] == "`":
-            continue
-        end = text.find(f"</{name}>", start)
-        if end >= 0:
-            kept.append(text[position:start])
-            position = end + len(f"</{name}>")
-        elif text[:start].strip():
-            unclosed.add(name)  # Someone is talking about the tag.
-        else:
-            return ""
-    return "".join([*kept, text[position:]])
-
-
 Step = Event | Call
 
 _APPROVED_PLAN = "Implement the following plan:"
@@ -136,7 +78,7 @@ class Recorder:
     """One session while it is being read."""
 
     def __init__(self) -> None:
-        self.session = self.cwd = self.branch = ""
+        self.session = self.cwd = ""
         self.subagent = False
         self.steps: list[Step] = []
         self._waiting: dict[str, deque[Call]] = {}
@@ -186,7 +128,8 @@ class Recorder:
     def rewind(self, key: str) -> None:
         """Take back everything since a checkpoint, if there is one of that name."""
         while key in self._checkpoints:
-            del self.steps[self._checkpoints.popitem()[1] :]
+            _, length = self._checkpoints.popitem()
+            del self.steps[length:]
 
     def events(self) -> tuple[Event, ...]:
         """The session's events in order, without repeats."""
@@ -209,22 +152,90 @@ def user_messages(
     return [Message(place, "user", text, origin, question)] if text else []
 
 
+def typed_by_user(text: str) -> str:
+    """What the user typed in a message; empty if the harness wrote all of it."""
+    if "<" in text:
+        # A notification goes on after its closing tag, with where to find the task's output.
+        if text.startswith("<task-notification>") or _SETTINGS_COMMAND.search(text):
+            return ""
+        text = _WRAPPER.sub("", _without_blocks(text, _INJECTED))
+    text = _without_brief(text).strip()
+    if text.startswith(_HARNESS_OPENINGS):
+        return ""
+    if "[Image" in text:
+        text = _IMAGE_PLACEHOLDER.sub("", text)
+    if text.startswith(_IDE_CONTEXT):
+        text = text.partition("## My request for Codex:")[2]
+    # A custom prompt is expanded in place, and only the block under this heading was typed.
+    heading = text.find("## User Input", 0, _TEMPLATE_HEAD)
+    if heading >= 0 and (typed := _TYPED_INTO_TEMPLATE.match(text, heading)):
+        text = typed[1]
+    return text.strip()
+
+
+def said_by_agent(text: str) -> str:
+    """What the agent told the user, without its reasoning and its directives to the interface."""
+    if "<" in text:
+        text = _without_blocks(text, _REASONING)
+    if "\n::" in text:
+        text = _DIRECTIVE.sub("", text)
+    text = _without_brief(text).strip()
+    return "" if text.startswith(_HARNESS_REPLIES) else text
+
+
+def clean_text(text: str) -> str:
+    """Text with Unix line ends, and without the half emoji that JavaScript leaves when it cuts."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n")
+    try:
+        if not text.isascii():
+            text.encode("utf-16")  # The quickest way to find a half.
+    except UnicodeEncodeError:
+        return text.encode(errors="replace").decode()
+    return text
+
+
+def _without_brief(text: str) -> str:
+    if BRIEF_HEADING not in text:
+        return text
+    return f"\n{text}".partition(f"\n{BRIEF_HEADING}")[0]
+
+
+def _without_blocks(text: str, opening: re.Pattern[str]) -> str:
+    kept = []
+    position = 0
+    unclosed = set()
+    for tag in opening.finditer(text):
+        name, start = tag[1], tag.start()
+        if start < position or name in unclosed or text[start - 1 : start] == "`":
+            continue
+        end = text.find(f"</{name}>", start)
+        if end >= 0:
+            kept.append(text[position:start])
+            position = end + len(f"</{name}>")
+        elif text[:start].strip():
+            unclosed.add(name)  # Someone is talking about the tag.
+        else:
+            return ""
+    return "".join([*kept, text[position:]])
+
+
 def _with_todo_changes(flat: list[Event | TodoList]) -> Iterator[Event]:
     """Turn lists that are sent whole into changes. An open item that was dropped never counted."""
     lists = [step for step in flat if isinstance(step, TodoList)]
-    standing: set[str] = set()
+    still_listed: set[str] = set()
     for todos in lists:
         if not todos.partial:
-            standing.clear()
-        standing.update(todo.text for todo in todos.items)
-    standing.update(todo.text for todos in lists for todo in todos.items if todo.done)
+            still_listed.clear()
+        still_listed.update(todo.text for todo in todos.items)
+    still_listed.update(todo.text for todos in lists for todo in todos.items if todo.done)
     states: dict[str, bool] = {}
     for step in flat:
         if not isinstance(step, TodoList):
             yield step
             continue
         for todo in step.items:
-            if todo.text in standing and states.get(todo.text) != todo.done:
+            if todo.text in still_listed and states.get(todo.text) != todo.done:
                 states[todo.text] = todo.done
                 yield todo
 
@@ -248,28 +259,18 @@ def _without_repeats(events: Iterable[Event]) -> Iterator[Event]:
 
 def _encodable(event: Event) -> Event:
     match event:
-        case Message() if not _is_plain(event.text, event.question):
-            return replace(event, text=plain(event.text), question=plain(event.question))
-        case Command() if not _is_plain(event.command, event.output):
-            return replace(event, command=plain(event.command), output=plain(event.output))
-        case Edit() if not _is_plain(event.path, event.text):
-            return replace(event, path=plain(event.path), text=plain(event.text))
+        case Message() if not _are_clean(event.text, event.question):
+            return replace(event, text=clean_text(event.text), question=clean_text(event.question))
+        case Command() if not _are_clean(event.command, event.output):
+            return replace(
+                event, command=clean_text(event.command), output=clean_text(event.output)
+            )
+        case Edit() if not _are_clean(event.path, event.text):
+            return replace(event, path=clean_text(event.path), text=clean_text(event.text))
         case Todo():
-            return replace(event, text=plain(event.text))
+            return replace(event, text=clean_text(event.text))
     return event
 
 
-def _is_plain(first: str, second: str) -> bool:
-    return plain(first) is first and plain(second) is second
-
-
-def plain(text: str) -> str:
-    """Text with Unix line ends, and without the half emoji that JavaScript leaves when it cuts."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n")
-    try:
-        if not text.isascii():
-            text.encode("utf-16")  # The quickest way to find a half.
-    except UnicodeEncodeError:
-        return text.encode(errors="replace").decode()
-    return text
+def _are_clean(first: str, second: str) -> bool:
+    return clean_text(first) is first and clean_text(second) is second

@@ -1,7 +1,4 @@
-"""The bytes of a transcript as lines, JSON records or one JSON document, within stated limits.
-
-Opening a transcript: a file or standard input, compressed or not.
-"""
+"""Opening a transcript, and reading it as lines, JSON records or one document, within limits."""
 
 import io
 import json
@@ -32,6 +29,12 @@ _QUICKLY_AFTER = 4 * MB
 _DOCUMENT_START = re.compile(r'\s*(?:\{\s*(?:"|\Z)|\[\s*[{\]])')
 _DECODER = json.JSONDecoder(strict=False)
 
+MAX_SIZE = 1024 * MB
+"""Of a whole transcript, once decompressed."""
+
+_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+_COMPRESSED_CHUNK = 1024  # This much can grow to 32 MB.
+
 
 class Source:
     """One transcript's text. Each method reads from the start, and holds one line at a time."""
@@ -52,7 +55,7 @@ class Source:
         while line := self._text.readline(MAX_PIECE + 1):
             number += 1
             if len(line) > MAX_PIECE:
-                raise too_large(f"{self.name}:{number}: the line", MAX_PIECE)
+                raise _too_large(f"{self.name}:{number}: the line", MAX_PIECE)
             self.characters += len(line)
             yield number, line.removesuffix("\n")
 
@@ -109,7 +112,7 @@ class Source:
         text = self._text.read(MAX_PIECE + 1)
         self._document_size = len(text)
         if len(text) > MAX_PIECE:
-            raise too_large(f"{self.name}: the JSON document", MAX_PIECE)
+            raise _too_large(f"{self.name}: the JSON document", MAX_PIECE)
         try:
             return _DECODER.decode(text)
         except RecursionError:
@@ -152,38 +155,6 @@ class Source:
         return found
 
 
-def _read_quickly(line: str) -> Record:
-    """A flawless line's object, in half the time that `json` takes; empty for any other line."""
-    import pydantic_core
-
-    try:
-        return mapping(pydantic_core.from_json(line, cache_strings="keys"))
-    except ValueError:
-        return {}
-
-
-def too_large(what: str, limit: int) -> HandoverError:
-    """The refusal of input past a limit of size."""
-    return HandoverError(
-        f"{what} is larger than the limit of {limit // MB:,} MB",
-        hint="Pass a part of the session, such as the last lines of a JSON Lines file.",
-    )
-
-
-def _too_deep(place: str) -> HandoverError:
-    return HandoverError(
-        f"{place}: the JSON is nested more deeply than the limit of about 1,000 levels",
-        hint="No agent writes that; remove the line, or check that this is a transcript.",
-    )
-
-
-MAX_SIZE = 1024 * MB
-"""Of a whole transcript, once decompressed."""
-
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-_COMPRESSED_CHUNK = 1024  # This much can grow to 32 MB.
-
-
 @contextmanager
 def open_source(source: Path | str) -> Iterator[Source]:
     """Open a transcript file, compressed or not; `-` is standard input."""
@@ -196,7 +167,7 @@ def open_source(source: Path | str) -> Iterator[Source]:
         if _is_compressed(stream):
             stream = stack.enter_context(_spooled(name, _decompressed(stream)))
         if stream.seek(0, io.SEEK_END) > MAX_SIZE:
-            raise too_large(f"{name}: the transcript", MAX_SIZE)
+            raise _too_large(f"{name}: the transcript", MAX_SIZE)
         yield Source(name, stream, path)
 
 
@@ -214,6 +185,30 @@ def open_start(path: Path) -> Source:
     if key and b"}\n{" not in header.replace(b"\r", b""):
         start = header + b'"messages": []}'
     return Source(str(path), io.BytesIO(start))
+
+
+def _read_quickly(line: str) -> Record:
+    """A flawless line's object, in half the time that `json` takes; empty for any other line."""
+    import pydantic_core
+
+    try:
+        return mapping(pydantic_core.from_json(line, cache_strings="keys"))
+    except ValueError:
+        return {}
+
+
+def _too_large(what: str, limit: int) -> HandoverError:
+    return HandoverError(
+        f"{what} is larger than the limit of {limit // MB:,} MB",
+        hint="Pass a part of the session, such as the last lines of a JSON Lines file.",
+    )
+
+
+def _too_deep(place: str) -> HandoverError:
+    return HandoverError(
+        f"{place}: the JSON is nested more deeply than the limit of about 1,000 levels",
+        hint="No agent writes that; remove the line, or check that this is a transcript.",
+    )
 
 
 def _is_compressed(stream: IO[bytes]) -> bool:
@@ -242,7 +237,7 @@ def _spooled(name: str, chunks: Iterator[bytes]) -> Iterator[IO[bytes]]:
         for chunk in chunks:
             copy.write(chunk)
             if copy.tell() > MAX_SIZE:
-                raise too_large(f"{name}: the transcript", MAX_SIZE)
+                raise _too_large(f"{name}: the transcript", MAX_SIZE)
         yield copy
 
 

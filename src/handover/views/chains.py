@@ -1,6 +1,5 @@
 """Which item replaced which."""
 
-import re
 from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,6 +7,7 @@ from typing import NamedTuple
 from handover.ledger.ids import refs_in
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
+from handover.text.words import terms_of, words_of
 
 
 class Rivals(NamedTuple):
@@ -52,7 +52,7 @@ def rivals(state: State) -> list[Rivals]:
     for old in state.items("decisions", contested):
         if len(old.ended_by) > 1:
             live = [item for item in descendants(state, old) if item.status == "live"]
-            if len({tuple(_words(item)) for item in live}) > 1:
+            if len({tuple(words_of(item.item.text)) for item in live}) > 1:
                 found.setdefault(frozenset(item.ref for item in live), Rivals(old, live))
     return list(found.values())
 
@@ -83,9 +83,5 @@ def _successor(state: State, old: ItemState, record: Record) -> ItemState | None
     candidates = [item for item in items if item.status != "struck" and item.ref != old.ref]
     if len(candidates) < 2:
         return next(iter(candidates), None)
-    words = set(_words(old))
-    return max(candidates, key=lambda item: len(words.intersection(_words(item))))
-
-
-def _words(found: ItemState) -> list[str]:
-    return re.findall(r"\w+", found.item.text.casefold())
+    words = terms_of(old.item.text)
+    return max(candidates, key=lambda item: len(words & terms_of(item.item.text)))

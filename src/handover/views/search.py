@@ -1,6 +1,8 @@
 """Ranked search of items and entries. The index is a cache that is rebuilt when in doubt."""
 
+import re
 import sqlite3
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from typing import NamedTuple
@@ -11,7 +13,7 @@ from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
 from handover.model import REF_LETTERS
 from handover.project import Project
-from handover.text.words import identifiers, terms, words
+from handover.text import words
 from handover.views.data import Data, current_item_data, origin_data
 from handover.views.places import Places
 
@@ -20,7 +22,7 @@ _SCHEMA = """
     PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS refs (ref TEXT, digest TEXT);
     CREATE VIRTUAL TABLE IF NOT EXISTS texts USING fts5(
-        text, why, context, names, content='', tokenize='porter unicode61 remove_diacritics 2'
+        text, why, context, names, content='', tokenize='unicode61'
     );
 """
 _QUERY = """
@@ -28,6 +30,7 @@ _QUERY = """
     WHERE texts MATCH ?
 """
 _WEIGHT_WHEN_ENDED = 0.7
+_MOST_TERMS = 40
 
 
 class Hit(NamedTuple):
@@ -49,7 +52,7 @@ def search(
         return [_hit_data(places, named) | {"all_words": True}]
     records = places.within(state.records, paths) if paths else state.records
     wanted = {record.entry.id for record in records}
-    for joint in ("AND", "OR")[: len(terms(typed))]:
+    for joint in ("AND", "OR") if len(_query_terms(typed)) > 1 else ("AND",):
         found = hits(Cache(project), state, typed, joint)
         if found := [hit for hit in found if hit.record.entry.id in wanted]:
             return [_hit_data(places, hit) | {"all_words": joint == "AND"} for hit in found[:limit]]
@@ -58,7 +61,7 @@ def search(
 
 def hits(cache: Cache | None, state: State, typed: str, joint: str) -> list[Hit]:
     """All that match the words joined by AND or OR. Of equal ones, the newest comes first."""
-    query = f" {joint} ".join(terms(typed))
+    query = f" {joint} ".join(_query_terms(typed))
     scores = dict(_scores(cache, state, query)) if query else {}
     ids = {ref.partition(".")[0] for ref in scores}
     found = []
@@ -90,7 +93,7 @@ def _hit_data(places: Places, hit: Hit) -> Data:
 
 def _scores(cache: Cache | None, state: State, query: str) -> list[tuple[str, float]]:
     # With the seal in its name, no database that a repository ships is ever opened.
-    if cache and (file := cache.file(f"search-{digest(cache.seal)}.db")):
+    if cache and (file := cache.file(f"search-{digest(cache.seal + _SCHEMA)}.db")):
         with suppress(OSError):
             for old in set(file.parent.glob("search-*.db")) - {file}:
                 old.unlink()
@@ -125,10 +128,11 @@ def _update(connection: sqlite3.Connection, state: State) -> None:
         indexed = set()
     for key in records.keys() - indexed:
         for ref, *texts in _documents(records[key]):
+            names = " ".join(words.camel_case_names(" ".join(texts))).lower()
             row = connection.execute("INSERT INTO refs VALUES (?, ?)", [ref, key]).lastrowid
             connection.execute(
                 "INSERT INTO texts (rowid, text, why, context, names) VALUES (?, ?, ?, ?, ?)",
-                [row, *map(words, texts), identifiers(" ".join(texts))],
+                [row, *map(_indexed, [*texts, names])],
             )
 
 
@@ -145,3 +149,31 @@ def _documents(record: Record) -> Iterator[tuple[str, str, str, str]]:
     for field in REF_LETTERS:
         for ref, item in entry.numbered(field):
             yield ref, item.text, item.why, context
+
+
+def _indexed(text: str) -> str:
+    """Return a text's stems. In a script without spaces, each character counts as a word."""
+    spaced = re.sub(f"({words.UNSPACED})", r" \1 ", " ".join(words.words_of(text)))
+    return " ".join(map(words.stem, spaced.split()))
+
+
+def _query_terms(typed: str) -> list[str]:
+    """Return an FTS5 expression for each word. Punctuation is dropped, so it is never syntax."""
+    runs = re.sub(f"({words.UNSPACED}+)", r" \1 ", unicodedata.normalize("NFKC", typed)).split()
+    pieces = [piece for run in runs for piece in _pairs(run) if _indexed(piece)]
+    telling = [piece for piece in pieces if piece.lower() not in words.FILLER_WORDS]
+    return list(dict.fromkeys(map(_query_term, telling or pieces)))[:_MOST_TERMS]
+
+
+def _pairs(run: str) -> list[str]:
+    """Cut text without spaces into overlapping pairs of characters."""
+    if len(run) > 2 and re.match(words.UNSPACED, run):
+        return [run[start : start + 2] for start in range(len(run) - 1)]
+    return [run]
+
+
+def _query_term(piece: str) -> str:
+    """Match a name both taken apart and whole, and a word also as the start of a longer one."""
+    phrases = dict.fromkeys([_indexed(piece), _indexed(piece.lower())])
+    ending = "*" if len(piece) >= 3 and piece[-1].isalpha() else ""
+    return "(" + " OR ".join(f'"{phrase}"{ending}' for phrase in phrases) + ")"

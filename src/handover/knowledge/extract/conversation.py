@@ -1,6 +1,6 @@
-"""Choosing what to analyse when a conversation is too long to analyse whole.
+"""A session's statements, indexed by turn and by term.
 
-A session's statements, indexed by turn and by term.
+Of a conversation that is too long to analyse whole, only the most promising messages are taken.
 """
 
 import math
@@ -8,9 +8,10 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import accumulate, compress, repeat, takewhile
+from itertools import compress, repeat
 
 from handover.knowledge.extract.statements import Statement, statements_of, with_options_resolved
+from handover.text.markdown import Fences
 from handover.text.words import Terms
 from handover.transcripts.events import Edit, Event, Message, Transcript
 
@@ -26,66 +27,6 @@ _SIGNS = (
     "do not", "warning", "careful", "silently", "todo", "still", "yet", "revert", "actually",
     "no longer", "fixed",
 )  # fmt: skip
-
-
-def shortlist(events: Sequence[Event]) -> list[tuple[int, Message]]:
-    """The messages with their positions: all of them, or the end and the most promising others."""
-    messages = [(n, event) for n, event in enumerate(events) if isinstance(event, Message)]
-    if sum(_cost(message) for _, message in messages) <= MOST_CHARACTERS:
-        return messages
-    pieces = [(n, piece) for n, message in _worth_scanning(messages) for piece in _pieces(message)]
-    recent = _within(range(len(pieces))[::-1], pieces, MOST_CHARACTERS // 5)
-    older = _by_promise([piece for _, piece in pieces[: len(pieces) - len(recent)]])
-    chosen = recent + _within(older, pieces, MOST_CHARACTERS * 4 // 5)
-    return [pieces[number] for number in sorted(chosen)]
-
-
-def _worth_scanning(messages: list[tuple[int, Message]]) -> list[tuple[int, Message]]:
-    """Of messages that repeat word for word, the last one is enough."""
-    kept: dict[str, tuple[int, Message]] = {}
-    scanned = 0
-    for event, message in reversed(messages):
-        if message.text not in kept and (message.speaker == "user" or scanned < _MOST_SCANNED):
-            kept[message.text] = event, message
-            scanned += len(message.text)
-    return list(kept.values())[::-1]
-
-
-def _cost(message: Message) -> int:
-    return len(message.text) + _PER_MESSAGE
-
-
-def _pieces(message: Message) -> list[Message]:
-    """A very long message cut at line ends, so that part of it can be chosen."""
-    if len(message.text) <= _PIECE:
-        return [message]
-    pieces, start, text, fenced = [], 0, message.text, False
-    while start < len(text):
-        end = start + _PIECE
-        if end < len(text):
-            end = text.rfind("\n", start, end) + 1 or text.rfind(". ", start, end) + 1 or end
-        pieces.append(replace(message, text="```\n" * fenced + text[start:end]))
-        fenced ^= text.count("```", start, end) % 2 == 1
-        start = end
-    return pieces
-
-
-def _by_promise(messages: list[Message]) -> list[int]:
-    """Positions, best first. A sign that most messages carry says little about any of them."""
-    signs = [bytes(map(message.text.lower().__contains__, _SIGNS)) for message in messages]
-    rarity = [math.log((len(messages) + 1) / (sum(held) or 1)) for held in zip(*signs, strict=True)]
-    promise = [sum(compress(rarity, held), 0.0) for held in signs]
-    for number, message in enumerate(messages):
-        if message.speaker == "user":
-            promise[number] = 2 * promise[number] + 1
-        promise[number] /= math.sqrt(_cost(message))
-    return sorted(range(len(messages)), key=lambda n: (promise[n], n), reverse=True)
-
-
-def _within(order: Sequence[int], pieces: list[tuple[int, Message]], budget: int) -> list[int]:
-    spent = accumulate(_cost(pieces[number][1]) for number in order)
-    return list(order[: sum(1 for _ in takewhile(budget.__ge__, spent))])
-
 
 _NEAREST = 12
 """How many statements are looked at on each side, for each term. This keeps the cost linear."""
@@ -150,7 +91,7 @@ class Conversation:
         """How much some terms say: the rarer in this session, the more."""
         return math.fsum(map(self._rarity.get, terms, repeat(0.0)))
 
-    def cover(self, terms: Terms, by: Terms) -> float:
+    def overlap(self, terms: Terms, by: Terms) -> float:
         """The share of `terms`, by weight, that is also in `by`."""
         shared = terms & by
         return self.weight(shared) / (self.weight(terms) or 1.0) if shared else 0.0
@@ -171,3 +112,71 @@ class Conversation:
             if (likeness := weight / math.sqrt(own * self._weights[other])) > 0.12
             and self.statements[other].event != statement.event
         ]
+
+
+def shortlist(events: Sequence[Event]) -> list[tuple[int, Message]]:
+    """The messages with their positions: all of them, or the end and the most promising others."""
+    messages = [(n, event) for n, event in enumerate(events) if isinstance(event, Message)]
+    if sum(_cost(message) for _, message in messages) <= MOST_CHARACTERS:
+        return messages
+    pieces = [(n, piece) for n, message in _worth_scanning(messages) for piece in _pieces(message)]
+    recent = _within(range(len(pieces))[::-1], pieces, MOST_CHARACTERS // 5)
+    older = _by_promise([piece for _, piece in pieces[: len(pieces) - len(recent)]])
+    chosen = recent + _within(older, pieces, MOST_CHARACTERS * 4 // 5)
+    return [pieces[number] for number in sorted(chosen)]
+
+
+def _worth_scanning(messages: list[tuple[int, Message]]) -> list[tuple[int, Message]]:
+    """Of messages that repeat word for word, the last one is enough."""
+    kept: dict[str, tuple[int, Message]] = {}
+    scanned = 0
+    for event, message in reversed(messages):
+        if message.text not in kept and (message.speaker == "user" or scanned < _MOST_SCANNED):
+            kept[message.text] = event, message
+            scanned += len(message.text)
+    return list(kept.values())[::-1]
+
+
+def _cost(message: Message) -> int:
+    return len(message.text) + _PER_MESSAGE
+
+
+def _pieces(message: Message) -> list[Message]:
+    """A very long message cut at line ends, so that part of it can be chosen."""
+    if len(message.text) <= _PIECE:
+        return [message]
+    pieces, start, text = [], 0, message.text
+    fences = Fences()
+    while start < len(text):
+        end = start + _PIECE
+        if end < len(text):
+            end = text.rfind("\n", start, end) + 1 or text.rfind(". ", start, end) + 1 or end
+        piece = text[start:end]
+        reopened = f"{' ' * fences.indent}{fences.open}\n" if fences.open else ""
+        pieces.append(replace(message, text=reopened + piece))
+        for line in piece.split("\n"):
+            fences.covers(line)
+        start = end
+    return pieces
+
+
+def _by_promise(messages: list[Message]) -> list[int]:
+    """Positions, best first. A sign that most messages carry says little about any of them."""
+    signs = [bytes(map(message.text.lower().__contains__, _SIGNS)) for message in messages]
+    rarity = [math.log((len(messages) + 1) / (sum(held) or 1)) for held in zip(*signs, strict=True)]
+    promise = [sum(compress(rarity, held), 0.0) for held in signs]
+    for number, message in enumerate(messages):
+        if message.speaker == "user":
+            promise[number] = 2 * promise[number] + 1
+        promise[number] /= math.sqrt(_cost(message))
+    return sorted(range(len(messages)), key=lambda n: (promise[n], n), reverse=True)
+
+
+def _within(order: Sequence[int], pieces: list[tuple[int, Message]], budget: int) -> list[int]:
+    chosen = []
+    for number in order:
+        budget -= _cost(pieces[number][1])
+        if budget < 0:
+            break
+        chosen.append(number)
+    return chosen

@@ -1,7 +1,4 @@
-"""Turning words from a conversation into a line that reads well alone.
-
-Sentences that cannot be facts, whatever they are about.
-"""
+"""Removing the noise of a conversation: markup, filler, and sentences that cannot be facts."""
 
 import re
 from typing import Literal
@@ -32,7 +29,7 @@ _FILLER = re.compile(
     |(?:feat|fix|chore|docs|refactor|perf|style)(?:\([\w/ -]{1,30}\))?!?:\s)\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
-_LEANS_BACK = re.compile(
+_REFERS_BACK = re.compile(
     r"""(?:I\ (?:think|believe|guess|agree)\ (?=(?:it|this|that)(?:'s|\ is|\ was)))?
     (?:it|its|they|their|them|these|those|this(?!\ (?:repo|project|codebase|package|app)\b)|that
     |for\ (?:example|instance)|I\ mean|you\ (?:wrote|said)
@@ -57,55 +54,6 @@ _PICK = re.compile(
 )
 _LABEL = re.compile(r"(?:Impact|Status|Note|Result|Effect|Details|Purpose): ")
 _PLAIN_WORD = re.compile(r"[a-z']+[ ,]")
-
-
-def plain(text: str, cwd: str = "") -> str:
-    """One line without emphasis, links or emoji, and with paths relative to the repository."""
-    if "](" in text:
-        text = _LINK.sub(r"\1", text)
-    if len(root := cwd.rstrip("/\\")) > 1:
-        text = text.replace(f"{root}/", "").replace(f"{root}\\", "")
-    text = _CODE_OR_MARKUP.sub(lambda found: found[1] or found[2] or "", text)
-    return " ".join(text.replace("\u2019", "'").split())
-
-
-def without_filler(text: str) -> str:
-    """A sentence without the "OK, so" that tied it to the conversation."""
-    while found := _FILLER.match(text):
-        text = text[found.end() :]
-    return text
-
-
-def without_label(text: str) -> str:
-    """A sentence without a label, such as `Impact:`, that names no subject."""
-    return text[found.end() :] if (found := _LABEL.match(text)) else text
-
-
-def leans_back(text: str) -> bool:
-    """Whether a sentence needs the one before it to make sense."""
-    return bool(_LEANS_BACK.match(text) or _POINTS_AWAY.search(text)) or picks_unseen(text)
-
-
-def picks_unseen(text: str) -> bool:
-    """Whether it names a choice only by its letter or number, as in "let's do 2"."""
-    return bool(_PICK.search(text))
-
-
-def as_sentence(text: str) -> str:
-    """With a capital, unless it starts with a name from the code, and a full stop."""
-    text = text.rstrip(" :;,")
-    if _PLAIN_WORD.match(text):
-        text = text[0].upper() + text[1:]
-    return text if text.rstrip("\"')\u201d").endswith((".", "!", "?")) else f"{text}."
-
-
-def table_row(row: str) -> str:
-    """A table's row as `first cell: the others`."""
-    cells = [cell for cell in map(str.strip, row.split("|")) if cell.strip("\u2014-")]
-    if cells and len(cells[0].strip("#")) < 3:
-        del cells[0]
-    return ": ".join(filter(None, (*cells[:1], "; ".join(cell.rstrip(".") for cell in cells[1:]))))
-
 
 Flaw = Literal[
     "",
@@ -185,6 +133,56 @@ _MATTERS = frozenset(("standing", "forbid", "caution", "hazard", "open", "choice
 _TEACHES = frozenset(
     ("reason", "contrast", "limit", "caution", "hazard", "open", "must", "standing", "problem")
 )
+
+
+def without_markup(text: str, cwd: str = "") -> str:
+    """One line without emphasis, links or emoji, and with paths relative to the repository."""
+    if "](" in text:
+        text = _LINK.sub(r"\1", text)
+    if len(root := cwd.rstrip("/\\")) > 1:
+        text = text.replace(f"{root}/", "").replace(f"{root}\\", "")
+    text = _CODE_OR_MARKUP.sub(lambda found: found[1] or found[2] or "", text)
+    return " ".join(text.replace("\u2019", "'").split())
+
+
+def without_filler(text: str) -> str:
+    """A sentence without the "OK, so" that tied it to the conversation."""
+    while found := _FILLER.match(text):
+        text = text[found.end() :]
+    return text
+
+
+def without_label(text: str) -> str:
+    """A sentence without a label, such as `Impact:`, that names no subject."""
+    return text[found.end() :] if (found := _LABEL.match(text)) else text
+
+
+def refers_back(text: str) -> bool:
+    """Whether a sentence needs the one before it to make sense."""
+    return bool(_REFERS_BACK.match(text) or _POINTS_AWAY.search(text)) or picks_unseen(text)
+
+
+def picks_unseen(text: str) -> bool:
+    """Whether it names a choice only by its letter or number, as in "let's do 2"."""
+    return bool(_PICK.search(text))
+
+
+def as_sentence(text: str) -> str:
+    """With a capital, unless it starts with a name from the code, and a full stop."""
+    text = text.rstrip(" :;,")
+    if _PLAIN_WORD.match(text):
+        text = text[0].upper() + text[1:]
+    return text if text.rstrip("\"')\u201d").endswith((".", "!", "?")) else f"{text}."
+
+
+def table_row(row: str) -> str:
+    """A table's row as `first cell: the others`."""
+    cells = [cell for cell in map(str.strip, row.split("|")) if cell.strip("\u2014-")]
+    if cells and len(cells[0].strip("#")) < 3:
+        del cells[0]
+    first = cells[0] if cells else ""
+    others = "; ".join(cell.rstrip(".") for cell in cells[1:])
+    return f"{first}: {others}" if others else first
 
 
 def flaw_of(sentence: str, cues: Cues, message: Message) -> Flaw:

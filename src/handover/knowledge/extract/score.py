@@ -1,10 +1,7 @@
-"""The two learned tables: how likely a statement is to be durable, and to have gone stale.
+"""Scoring statements, and choosing the best without repeats.
 
-Signs that a statement was overtaken, although nobody took it back in so many words.
-
-What can be measured of a statement: its words, its place, and what the session made of it.
-
-Choosing the best statements, without repeats and without too many from one turn.
+Two learned tables weigh a statement's features: one says how likely it is to be durable, and the
+other how likely it is to have gone stale although nobody took it back.
 """
 
 import json
@@ -26,6 +23,33 @@ Features = dict[str, float]
 
 Table = Mapping[str, float]
 
+_UNDOING = re.compile(
+    r"\b(?:remov|no longer|instead|rather than|drop|revert|replac|switch|delet|renam)",
+    re.IGNORECASE,
+)
+_DISPLEASED = frozenset(("negation", "objection", "should", "forbid", "reversal"))
+
+_NAME = re.compile(r"`[^`]+`|\b[a-z]+[A-Z]\w|\b[A-Z][a-z]+[A-Z]|\w_\w|\w/\w|[a-z]\.[a-z]{2}")
+_LINE_NUMBER = re.compile(r"[Ll]ines? \d|\w:\d\d|#\d")
+_RECAP = re.compile(r"(?:I |I've |I have )?\w+ed\b")
+_DURABLE = frozenset(("reason", "contrast", "choice", "standing", "must", "caution", "open"))
+_INSISTENT = frozenset(
+    ("standing", "must", "forbid", "should", "wish", "choice", "reason", "objection", "negation")
+)
+_LEFT_OVER = frozenset(("open", "provisional", "unable"))
+
+WORTH_READING = 0.2
+"""Below this score a statement is mostly noise."""
+_MOST_FACTS = 60
+_ALWAYS_ROOM = 10
+"""Until there are this many facts, one that announces its kind is kept whatever its score."""
+_THRIFT = 0.3
+"""How much length counts against a statement: 0 ignores it, 1 ranks by score per character."""
+_SAME_TURN = 0.96
+_INCIDENTAL, _REPEAT = 0.15, 0.5
+"""Overlap up to the first is chance, and from the second it makes a duplicate."""
+_DAMPING = 1.4
+
 
 class Weights(NamedTuple):
     durable: Table
@@ -42,84 +66,6 @@ def chance(features: Mapping[str, float], table: Table) -> float:
     """Logistic regression."""
     terms = (table.get(name, 0.0) * value for name, value in features.items())
     return 1 / (1 + math.exp(-table["bias"] - math.fsum(terms)))
-
-
-_UNDOING = re.compile(
-    r"\b(?:remov|no longer|instead|rather than|drop|revert|replac|switch|delet|renam)",
-    re.IGNORECASE,
-)
-_DISPLEASED = frozenset(("negation", "objection", "should", "forbid", "reversal"))
-
-
-class Hindsight:
-    """Measures what later turns did to a statement's subject."""
-
-    def __init__(self, conversation: Conversation) -> None:
-        self._conversation = conversation
-        self._denials: defaultdict[str, dict[int, None]] = defaultdict(dict)
-        for statement in conversation.statements:
-            if statement.by_user:
-                for term in stance_of(statement.text).denies:
-                    self._denials[term][statement.event] = None
-
-    def features_of(self, statement: Statement) -> Features:
-        """The signs by name. Those left out are zero."""
-        conversation = self._conversation
-        end = conversation.next_prompt(statement.event)
-        stance = stance_of(statement.text)
-        affirmed = stance.supports - stance.denies
-        return {
-            **self._revisits(statement, affirmed),
-            "user": statement.by_user,
-            "open": is_open(statement),
-            "plan": statement.message.origin == "plan",
-            "edits follow": not statement.by_user
-            and conversation.edits_between(statement.event, end) > 0,
-            "user objects": any(s.cues & _DISPLEASED for s in conversation.by_event.get(end, ())),
-            "user denies its terms": self._denied(affirmed, statement.event),
-            "last turn": end == len(conversation.events),
-        }
-
-    def _denied(self, terms: Terms, after: int) -> float:
-        by_prompt: defaultdict[int, set[str]] = defaultdict(set)
-        for term in terms:
-            for event in self._denials.get(term, ()):
-                if event > after:
-                    by_prompt[event].add(term)
-        return min(max(map(self._conversation.weight, by_prompt.values()), default=0.0) / 6, 1.0)
-
-    def _revisits(self, statement: Statement, affirmed: Terms) -> Features:
-        conversation = self._conversation
-        turn = conversation.turn(statement.event)
-        features: Features = {}
-        for other, likeness in conversation.related(statement):
-            turns = conversation.turn(other.event) - turn
-            signs = {"user asked for it": other.by_user and other.event < statement.event}
-            if turns > 0:
-                end = conversation.next_prompt(other.event)
-                signs = {
-                    "agent returns": not other.by_user,
-                    "agent returns soon": not other.by_user and turns <= 2,
-                    "user has it reworked": other.by_user
-                    and conversation.edits_between(other.event, end) > 0,
-                    "something is undone": bool(_UNDOING.search(other.text))
-                    and not _UNDOING.search(statement.text),
-                }
-                denied = 2 * conversation.cover(affirmed, stance_of(other.text).denies)
-                features["terms denied"] = max(features.get("terms denied", 0.0), denied)
-            for name in filter(signs.get, signs):
-                features[name] = max(features.get(name, 0.0), min(likeness, 0.6) * 2)
-        return features
-
-
-_NAME = re.compile(r"`[^`]+`|\b[a-z]+[A-Z]\w|\b[A-Z][a-z]+[A-Z]|\w_\w|\w/\w|[a-z]\.[a-z]{2}")
-_LINE_NUMBER = re.compile(r"[Ll]ines? \d|\w:\d\d|#\d")
-_RECAP = re.compile(r"(?:I |I've |I have )?\w+ed\b")
-_DURABLE = frozenset(("reason", "contrast", "choice", "standing", "must", "caution", "open"))
-_INSISTENT = frozenset(
-    ("standing", "must", "forbid", "should", "wish", "choice", "reason", "objection", "negation")
-)
-_LEFT_OVER = frozenset(("open", "provisional", "unable"))
 
 
 def features_of(statement: Statement, conversation: Conversation) -> Features:
@@ -216,17 +162,65 @@ def _echoes(statement: Statement, conversation: Conversation) -> Features:
     return features
 
 
-WORTH_READING = 0.2
-"""Below this score a statement is mostly noise."""
-_MOST_FACTS = 60
-_ALWAYS_ROOM = 10
-"""Until there are this many facts, one that announces its kind is kept whatever its score."""
-_THRIFT = 0.3
-"""How much length counts against a statement: 0 ignores it, 1 ranks by score per character."""
-_SAME_TURN = 0.96
-_INCIDENTAL, _REPEAT = 0.15, 0.5
-"""Overlap up to the first is chance, and from the second it makes a duplicate."""
-_DAMPING = 1.4
+class Hindsight:
+    """Measures what later turns did to a statement's subject."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        self._conversation = conversation
+        self._denials: defaultdict[str, dict[int, None]] = defaultdict(dict)
+        for statement in conversation.statements:
+            if statement.by_user:
+                for term in stance_of(statement.text).denies:
+                    self._denials[term][statement.event] = None
+
+    def features_of(self, statement: Statement) -> Features:
+        """The signs by name. Those left out are zero."""
+        conversation = self._conversation
+        end = conversation.next_prompt(statement.event)
+        stance = stance_of(statement.text)
+        affirmed = stance.supports - stance.denies
+        return {
+            **self._revisits(statement, affirmed),
+            "user": statement.by_user,
+            "open": is_open(statement),
+            "plan": statement.message.origin == "plan",
+            "edits follow": not statement.by_user
+            and conversation.edits_between(statement.event, end) > 0,
+            "user objects": any(s.cues & _DISPLEASED for s in conversation.by_event.get(end, ())),
+            "user denies its terms": self._denied(affirmed, statement.event),
+            "last turn": end == len(conversation.events),
+        }
+
+    def _denied(self, terms: Terms, after: int) -> float:
+        by_prompt: defaultdict[int, set[str]] = defaultdict(set)
+        for term in terms:
+            for event in self._denials.get(term, ()):
+                if event > after:
+                    by_prompt[event].add(term)
+        return min(max(map(self._conversation.weight, by_prompt.values()), default=0.0) / 6, 1.0)
+
+    def _revisits(self, statement: Statement, affirmed: Terms) -> Features:
+        conversation = self._conversation
+        turn = conversation.turn(statement.event)
+        features: Features = {}
+        for other, likeness in conversation.related(statement):
+            turns = conversation.turn(other.event) - turn
+            signs = {"user asked for it": other.by_user and other.event < statement.event}
+            if turns > 0:
+                end = conversation.next_prompt(other.event)
+                signs = {
+                    "agent returns": not other.by_user,
+                    "agent returns soon": not other.by_user and turns <= 2,
+                    "user has it reworked": other.by_user
+                    and conversation.edits_between(other.event, end) > 0,
+                    "something is undone": bool(_UNDOING.search(other.text))
+                    and not _UNDOING.search(statement.text),
+                }
+                denied = 2 * conversation.overlap(affirmed, stance_of(other.text).denies)
+                features["terms denied"] = max(features.get("terms denied", 0.0), denied)
+            for name in filter(signs.get, signs):
+                features[name] = max(features.get(name, 0.0), min(likeness, 0.6) * 2)
+        return features
 
 
 class Choice(NamedTuple):
@@ -254,10 +248,11 @@ def choose(scores: Mapping[Statement, float], conversation: Conversation) -> Cho
         del overlap[best]
         if not wanted or (chore and chores_left <= 0):
             continue
-        chores_left -= chore
+        if chore:
+            chores_left -= 1
         taken[conversation.turn(best.event)] += 1
         for other in overlap:
-            overlap[other] = max(overlap[other], _overlap(other, best, conversation))
+            overlap[other] = max(overlap[other], _repeated_share(other, best, conversation))
         wordings = [best, *(other for other in overlap if overlap[other] >= _REPEAT)]
         fullest = next((s for s in wordings if _adds_reason(s, best, scores)), best)
         choice.kept.append(fullest)
@@ -272,14 +267,14 @@ def _adds_reason(other: Statement, best: Statement, scores: Mapping[Statement, f
     return alike and "reason" in other.cues - best.cues and scores[other] > scores[best] / 2
 
 
-def _overlap(statement: Statement, kept: Statement, conversation: Conversation) -> float:
+def _repeated_share(statement: Statement, kept: Statement, conversation: Conversation) -> float:
     """How much of a statement is said already. A short one inside a long one counts as said."""
     if statement.terms.isdisjoint(kept.terms):
         return 0.0
     if _confirms(statement, kept, conversation) or _confirms(kept, statement, conversation):
         return _REPEAT
-    said = conversation.cover(statement.terms, kept.terms)
-    return math.sqrt(said * max(said * 0.6, conversation.cover(kept.terms, statement.terms)))
+    said = conversation.overlap(statement.terms, kept.terms)
+    return math.sqrt(said * max(said * 0.6, conversation.overlap(kept.terms, statement.terms)))
 
 
 def _confirms(reply: Statement, order: Statement, conversation: Conversation) -> bool:

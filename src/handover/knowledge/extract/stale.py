@@ -1,11 +1,4 @@
-"""What a statement stands for, and what it turns down.
-
-Noticing that a later statement takes an earlier one back.
-
-Noticing that work which was open, or a fault which was reported, got done or fixed.
-
-Which open backlog items a session finished.
-"""
+"""Finding what a session later reversed, finished or fixed, and which backlog items it finished."""
 
 import re
 from collections import Counter, defaultdict
@@ -54,6 +47,41 @@ _ASSIGNMENTS = [
 _DENIAL = re.compile(r"(?:\b(?:not|no|never|without|avoid|cannot)\b|n't\b)[^,;:.]{0,40}", re.I)
 _REASON = re.compile(r"\b(?:because|since|so that)\b.*", re.IGNORECASE)
 
+_UNDO = re.compile(
+    r"""(?<!n't\ )(?<!not\ )\b(?:revert|undo|roll\ back|back\ out)
+    \ (?:all\ (?:of\ )?)?(?:this|that|these|those|it)\b""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_CHANGE = re.compile(
+    r"""\binstead\b(?!\ of)|^\W*(?:actually|no,|nope|correction|scratch\ that)
+    |\b(?:switch(?:ed|ing)?|change|make\ (?:it|that))\ (?:(?:\S+\ ){0,3}to\b|\d)""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_GIVING_UP = re.compile(
+    r"^(?:Switch|Drop|Scrap|Abandon)|(?:n't| not) work\b|\b(?:dropped|abandoned)\b"
+)
+
+_CLAUSE_END = re.compile(r"[;.] |,? (?:but|though|although|while|except)\b|, (?:and|so) (?=\w+ )")
+_NOT_DONE = frozenset(
+    ("open", "provisional", "partial", "intent", "offer", "hedge", "would", "should", "unable")
+)
+_LASTING = frozenset(("standing", "must", "should", "forbid", "wish", "caution", "choice", "home"))
+_AFTERWARDS = frozenset(("done", "now", "passing"))
+_TASK_WORDS = terms_of(
+    """todo add implement write create make fix update remaining next step left open item follow
+    later finish start begin proceed suggested recommended high low priority missing currently
+    thing work pending tomorrow session logic support handling code proper"""
+)
+_ASPECTS = tuple(map(terms_of, ("test", "document docs readme", "remove delete drop")))
+"""Building a thing does not finish the task of testing, documenting or removing it."""
+_USER_DID = re.compile(r"\b(?:I|we)(?:'ve)? (?:\w+ )?\w+ed\b|\b(?:is|are|was|were|been) ", re.I)
+_NEXT = re.compile(r"\bnext\b", re.IGNORECASE)
+
+_SHARE = 0.75
+"""Stricter than within a session: closing an item wrongly loses it for everyone."""
+_REMOVAL = terms_of("remove delete drop retire replace clean")
+_REMOVED = re.compile(r"(?:I |I've |I have )?(?:removed|deleted|dropped)\b", re.IGNORECASE)
+
 
 class Stance(NamedTuple):
     supports: Terms
@@ -81,21 +109,6 @@ def stance_of(text: str) -> Stance:
 def without_reason(text: str) -> str:
     """The text up to its "because"."""
     return _REASON.sub("", text) or text
-
-
-_UNDO = re.compile(
-    r"""(?<!n't\ )(?<!not\ )\b(?:revert|undo|roll\ back|back\ out)
-    \ (?:all\ (?:of\ )?)?(?:this|that|these|those|it)\b""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_CHANGE = re.compile(
-    r"""\binstead\b(?!\ of)|^\W*(?:actually|no,|nope|correction|scratch\ that)
-    |\b(?:switch(?:ed|ing)?|change|make\ (?:it|that))\ (?:(?:\S+\ ){0,3}to\b|\d)""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_GIVING_UP = re.compile(
-    r"^(?:Switch|Drop|Scrap|Abandon)|(?:n't| not) work\b|\b(?:dropped|abandoned)\b"
-)
 
 
 def reversed_among(statements: Iterable[Statement], conversation: Conversation) -> set[Statement]:
@@ -154,11 +167,11 @@ def _gives_up(
     kind = stated_kind(statement)
     if kind in ("rule", "warning") and not (user and likeness > 0.3):
         return False
-    if len(new.supports) > 2 and conversation.cover(new.supports, statement.terms) > 0.8:
+    if len(new.supports) > 2 and conversation.overlap(new.supports, statement.terms) > 0.8:
         return False  # It says the same again.
     least = (0.0 if kind == "decision" else 0.15) + (0.0 if user else 0.15)
     return likeness >= least and any(
-        conversation.cover(thing, old.supports) >= 0.6 and not thing & old.denies
+        conversation.overlap(thing, old.supports) >= 0.6 and not thing & old.denies
         for thing in new.gives_up
     )
 
@@ -192,23 +205,6 @@ def _reassigns(later: Statement, statement: Statement, likeness: float) -> bool:
         return old.value.isdisjoint(later.terms)
     gone, come = old.supports - new.supports, new.supports - old.supports
     return likeness > 0.45 and any(map(str.isdigit, gone)) and any(map(str.isdigit, come))
-
-
-_CLAUSE_END = re.compile(r"[;.] |,? (?:but|though|although|while|except)\b|, (?:and|so) (?=\w+ )")
-_NOT_DONE = frozenset(
-    ("open", "provisional", "partial", "intent", "offer", "hedge", "would", "should", "unable")
-)
-_LASTING = frozenset(("standing", "must", "should", "forbid", "wish", "caution", "choice", "home"))
-_AFTERWARDS = frozenset(("done", "now", "passing"))
-_TASK_WORDS = terms_of(
-    """todo add implement write create make fix update remaining next step left open item follow
-    later finish start begin proceed suggested recommended high low priority missing currently
-    thing work pending tomorrow session logic support handling code proper"""
-)
-_ASPECTS = tuple(map(terms_of, ("test", "document docs readme", "remove delete drop")))
-"""Building a thing does not finish the task of testing, documenting or removing it."""
-_USER_DID = re.compile(r"\b(?:I|we)(?:'ve)? (?:\w+ )?\w+ed\b|\b(?:is|are|was|were|been) ", re.I)
-_NEXT = re.compile(r"\bnext\b", re.IGNORECASE)
 
 
 class Deed(NamedTuple):
@@ -315,12 +311,6 @@ def _left_off(statement: Statement, conversation: Conversation) -> bool:
         other.event > prompt and likeness > 0.3 and is_open(other)
         for other, likeness in conversation.related(statement)
     )
-
-
-_SHARE = 0.75
-"""Stricter than within a session: closing an item wrongly loses it for everyone."""
-_REMOVAL = terms_of("remove delete drop retire replace clean")
-_REMOVED = re.compile(r"(?:I |I've |I have )?(?:removed|deleted|dropped)\b", re.IGNORECASE)
 
 
 def finished(transcript: Transcript, todo_texts: Iterable[str]) -> list[Finished]:

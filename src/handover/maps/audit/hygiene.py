@@ -20,6 +20,7 @@ from handover.maps.references.markdown import front_matter, statements
 from handover.maps.structure import changes_since
 from handover.maps.tree import Tree, is_within, name_of, parent
 from handover.render import count, estimate_tokens, listing, one_line
+from handover.text.words import words_of
 
 _SHORTEST_REPETITION = 30
 _TRIGGER = re.compile(
@@ -62,11 +63,11 @@ def _adapter(tree: Tree, document: Document) -> Iterator[Finding]:
     # The map may itself be a link to this file, or no more than a pointer to it.
     if document.path in (tree.link_target(main), *imports_of(tree, main)):
         return
-    shared = {_gist(text) for _, text in statements(tree.text(main))}
+    shared = {_wording(text) for _, text in statements(tree.text(main))}
     own = [
         line
         for line, text in statements(re.sub(r"(?m)^@\S+[ \t]*$", "", document.text))
-        if name_of(main) not in text and _gist(text) not in shared and not _GREETING.match(text)
+        if name_of(main) not in text and _wording(text) not in shared and not _GREETING.match(text)
     ]
     if own and not all(name_of(document.path) in text for _, text in statements(tree.text(main))):
         yield Finding(
@@ -82,11 +83,13 @@ def _repetition(tree: Tree, document: Document) -> Iterator[Finding]:
     root = map_in(tree.files.__contains__, "")
     if not root or not document.folder or name_of(document.path) not in MAP_NAMES:
         return
-    said = {_gist(text) for _, text in statements(tree.text(tree.link_target(root) or root))}
+    said = {_wording(text) for _, text in statements(tree.text(tree.link_target(root) or root))}
     repeated = [
         line
         for line, text in statements(document.text)
-        if len(text) >= _SHORTEST_REPETITION and _gist(text) in said and not _GREETING.match(text)
+        if len(text) >= _SHORTEST_REPETITION
+        and _wording(text) in said
+        and not _GREETING.match(text)
     ]
     if repeated:
         yield Finding(
@@ -118,8 +121,8 @@ def _trigger(document: Document) -> Iterator[Finding]:
         )
 
 
-def _gist(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.lower()))
+def _wording(text: str) -> str:
+    return " ".join(words_of(text))
 
 
 _MOST_NAMED = 12

@@ -4,9 +4,7 @@ The targets and paths that shell commands name. Commands are read, never run.
 """
 
 import re
-import shlex
 from collections.abc import Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 from handover.maps.references.model import (
@@ -18,6 +16,7 @@ from handover.maps.references.model import (
     path_in,
 )
 from handover.maps.runners import JUST, MAKE, NPM
+from handover.text.shell import SimpleCommand, simple_commands
 
 _FOLDER_FLAGS = {"-C", "--dir", "--prefix", "--cwd", "--directory"}
 _PACKAGE_FLAGS = {"--filter", "-F", "--workspace"}
@@ -133,38 +132,38 @@ def _is_shorthand(program: str, word: str) -> bool:
 
 
 MAX_LENGTH = 2000
-
-_WRAPPERS = {"sudo", "time", "env", "exec", "command", "corepack"}
 # Their arguments need not exist, or are not files.
 _NOT_READERS = {
     *("mkdir", "touch", "rm", "mv", "ln", "tee", "echo", "printf", "export", "sed", "jq"),
     *("git", "gh", "curl", "wget", "ssh", "scp", "import", "from"),
 }
-_OUTPUT_FLAG = re.compile(r"-o|--out[\w-]*|--exclude|--ignore|>+|&>")
+_OUTPUT_FLAG = re.compile(r"-o|--out[\w-]*|--exclude|--ignore")
 
 
 def read_commands(lines: list[str], first_line: int) -> Iterator[Reference]:
     """The references of a shell block or a code span, following `cd`."""
     place = Place()
-    for number, line in _command_lines(lines, first_line):
-        commands = _split(line)
+    for number, line, commands in _command_lines(lines, first_line):
         if not commands and place.certain:
             # A blank line or a comment often starts another example.
             place = place._replace(certain=False)
         before = place
-        for words in commands:
+        for command in commands:
+            words = command.from_program
             if words[0] in ("cd", "pushd"):
                 start = place.steps if place.certain else ()
                 yield from _arguments(words, number, place)
                 place = Place((*start, words[1] if words[1:] else "~"), certain=True)
                 continue
             yield from invocations(words, number, place)
-            yield from _arguments(words, number, place)
+            yield from _arguments(words + command.reads, number, place)
         if place != before and len(commands) > 1:
             place = before if line.startswith("(") else place._replace(certain=False)
 
 
-def _command_lines(lines: list[str], first_line: int) -> Iterator[tuple[int, str]]:
+def _command_lines(
+    lines: list[str], first_line: int
+) -> Iterator[tuple[int, str, list[SimpleCommand]]]:
     """Whole commands, without prompts, the output that follows a prompt, or here-documents."""
     prompted = any(line.lstrip().startswith("$ ") for line in lines)
     numbered = enumerate(map(str.strip, lines), first_line)
@@ -175,29 +174,18 @@ def _command_lines(lines: list[str], first_line: int) -> Iterator[tuple[int, str
         command = " ".join(parts)
         if len(command) > MAX_LENGTH or (prompted and line and not line.startswith("$ ")):
             continue
-        yield number, command.removeprefix("$ ")
-        if end := re.search(r"""<<-? ?['"]?([A-Z]\w+)""", command):
-            next((text for _, text in numbered if text == end[1]), None)
+        command = command.removeprefix("$ ")
+        commands = _split(command)
+        yield number, command, commands
+        for delimiter in (each.delimiter for each in commands if each.delimiter):
+            next((text for _, text in numbered if text == delimiter), None)
 
 
-def _split(line: str) -> list[list[str]]:
-    """The simple commands of a line, each from its program on."""
+def _split(line: str) -> list[SimpleCommand]:
+    """The commands of a line that have a program, and are no assignment in another language."""
     # Otherwise `<name>` would be read as two redirections.
-    lexer = shlex.shlex(re.sub(r"<[\w .,:/|-]+>", "…", line), posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
-    try:
-        words = list(lexer)
-    except ValueError:
-        return []
-    groups = groupby(words, key=lambda word: bool(word) and not word.strip("&|;()"))
-    commands = (_from_program(list(group)) for separator, group in groups if not separator)
-    return [command for command in commands if command and command[1:2] != ["="]]
-
-
-def _from_program(words: list[str]) -> list[str]:
-    while words and (words[0] in _WRAPPERS or re.match(r"\w+=", words[0])):
-        words = words[1:]
-    return words
+    commands = simple_commands(re.sub(r"<[\w .,:/|-]+>", "…", line))
+    return [each for each in commands if each.from_program and each.from_program[1:2] != ["="]]
 
 
 def _arguments(words: list[str], line: int, place: Place) -> Iterator[PathReference]:

@@ -59,8 +59,6 @@ class _Session:
         recorder = self.recorder
         recorder.session = recorder.session or string(record.get("sessionId"))
         recorder.cwd = recorder.cwd or string(record.get("cwd"))
-        if (branch := string(record.get("gitBranch"))) not in ("", "HEAD"):
-            recorder.branch = branch
         message = record["message"]
         if any(map(record.get, _NOT_SPEECH)) or message.get("model") == "<synthetic>":
             return

@@ -1,9 +1,8 @@
-"""After a revert or a fork, a paginated Codex thread goes on in a new file that names the old.
-
-Codex: `~/.codex/sessions/YYYY/MM/DD/rollout-*.jsonl`, or `.jsonl.zst`.
+"""Codex: `~/.codex/sessions/YYYY/MM/DD/rollout-*.jsonl`, or `.jsonl.zst`.
 
 Each text is stored two or three times. Only `response_item` records are written in every
-history mode, so the conversation is read from those.
+history mode, so the conversation is read from those. After a revert or a fork, a paginated
+thread goes on in a new file that names the old one.
 """
 
 import re
@@ -26,37 +25,6 @@ from handover.transcripts.source import Source, open_source
 from handover.transcripts.tools import Call
 
 _MOST_FILES = 50
-
-
-def inherited_records(source: Source, seen: tuple[Path, ...] = ()) -> Iterator[tuple[str, Record]]:
-    """The records of earlier files that this one continues, as far as those are still there."""
-    header = next(iter(source.opening_records), {})
-    base = mapping(mapping(header.get("payload")).get("history_base"))
-    file = _find(source.path, string(base.get("thread_id"))) if source.path else None
-    if not file or file in seen or len(seen) >= _MOST_FILES:
-        return
-    end = integer(base.get("end_ordinal_exclusive"))
-    with open_source(file) as earlier:
-        yield from inherited_records(earlier, (*seen, file))
-        for place, record in earlier.records():
-            if end is not None and (integer(record.get("ordinal")) or 0) >= end:
-                break
-            yield f"{place} of {file.name}", record
-
-
-def _find(later: Path, rollout: str) -> Path | None:
-    if not re.fullmatch(r"[\w-]{1,80}", rollout):
-        return None
-    later = later.resolve()
-    name = f"rollout-*{rollout}.jsonl*"
-    files = list(later.parent.glob(name))
-    for folder in later.parents[:4]:
-        if folder.name in ("sessions", "archived_sessions"):
-            files += folder.parent.glob(f"sessions/*/*/*/{name}")
-            files += folder.parent.glob(f"archived_sessions/{name}")
-    # The plain file sorts before its compressed copy.
-    return min((file for file in files if file != later), default=None)
-
 
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})$", re.MULTILINE)
 _STILL_RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
@@ -84,7 +52,7 @@ def read(source: Source, recorder: Recorder) -> None:
     """Read the items sent to and from the model, and apply rollbacks."""
     session = _Session(recorder)
     _describe(recorder, source.opening_records[0])
-    for place, record in chain(inherited_records(source), source.records()):
+    for place, record in chain(_inherited_records(source), source.records()):
         kind, payload = record.get("type"), mapping(record.get("payload"))
         if kind == "response_item":
             session.item(place, payload)
@@ -98,8 +66,37 @@ def _describe(recorder: Recorder, header: Record) -> None:
     meta = mapping(header.get("payload")) or header
     recorder.session = string(meta.get("id"))
     recorder.cwd = string(meta.get("cwd"))
-    recorder.branch = string(mapping(meta.get("git")).get("branch"))
     recorder.subagent = "subagent" in mapping(meta.get("source"))
+
+
+def _inherited_records(source: Source, seen: tuple[Path, ...] = ()) -> Iterator[tuple[str, Record]]:
+    """The records of earlier files that this one continues, as far as those are still there."""
+    header = next(iter(source.opening_records), {})
+    base = mapping(mapping(header.get("payload")).get("history_base"))
+    file = _earlier_file(source.path, string(base.get("thread_id"))) if source.path else None
+    if not file or file in seen or len(seen) >= _MOST_FILES:
+        return
+    end = integer(base.get("end_ordinal_exclusive"))
+    with open_source(file) as earlier:
+        yield from _inherited_records(earlier, (*seen, file))
+        for place, record in earlier.records():
+            if end is not None and (integer(record.get("ordinal")) or 0) >= end:
+                break
+            yield f"{place} of {file.name}", record
+
+
+def _earlier_file(later: Path, rollout: str) -> Path | None:
+    if not re.fullmatch(r"[\w-]{1,80}", rollout):
+        return None
+    later = later.resolve()
+    name = f"rollout-*{rollout}.jsonl*"
+    files = list(later.parent.glob(name))
+    for folder in later.parents[:4]:
+        if folder.name in ("sessions", "archived_sessions"):
+            files += folder.parent.glob(f"sessions/*/*/*/{name}")
+            files += folder.parent.glob(f"archived_sessions/{name}")
+    # The plain file sorts before its compressed copy.
+    return min((file for file in files if file != later), default=None)
 
 
 class _Session:

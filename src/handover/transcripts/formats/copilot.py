@@ -48,7 +48,6 @@ def _session_event(recorder: Recorder, place: str, kind: str, data: Record) -> N
         context = mapping(data.get("context")) or data
         recorder.session = recorder.session or string(data.get("sessionId"))
         recorder.cwd = recorder.cwd or string(context.get("cwd"))
-        recorder.branch = string(context.get("branch")) or recorder.branch
     elif kind == "session.task_complete":
         recorder.assistant(place, string(data.get("summary")))
     elif kind == "session.snapshot_rewind":

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from handover.text.markdown import Fences
+from handover.text.markdown import Fences, code_blocks, opening_fence
 from handover.transcripts.recorder import Recorder
 from handover.transcripts.source import Source
 
@@ -14,7 +14,6 @@ _SESSION = re.compile(r"<!-- [\w ]{1,40} Session ([\w-]+)")
 _SPEAKER = re.compile(r"_\*\*(User|Assistant|Agent)\b(.{0,200})\*\*_\s*$")
 _BLOCK_TAGS = ("tool-use", "think", "details")
 _TOOL = re.compile(r'<tool-use data-tool-type="([^"]*)" data-tool-name="([^"]*)"')
-_FENCED = re.compile(r"^(`{3,})(\w*)\n(.*?)(?:^\1$|\Z)", re.DOTALL | re.MULTILINE)
 _INLINE_COMMAND = re.compile(r"^(?:`(.+)`|- command: `?(.+?)`?)$", re.MULTILINE)
 _EDITED_PATH = re.compile(
     r"The file (\S+) has been updated|File created successfully at: (\S+)"
@@ -91,11 +90,15 @@ def _block_opened_by(line: str) -> str:
 
 def _agent_step(recorder: Recorder, place: str, text: str) -> None:
     """In the old layout tools have no tags: a command stands alone, with its output after it."""
-    if text.startswith("```") and not _FENCED.sub("", text).strip():
-        languages = [language for _, language, _ in _FENCED.findall(text)]
-        if languages == ["bash", ""]:
+    lines = text.split("\n")
+    if opening_fence(lines[0]):
+        languages = [block.language for block in code_blocks(lines)]
+        fences = Fences()
+        is_all_code = all(fences.covers(line) or not line.strip() for line in lines)
+        if is_all_code and languages == ["bash", ""]:
             _command(recorder, place, text)
-        if languages in (["bash", ""], ["diff"]):
+            return
+        if is_all_code and languages == ["diff"]:
             return
     if not text.startswith(_NARRATED_TOOL):
         recorder.assistant(place, text)
@@ -112,14 +115,14 @@ def _tool_block(recorder: Recorder, place: str, text: str) -> None:
 
 
 def _command(recorder: Recorder, place: str, text: str) -> None:
-    fenced = [(language, body) for _, language, body in _FENCED.findall(text)]
-    if fenced and fenced[0][0] in ("bash", "sh", "shell"):
-        command = fenced.pop(0)[1]
+    blocks = code_blocks(text.split("\n"))
+    if blocks and blocks[0].language in ("bash", "sh", "shell"):
+        command = "\n".join(blocks.pop(0).code)
     elif inline := _INLINE_COMMAND.search(text.partition("\n```")[0]):
         command = inline[1] or inline[2]
     else:
         return
-    output = html.unescape(fenced[0][1]) if fenced else ""
+    output = html.unescape("".join(f"{line}\n" for line in blocks[0].code)) if blocks else ""
     call = recorder.call(place, "shell", {"command": command.strip()})
     if output.startswith("The user doesn't want to"):
         call.cancel()
