@@ -8,10 +8,10 @@ from handover.agents.base import Subagent
 from handover.agents.table import AGENTS
 from handover.config.yaml import parse_yaml
 from handover.errors import HandoverError
+from handover.files import apply_all
 from handover.install import agents, config_text
 from handover.install.commands import hook_command
 from handover.install.doctor import diagnose_agents
-from handover.install.plan import apply_all
 from handover.project import Project
 
 SETTINGS = ".claude/settings.json"

@@ -3,7 +3,8 @@ import random
 import pytest
 
 from handover.errors import HandoverError
-from handover.install.plan import Edit, apply_all, edit
+from handover.files import apply_all
+from handover.install.plan import Edit, edit
 from handover.text.marked import (
     HASH,
     HTML,

@@ -1,4 +1,4 @@
-"""`init`, `doctor` and `uninstall`. Each joins git's part with the agents' part."""
+"""`init`, `doctor` and `uninstall`."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,42 +30,34 @@ def init(agents: Agents = None, dry_run: DryRun = False, as_json: Json = False) 
     Run it once in every clone. Existing ledgers and hooks are kept, and a second run changes
     nothing.
     """
-    from handover.install.agents import detected, next_steps, plan_install
     from handover.install.init import init
     from handover.project import Project
 
-    project, names = Project.open(), agents or []
-    advice = next_steps(project, names) + [
-        f"Have {name} brief itself and hand over: handover init --agent {name}"
-        for name in ([] if names else detected(project))
-    ]
-    edits = plan_install(project, names)
-    _show(init(project, edits, advice, dry_run=dry_run), as_json)
+    _show(init(Project.open(), agents or [], dry_run=dry_run), as_json)
 
 
 @app.command()
 def doctor(as_json: Json = False) -> None:
     """Prove that the hooks run, and name the remedy for each fault."""
     from handover.git.repo import Repo
-    from handover.install.doctor import diagnose, diagnose_agents
+    from handover.install.doctor import diagnose
 
-    checks = diagnose(Repo(), diagnose_agents)
+    checks = diagnose(Repo())
     if as_json:
         show_json({"checks": [check._asdict() for check in checks]})
     else:
         show("\n".join(map(str, checks)))
-    raise typer.Exit(int(any(check.status == "error" for check in checks)))
+    if any(check.status == "error" for check in checks):
+        raise typer.Exit(1)
 
 
 @app.command()
 def uninstall(dry_run: DryRun = False, as_json: Json = False) -> None:
     """Take out what `init` added, and leave the ledgers."""
-    from handover.install.agents import plan_uninstall
     from handover.install.init import uninstall
     from handover.project import Project
 
-    project = Project.open()
-    _show(uninstall(project, plan_uninstall(project), dry_run=dry_run), as_json)
+    _show(uninstall(Project.open(), dry_run=dry_run), as_json)
 
 
 def _show(outcome: "Outcome", as_json: bool) -> None:

@@ -1,9 +1,7 @@
-"""Adding to and removing from a user's JSON file, leaving every other byte as it is.
+"""Adding to and removing from a user's JSON or TOML file, leaving every other byte as it is.
 
-Loading and dumping would reflow the file and drop the comments that some agents allow.
-Errors start with `:`, and `plan.edit` puts the file's name before them.
-
-Adding a table to a user's TOML file and removing it, leaving every other byte as it is.
+Loading and dumping would reflow the file and drop its comments, which some agents allow in JSON
+too. The caller adds the file's path to an error.
 """
 
 import json
@@ -24,9 +22,12 @@ Place = Sequence[str | int]
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"?|//[^\r\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
+_BOM = "\ufeff"
 
 
 class _Member(NamedTuple):
+    """A key and its value, or an element of a list, with their positions in the text."""
+
     key: str | int
     start: int
     value: int
@@ -35,7 +36,7 @@ class _Member(NamedTuple):
 
 def load_json(text: str) -> Any:
     try:
-        return json.loads(_bare(text))
+        return json.loads(_without_comments(text))
     except json.JSONDecodeError as error:
         raise HandoverError(
             f"not valid JSON: {error.msg}",
@@ -53,7 +54,7 @@ def value_at(text: str, place: Place) -> Any:
 
 def append(text: str, place: Place, value: object, key: str | None = None) -> str:
     """Add a last element to the list at `place`, or with `key` a last member to the object."""
-    bare = _bare(text)
+    bare = _without_comments(text)
     opening = _locate(bare, place)
     members, closing = _members(bare, opening)
     label = "" if key is None else f"{json.dumps(key)}: "
@@ -65,14 +66,18 @@ def append(text: str, place: Place, value: object, key: str | None = None) -> st
         step, outer = _indent_step(bare), _indent_at(text, opening)
         indent = _indent_at(text, members[-1].start) if members else outer + step
         added = f"\n{label}{json.dumps(value, indent=step)}".replace("\n", f"\n{indent}")
-        added += f"\n{outer}" if at == closing and not members else ""
+        if at == closing and not members:
+            added += f"\n{outer}"
     text = text[:at] + added.replace("\n", newline_of(text)) + text[at:]
-    return f"{text[: members[-1].end]},{text[members[-1].end :]}" if members else text
+    if not members:
+        return text
+    comma = members[-1].end
+    return f"{text[:comma]},{text[comma:]}"
 
 
 def remove(text: str, place: Place) -> str:
     """Take out the value at `place`, with its key, its comma and the space before it."""
-    bare = _bare(text)
+    bare = _without_comments(text)
     opening = _locate(bare, place[:-1])
     members, closing = _members(bare, opening)
     member = _member(members, place[-1])
@@ -83,15 +88,16 @@ def remove(text: str, place: Place) -> str:
     elif member != members[0]:
         comma = bare.rindex(",", 0, member.start)
         before = text[:comma] + text[comma + 1 : member.start]
-    elif text[opening + 1 : member.start].strip() == "" == text[member.end : closing].strip():
+    elif not (text[opening + 1 : member.start] + text[member.end : closing]).strip():
+        # It was the only member, and no comment stands beside it.
         return text[: opening + 1] + text[closing:]
     # The line break before the value may be what ends a comment.
     ends_its_line = after.lstrip(" \t").startswith(("\r", "\n"))
     return (before.rstrip() if ends_its_line else before.rstrip(" \t")) + after
 
 
-def _bare(text: str) -> str:
-    """The text with spaces for its comments and byte order mark, so that positions hold."""
+def _without_comments(text: str) -> str:
+    """Replace comments and the byte order mark with spaces, which keeps all positions."""
 
     def blank(match: re.Match[str]) -> str:
         return match[0] if match[0].startswith('"') else re.sub(r"[^\n]", " ", match[0])
@@ -99,13 +105,14 @@ def _bare(text: str) -> str:
     return _STRING_OR_COMMENT.sub(blank, re.sub(r"\A\ufeff", " ", text))
 
 
-def _skip(bare: str, position: int) -> int:
+def _skip_gap(bare: str, position: int) -> int:
     gap = _GAP.match(bare, position)
     return gap.end() if gap else position
 
 
 def _locate(bare: str, place: Place) -> int:
-    position = _skip(bare, 0)
+    """Return the position where the value at `place` starts."""
+    position = _skip_gap(bare, 0)
     for key in place:
         position = _member(_members(bare, position)[0], key).value
     return position
@@ -117,17 +124,18 @@ def _member(members: list[_Member], key: str | int) -> _Member:
 
 
 def _members(bare: str, opening: int) -> tuple[list[_Member], int]:
-    """What the object or list that opens here holds, and where it closes."""
+    """Return what the object or list that opens here holds, and where it closes."""
     members: list[_Member] = []
-    start = _skip(bare, opening + 1)
+    start = _skip_gap(bare, opening + 1)
     while bare[start] not in "}]":
-        key, end = (
-            _DECODER.raw_decode(bare, start) if bare[opening] == "{" else (len(members), start)
-        )
-        value = _skip(bare, end)
+        if bare[opening] == "{":
+            key, end = _DECODER.raw_decode(bare, start)
+        else:
+            key, end = len(members), start
+        value = _skip_gap(bare, end)
         _, end = _DECODER.raw_decode(bare, value)
         members.append(_Member(key, start, value, end))
-        start = _skip(bare, end)
+        start = _skip_gap(bare, end)
     return members, start
 
 
@@ -141,9 +149,6 @@ def _indent_step(bare: str) -> str:
     return first[1] if first else "  "
 
 
-_BOM = "\ufeff"
-
-
 def load_toml(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text.removeprefix(_BOM))
@@ -154,11 +159,11 @@ def load_toml(text: str) -> dict[str, Any]:
 
 
 def with_table(text: str, outer: str, name: str, table: Payload) -> str:
-    """The text with `[outer.name]` at its end, unless it has that table."""
+    """Add `[outer.name]` at the end, unless the text has that table."""
     present = load_toml(text).get(outer)
     if isinstance(present, dict) and name in present:
         return text
-    text += (newline_of(text) if text else "") + _spelled(outer, name, table, text)
+    text += (newline_of(text) if text else "") + _table_text(outer, name, table, text)
     try:
         load_toml(text)
     except HandoverError as error:
@@ -170,15 +175,15 @@ def with_table(text: str, outer: str, name: str, table: Payload) -> str:
 
 
 def without_table(text: str, outer: str, name: str) -> str:
-    spelled = _spelled(outer, name, load_toml(text)[outer][name], text)
-    before, found, after = text.partition(spelled)
+    table_text = _table_text(outer, name, load_toml(text)[outer][name], text)
+    before, found, after = text.partition(table_text)
     if found:
         return before.removesuffix(newline_of(text)) + after
-    # Someone has edited it.
+    # Someone has edited the table, so it cannot be cut out as text.
     document: Any = tomlkit.parse(text.removeprefix(_BOM))
     del document[outer][name]
     return tomlkit.dumps(document)
 
 
-def _spelled(outer: str, name: str, table: Payload, text: str) -> str:
+def _table_text(outer: str, name: str, table: Payload, text: str) -> str:
     return tomlkit.dumps({outer: {name: table}}).replace("\n", newline_of(text))

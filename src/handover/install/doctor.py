@@ -1,16 +1,11 @@
-"""What `handover doctor` reports.
-
-Proof that this clone is set up, with a remedy for each fault.
-
-The agents' share of `doctor`: what is installed for each, and when its hooks last fired.
-"""
+"""`doctor`: proof that this clone is set up, with a remedy for each fault."""
 
 import os
 import shlex
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -24,17 +19,17 @@ from handover.git import settings
 from handover.git.repo import Repo
 from handover.hooks.dispatch import SWITCH, switched_off
 from handover.install.agents import INSTALL_MCP, NAMES, Part, detected, is_set_up, parts_of
-from handover.install.commands import DRIVER, DRIVER_COMMAND, DRIVER_KEY, PYTHON_KEY
+from handover.install.commands import DRIVER, DRIVER_COMMAND, DRIVER_KEY, PROBE, PYTHON_KEY
 from handover.install.git_hooks import Hooks, find_hooks
 from handover.install.init import KEEP_PATH, is_present
 from handover.install.managers import HOOKS, LEFTHOOK, MANAGERS, Manager, is_registered
-from handover.install.plan import edit, name_of, read_text
+from handover.install.plan import edit, read_text, shown_path
 from handover.ledger.layout import GLOBAL_LEDGER, PENDING
 from handover.project import MODULE_LEDGER, Project
 from handover.render import listing
 from handover.text.marked import has_block
 
-RUN_INIT = "Run `handover init`."
+_RUN_INIT = "Run `handover init`."
 
 
 class Check(NamedTuple):
@@ -49,39 +44,35 @@ class Check(NamedTuple):
         return f"{line}\n{'':<8}{self.remedy}" if self.remedy else line
 
 
-PROBE = "HANDOVER_PROBE"
-"""Names a file. Our block writes handover's answer there and stops, before anyone else's lines."""
-
-
-def diagnose(repo: Repo, more: Callable[[Project], list[Check]] = lambda _: []) -> list[Check]:
-    """Check the files, trunk, interpreter, hooks and merge driver. `more` checks the agents."""
+def diagnose(repo: Repo) -> list[Check]:
+    """Check the files, trunk, interpreter, git hooks, merge driver and agents."""
     try:
         project = Project(repo)
     except HandoverError as error:
         return [Check("config", "error", error.message, error.hint)]
     hooks = find_hooks(project)
-    python = _python(project)
+    python = _check_python(project)
     return [
-        _files(project),
-        _trunk(project),
+        _check_files(project),
+        _check_trunk(project),
         python,
-        *(_hook(project, hooks, hook, python) for hook in HOOKS),
-        _merge_driver(project),
-        *more(project),
+        *(_check_hook(project, hooks, hook, python) for hook in HOOKS),
+        _check_merge_driver(project),
+        *diagnose_agents(project),
     ]
 
 
-def _files(project: Project) -> Check:
+def _check_files(project: Project) -> Check:
     paths = (CONFIG_PATH, GLOBAL_LEDGER, KEEP_PATH)
     if missing := [path for path in paths if not is_present(project, path)]:
-        return Check("files", "error", f"missing: {listing(missing)}", RUN_INIT)
+        return Check("files", "error", f"missing: {listing(missing)}", _RUN_INIT)
     if ignored := [path for path in paths if settings.is_ignored(project.repo, path)]:
         remedy = f"Remove the rule that `git check-ignore -v {ignored[0]}` shows."
         return Check("files", "error", f"git ignores {listing(ignored)}", remedy)
     return Check("files", "ok", "the config, the global ledger and pending/ are in place")
 
 
-def _trunk(project: Project) -> Check:
+def _check_trunk(project: Project) -> Check:
     name = project.trunk.name
     if project.repo.head and not project.trunk.tips:
         remedy = f"Fetch it, or correct `trunk` in {CONFIG_PATH}."
@@ -92,34 +83,34 @@ def _trunk(project: Project) -> Check:
     return Check("trunk", "ok", f"the trunk is {name}")
 
 
-def _python(project: Project) -> Check:
+def _check_python(project: Project) -> Check:
     python = settings.local_value(project.repo, PYTHON_KEY)
     if python is None:
-        return Check("python", "error", "`init` has not been run in this clone", RUN_INIT)
+        return Check("python", "error", "`init` has not been run in this clone", _RUN_INIT)
     try:
         ping = [python, "-P", "-m", "handover", "hook", "ping"]
         answer = subprocess.run(ping, capture_output=True, stdin=subprocess.DEVNULL).stdout
     except OSError:
         answer = b""
     if answer.strip() != b"handover":
-        return Check("python", "error", f"{python} no longer runs handover", RUN_INIT)
+        return Check("python", "error", f"{python} no longer runs handover", _RUN_INIT)
     return Check("python", "ok", f"{python} runs handover")
 
 
-def _hook(project: Project, hooks: Hooks, hook: str, python: Check) -> Check:
+def _check_hook(project: Project, hooks: Hooks, hook: str, python: Check) -> Check:
     for message, remedy in _faults(project, hooks, hook, python):
         return Check(hook, "error", message, remedy)
     return Check(
         hook,
         "ok",
-        f"git runs {name_of(hooks.folder / hook, project.root)}, and it reaches handover",
+        f"git runs {shown_path(hooks.folder / hook, project.root)}, and it reaches handover",
     )
 
 
 def _faults(project: Project, hooks: Hooks, hook: str, python: Check) -> Iterator[tuple[str, str]]:
     """What keeps git from getting to handover, the root cause first, each with its remedy."""
     first, script = hooks.folder / hook, hooks.script_of(hook)
-    name = name_of(first, project.root)
+    name = shown_path(first, project.root)
     if hooks.are_disabled:
         yield (
             f"git runs no hooks, because core.hooksPath is {hooks.folder}",
@@ -128,21 +119,21 @@ def _faults(project: Project, hooks: Hooks, hook: str, python: Check) -> Iterato
     if hooks.husky_is_active and script != first and not first.exists():
         yield f"husky has not generated {name} in this worktree", "Run `npx husky`."
     if not first.exists():
-        yield f"there is no {name}", RUN_INIT
+        yield f"there is no {name}", _RUN_INIT
     if not os.access(first, os.X_OK):
         chmod = f"Run `chmod +x {shlex.quote(name)}`."
-        yield f"{name} is not executable", RUN_INIT if has_block(read_text(first)) else chmod
+        yield f"{name} is not executable", _RUN_INIT if has_block(read_text(first)) else chmod
     if has_block(read_text(script)):
         if not _answers(project, hook, script if script.suffix == ".legacy" else None):
             yield (
                 f"git runs {name}, but handover does not answer",
                 "Run `handover init`. If that changes nothing, something stops the hook before "
-                f"handover's block in {name_of(script, project.root)}, as HUSKY=0 does.",
+                f"handover's block in {shown_path(script, project.root)}, as HUSKY=0 does.",
             )
     elif not (manager := _manager_of(project, first, hook)):
-        yield f"{name_of(script, project.root)} does not call handover", RUN_INIT
+        yield f"{shown_path(script, project.root)} does not call handover", _RUN_INIT
     elif python.status != "ok":
-        yield f"{manager.name} cannot start handover", RUN_INIT
+        yield f"{manager.name} cannot start handover", _RUN_INIT
     elif manager is LEFTHOOK and not _lefthook_starts(project, hook):
         yield f"{name} does not start lefthook", "Install lefthook, and unset LEFTHOOK=0."
 
@@ -169,11 +160,11 @@ def _lefthook_starts(project: Project, hook: str) -> bool:
     return "help" in settings.run_hook(project.repo, hook, ["--help"], {})
 
 
-def _merge_driver(project: Project) -> Check:
+def _check_merge_driver(project: Project) -> Check:
     paths = (GLOBAL_LEDGER, f"module/{MODULE_LEDGER}", f"{PENDING}entry.md")
     for path, driver in settings.merge_attributes(project.repo, paths).items():
         if driver == "unspecified":
-            return Check("merge-driver", "error", f"no attribute names it for {path}", RUN_INIT)
+            return Check("merge-driver", "error", f"no attribute names it for {path}", _RUN_INIT)
         if driver != DRIVER:
             return Check(
                 "merge-driver",
@@ -182,14 +173,14 @@ def _merge_driver(project: Project) -> Check:
                 "Remove that attribute from .gitattributes or .git/info/attributes.",
             )
     if settings.local_value(project.repo, DRIVER_KEY) != DRIVER_COMMAND:
-        return Check("merge-driver", "error", f"git config lacks our {DRIVER_KEY}", RUN_INIT)
+        return Check("merge-driver", "error", f"git config lacks our {DRIVER_KEY}", _RUN_INIT)
     return Check("merge-driver", "ok", "ledgers merge entry by entry")
 
 
 def diagnose_agents(project: Project) -> list[Check]:
-    """A check or two for each agent that is set up, or that the repository seems to use."""
+    """Check each agent that is set up, and name those that the repository seems to use."""
     agents = [AGENTS[name] for name in NAMES if is_set_up(project, AGENTS[name])]
-    checks = [check for agent in agents for check in _checks(project, agent)]
+    checks = [check for agent in agents for check in _check_agent(project, agent)]
     for name in detected(project):
         message = f"{AGENTS[name].TITLE} is not set up; `handover init --agent {name}` does that"
         checks.append(Check(name, "ok", message))
@@ -199,30 +190,30 @@ def diagnose_agents(project: Project) -> list[Check]:
     return checks
 
 
-def _checks(project: Project, agent: Agent) -> Iterator[Check]:
-    yield _installed(project, agent)
+def _check_agent(project: Project, agent: Agent) -> Iterator[Check]:
+    yield _check_parts(project, agent)
     if agent.DIALECT:
-        yield _fired(project, agent)
+        yield _check_firing(project, agent)
 
 
-def _installed(project: Project, agent: Agent) -> Check:
+def _check_parts(project: Project, agent: Agent) -> Check:
     parts = parts_of(agent, project.root)
     try:
         stale = [part for part in parts if edit(project.root / part.file, part.add, part.name)]
     except HandoverError as error:
         return Check(agent.NAME, "error", f"{agent.TITLE}: {error.message}", error.hint)
-    message = f"{agent.TITLE} has {_named([part for part in parts if part not in stale])}"
+    message = f"{agent.TITLE} has {_part_names([part for part in parts if part not in stale])}"
     if not stale:
         return Check(agent.NAME, "ok", message)
     message += f"; missing or out of date: {', '.join(f'{p.name} in {p.file}' for p in stale)}"
     return Check(agent.NAME, "warning", message, f"Run `handover init --agent {agent.NAME}`.")
 
 
-def _named(parts: list[Part]) -> str:
+def _part_names(parts: list[Part]) -> str:
     return ", ".join(dict.fromkeys(part.name for part in parts)) or "nothing"
 
 
-def _fired(project: Project, agent: Agent) -> Check:
+def _check_firing(project: Project, agent: Agent) -> Check:
     name, subject = f"{agent.NAME}-hooks", f"{agent.TITLE}'s hooks"
     if switched_off():
         return Check(name, "warning", f"{subject} are switched off", f"Unset {SWITCH}.")

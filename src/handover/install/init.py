@@ -1,8 +1,6 @@
-"""`init` and `uninstall`, from plan to outcome.
+"""`init` and `uninstall`, and the files and git settings that are ours alone.
 
-The files that `init` adds for the whole team, apart from hooks.
-
-The config that `init` proposes from what a repository holds.
+The git hooks and the agents' files are shared with the user, and have modules of their own.
 """
 
 import json
@@ -15,53 +13,100 @@ from pathlib import Path
 
 from handover.config.schema import FORMAT_VERSION, translate
 from handover.config.settings import CONFIG_PATH
-from handover.files import decode
+from handover.files import apply_all, decode
 from handover.git import settings
 from handover.git.changes import between, list_files, uncommitted
 from handover.git.repo import literal
-from handover.install.commands import ATTRIBUTES, plan_settings, plan_settings_removal
+from handover.install import agents
+from handover.install.commands import DRIVER, DRIVER_COMMAND, DRIVER_KEY, PYTHON_KEY, this_python
 from handover.install.git_hooks import plan_hooks, plan_hooks_removal
-from handover.install.plan import Edit, Outcome, Plan, Step, apply_all, edit, name_of, read_text
-from handover.ledger.layout import GLOBAL_LEDGER, PATHSPECS, PENDING, holds_entries, new_ledger_text
+from handover.install.plan import (
+    Edit,
+    Outcome,
+    Plan,
+    Rewrite,
+    Setting,
+    Step,
+    edit,
+    read_text,
+    shown_path,
+)
+from handover.ledger.layout import (
+    ARCHIVE,
+    GLOBAL_LEDGER,
+    PATHSPECS,
+    PENDING,
+    holds_entries,
+    new_ledger_text,
+)
 from handover.maps.inventory import propose_module_globs
-from handover.project import LOCAL_FOLDER, OUR_FOLDER, Project
+from handover.paths import is_within
+from handover.project import LOCAL_FOLDER, MODULE_LEDGER, OUR_FOLDER, Project
 from handover.render import listing, render
 from handover.text.marked import with_block, without_block
 
-_THE_LOOP = [
+KEEP_PATH = f"{PENDING}.gitkeep"
+_ATTRIBUTES_PATH = ".gitattributes"
+_IGNORE_PATH = f"{OUR_FOLDER}/.gitignore"
+
+_IGNORE = "# Session markers, proposals and caches.\n/local/\n"
+_ATTRIBUTES = "\n".join(
+    f"{pattern} merge={DRIVER}"
+    for pattern in (f"/{GLOBAL_LEDGER}", MODULE_LEDGER, f"/{PENDING}*.md", f"/{ARCHIVE}*.md")
+)
+_PURPOSES = {
+    CONFIG_PATH: "the settings",
+    GLOBAL_LEDGER: "the global ledger",
+    KEEP_PATH: "where entries from branches wait",
+    _IGNORE_PATH: "keeps local/ out of git",
+    _ATTRIBUTES_PATH: "merges ledgers entry by entry",
+    PYTHON_KEY: "the Python that hooks start",
+    DRIVER_KEY: "the merge driver",
+}
+_DAILY_USE = [
     "Before a task: handover brief",
     'Before its first commit: handover add --completed "what you did"',
 ]
 
+# What the first config looks for.
+_MAPS = ("README.md", "AGENTS.md", "CLAUDE.md", "ARCHITECTURE.md", "docs/architecture.md")
+_DOCS_FOLDERS = ("docs/", "doc/")
+_CONTRACTS = (
+    *("routes/", "routers/", "routes.*", "router.*", "*.routes.*", "*.router.*", "urls.py"),
+    *("schemas/", "schema.*", "schemas.*", "*.schema.*", "*.proto", "openapi.*"),
+    *("dto/", "dtos/", "*.dto.*"),
+    *("migrations/", "**/db/migrate/", "**/alembic/versions/"),
+)
+_NOT_CONTRACTS = ("test/", "tests/", "__tests__/", "*.test.*", "*.spec.*", "*.md")
 
-def init(
-    project: Project,
-    more: Sequence[Step] = (),
-    advice: Sequence[str] = (),
-    *,
-    dry_run: bool = False,
-) -> Outcome:
-    """Add what is missing: everything the first time, the local parts in a fresh clone.
 
-    `more` and `advice` are the agents' steps, and what the user must do about them.
-    """
+def init(project: Project, agent_names: Sequence[str] = (), *, dry_run: bool = False) -> Outcome:
+    """Add what is missing: everything the first time, and the local parts in a fresh clone."""
+    agent_edits = agents.plan_install(project, agent_names)
+    advice = agents.next_steps(project, agent_names)
     hooks = plan_hooks(project)
-    steps = [*plan_files(project), *hooks.steps, *plan_settings(project.repo), *more]
+    values = {PYTHON_KEY: this_python(), DRIVER_KEY: DRIVER_COMMAND}
+    steps = [*_plan_files(project), *hooks.steps, *_plan_settings(project, values), *agent_edits]
     notes = [*hooks.notes, *_notes_on_files(project)]
-    if hidden := _hidden(project, steps):
+    if hidden := _hidden_by_sparse_checkout(project, steps):
         steps = [step for step in steps if step.target(project.root) not in hidden]
         notes.append(f"Left as committed, since the sparse checkout hides it: {listing(hidden)}.")
     if dry_run or not steps:
         return Outcome(project.root, steps, notes, [], dry_run)
     apply_all(steps)
-    next_steps = [*_how_to_commit(project, steps, "Set up handover"), *advice, *_THE_LOOP]
+    next_steps = [*_how_to_commit(project, steps, "Set up handover"), *advice, *_DAILY_USE]
     return Outcome(project.root, steps, notes, next_steps, dry_run)
 
 
-def uninstall(project: Project, more: Sequence[Step] = (), *, dry_run: bool = False) -> Outcome:
-    """Take out everything of ours but the entries. `more` are the agents' steps."""
-    files, hooks = plan_files_removal(project), plan_hooks_removal(project)
-    steps = [*files.steps, *hooks.steps, *plan_settings_removal(project.repo), *more]
+def uninstall(project: Project, *, dry_run: bool = False) -> Outcome:
+    """Take out everything of ours but the entries."""
+    files, hooks = _plan_files_removal(project), plan_hooks_removal(project)
+    steps = [
+        *files.steps,
+        *hooks.steps,
+        *_plan_settings(project, {}),
+        *agents.plan_uninstall(project),
+    ]
     notes = [*files.notes, *hooks.notes]
     if ledgers := _ledgers(project):
         notes.append(f"The ledgers stay: {listing(ledgers)}.")
@@ -71,6 +116,104 @@ def uninstall(project: Project, more: Sequence[Step] = (), *, dry_run: bool = Fa
     _clear_local(project)
     next_steps = _how_to_commit(project, steps, "Remove handover")
     return Outcome(project.root, steps, notes, next_steps, dry_run)
+
+
+def is_present(project: Project, path: str) -> bool:
+    """Say whether the file is there, or only hidden by a sparse checkout."""
+    return os.path.lexists(project.root / path) or any(
+        file.hidden for file in list_files(project.repo, literal([path]))
+    )
+
+
+def _plan_files(project: Project) -> list[Edit]:
+    """Create those of our files that are missing. One that exists is never rewritten."""
+    contents: dict[str, Callable[[], str]] = {
+        CONFIG_PATH: lambda: _propose_config(project),
+        GLOBAL_LEDGER: lambda: new_ledger_text(GLOBAL_LEDGER),
+        KEEP_PATH: lambda: "",
+        _IGNORE_PATH: lambda: _IGNORE,
+    }
+    edits = []
+    for path, content in contents.items():
+        if not is_present(project, path):
+            # A tracked file that was deleted by mistake must come back with what it held.
+            staged = project.repo.file_at("", path)
+            text = content() if staged is None else decode(staged)
+            edits.append(Edit(project.inside(path), None, text, _PURPOSES[path]))
+    return edits + _edit_attributes(project, lambda text: with_block(text, _ATTRIBUTES))
+
+
+def _plan_files_removal(project: Project) -> Plan:
+    """Remove those of our files that hold nothing of the user's. Entries always stay."""
+    plan = Plan([*_edit_attributes(project, without_block)], [])
+    untouched = {_IGNORE_PATH: _IGNORE, CONFIG_PATH: _propose_config(project)}
+    if not any((project.root / PENDING).glob("*.md")):
+        untouched[KEEP_PATH] = ""
+    for path, ours in untouched.items():
+        text = read_text(project.inside(path))
+        if text is not None and text.splitlines() == ours.splitlines():
+            plan.steps.append(Edit(project.root / path, text, None, _PURPOSES[path]))
+        elif text is not None:
+            plan.notes.append(f"Kept {path}, which differs from what `init` would write.")
+    return plan
+
+
+def _edit_attributes(project: Project, rewrite: Rewrite) -> list[Edit]:
+    return edit(project.inside(_ATTRIBUTES_PATH), rewrite, _PURPOSES[_ATTRIBUTES_PATH])
+
+
+def _plan_settings(project: Project, values: dict[str, str]) -> list[Setting]:
+    """Give our keys of the git config these values, and unset those that have none."""
+    steps = []
+    for key in (PYTHON_KEY, DRIVER_KEY):
+        old, new = settings.local_value(project.repo, key), values.get(key)
+        if old != new:
+            steps.append(Setting(project.repo, key, old, new, _PURPOSES[key]))
+    return steps
+
+
+def _propose_config(project: Project) -> str:
+    """Return the text of a first config. Nothing in it can refuse a commit that has an entry."""
+    repo = project.repo
+    committed = [change.path for change in between(repo, None, repo.head)] if repo.head else []
+    docs = next(
+        (folder for folder in _DOCS_FOLDERS if any(is_within(path, folder) for path in committed)),
+        "",
+    )
+    # A map that is uncommitted or deleted could be missing from the first commit after `init`.
+    maps = [path for path in _MAPS if path in committed and _has_users_text(project.root / path)]
+    return render(
+        "config.yaml.j2",
+        None,
+        version=FORMAT_VERSION,
+        trunk=project.trunk.name,
+        modules=propose_module_globs(project),
+        required_files=maps,
+        contracts=_contract_globs(committed) if docs else [],
+        docs=docs,
+        quoted=lambda value: json.dumps(value, ensure_ascii=False),
+    )
+
+
+def _has_users_text(file: Path) -> bool:
+    """Say whether the file exists, and was not made only to hold our block."""
+    return file.is_file() and without_block(read_text(file)) is not None
+
+
+def _contract_globs(paths: Sequence[str]) -> list[str]:
+    """Return the usual globs for contracts that match here, with the exceptions that they need."""
+    exceptions = [*_NOT_CONTRACTS, *_DOCS_FOLDERS]
+    candidates = _matching(_CONTRACTS, paths)
+    excepted = set(_matching(exceptions, candidates))
+    contracts = [path for path in candidates if path not in excepted]
+    if not contracts:
+        return []
+    globs = [glob for glob in _CONTRACTS if _matching([glob], contracts)]
+    return globs + [f"!{glob}" for glob in exceptions if _matching([glob], candidates)]
+
+
+def _matching(globs: Sequence[str], paths: Sequence[str]) -> list[str]:
+    return list(filter(translate(list(globs)).match, paths))
 
 
 def _notes_on_files(project: Project) -> list[str]:
@@ -89,26 +232,31 @@ def _notes_on_files(project: Project) -> list[str]:
     return notes
 
 
-def _hidden(project: Project, steps: Sequence[Step]) -> list[str]:
-    """The files that look missing to the steps, although they are tracked."""
+def _hidden_by_sparse_checkout(project: Project, steps: Sequence[Step]) -> list[str]:
+    """Return the tracked files that the steps would create, because they look missing."""
     created = {step.target(project.root) for step in steps if step.action == "create"}
     files = list_files(project.repo) if created else []
     return [file.path for file in files if file.hidden and file.path in created]
 
 
 def _ledgers(project: Project) -> list[str]:
+    """Return the files that hold entries, those nearest to the root first."""
     files = list_files(project.repo, PATHSPECS, untracked=True)
-    return sorted((f.path for f in files if holds_entries(f.path)), key=lambda p: p.count("/"))
+    paths = [file.path for file in files if holds_entries(file.path)]
+    return sorted(paths, key=lambda path: path.count("/"))
 
 
 def _how_to_commit(project: Project, steps: Sequence[Step], subject: str) -> list[str]:
-    """The command that commits the steps' changes, from the current folder, if git sees any."""
-    touched = dict.fromkeys(name_of(path, project.root) for step in steps for path in step.paths)
+    """Give the command that commits the steps' changes from the current folder, if git sees any."""
     changed = set(uncommitted(project.repo))
-    short = (OUR_FOLDER if p.startswith(f"{OUR_FOLDER}/") else p for p in touched if p in changed)
-    paths = [Path(os.path.relpath(project.root / p)).as_posix() for p in dict.fromkeys(short)]
-    command = f'git add {shlex.join(paths)} && git commit -m "{subject}"'
-    return [f"Commit this: {command}"] if paths else []
+    touched = [shown_path(path, project.root) for step in steps for path in step.paths]
+    names = [
+        OUR_FOLDER if is_within(name, OUR_FOLDER) else name for name in touched if name in changed
+    ]
+    if not names:
+        return []
+    paths = [Path(os.path.relpath(project.root / name)).as_posix() for name in dict.fromkeys(names)]
+    return [f'Commit this: git add {shlex.join(paths)} && git commit -m "{subject}"']
 
 
 def _clear_local(project: Project) -> None:
@@ -118,107 +266,3 @@ def _clear_local(project: Project) -> None:
         shutil.rmtree(local, ignore_errors=True)
         with suppress(OSError):
             (project.root / OUR_FOLDER).rmdir()
-
-
-ATTRIBUTES_PATH = ".gitattributes"
-IGNORE_PATH = f"{OUR_FOLDER}/.gitignore"
-KEEP_PATH = f"{PENDING}.gitkeep"
-
-_IGNORE = "# Session markers, proposals and caches.\n/local/\n"
-_PURPOSES = {
-    CONFIG_PATH: "the settings",
-    GLOBAL_LEDGER: "the global ledger",
-    KEEP_PATH: "where entries from branches wait",
-    IGNORE_PATH: "keeps local/ out of git",
-    ATTRIBUTES_PATH: "merges ledgers entry by entry",
-}
-
-
-def is_present(project: Project, path: str) -> bool:
-    """Whether the file is there, or only hidden by a sparse checkout."""
-    return os.path.lexists(project.root / path) or any(
-        file.hidden for file in list_files(project.repo, literal([path]))
-    )
-
-
-def plan_files(project: Project) -> list[Edit]:
-    """Create those of our files that are missing. One that exists is never rewritten."""
-    contents: dict[str, Callable[[], str]] = {
-        CONFIG_PATH: lambda: propose_config(project),
-        GLOBAL_LEDGER: lambda: new_ledger_text(GLOBAL_LEDGER),
-        KEEP_PATH: lambda: "",
-        IGNORE_PATH: lambda: _IGNORE,
-    }
-    edits = []
-    for path, content in contents.items():
-        if not is_present(project, path):
-            # A tracked file that was deleted by mistake must come back with what it held.
-            staged = project.repo.file_at("", path)
-            text = content() if staged is None else decode(staged)
-            edits.append(Edit(project.inside(path), None, text, _PURPOSES[path]))
-    return edits + _edit_attributes(project, lambda text: with_block(text, ATTRIBUTES))
-
-
-def plan_files_removal(project: Project) -> Plan:
-    """Remove those of our files that hold nothing of the user's. Entries always stay."""
-    plan = Plan([*_edit_attributes(project, without_block)], [])
-    untouched = {IGNORE_PATH: _IGNORE, CONFIG_PATH: propose_config(project)}
-    if not any((project.root / PENDING).glob("*.md")):
-        untouched[KEEP_PATH] = ""
-    for path, ours in untouched.items():
-        text = read_text(project.inside(path))
-        if text is not None and text.splitlines() == ours.splitlines():
-            plan.steps.append(Edit(project.root / path, text, None, _PURPOSES[path]))
-        elif text is not None:
-            plan.notes.append(f"Kept {path}, which differs from what `init` would write.")
-    return plan
-
-
-def _edit_attributes(project: Project, change: Callable[[str | None], str | None]) -> list[Edit]:
-    return edit(project.inside(ATTRIBUTES_PATH), change, _PURPOSES[ATTRIBUTES_PATH])
-
-
-MAPS = ("README.md", "AGENTS.md", "CLAUDE.md", "ARCHITECTURE.md", "docs/architecture.md")
-DOCS_FOLDERS = ("docs/", "doc/")
-CONTRACTS = (
-    *("routes/", "routers/", "routes.*", "router.*", "*.routes.*", "*.router.*", "urls.py"),
-    *("schemas/", "schema.*", "schemas.*", "*.schema.*", "*.proto", "openapi.*"),
-    *("dto/", "dtos/", "*.dto.*"),
-    *("migrations/", "**/db/migrate/", "**/alembic/versions/"),
-)
-NOT_CONTRACTS = ("test/", "tests/", "__tests__/", "*.test.*", "*.spec.*", "*.md")
-
-
-def propose_config(project: Project) -> str:
-    """The text of a first config. Nothing in it can refuse a commit that has an entry."""
-    repo = project.repo
-    committed = [change.path for change in between(repo, None, repo.head)] if repo.head else []
-    docs = next((d for d in DOCS_FOLDERS if any(p.startswith(d) for p in committed)), "")
-    return render(
-        "config.yaml.j2",
-        None,
-        version=FORMAT_VERSION,
-        trunk=project.trunk.name,
-        modules=propose_module_globs(project),
-        # What is not both committed and still there, the first commit after `init` could lack.
-        required_files=[p for p in MAPS if p in committed and _is_theirs(project.root / p)],
-        contracts=_contract_globs(committed) if docs else [],
-        docs=docs,
-        quoted=lambda value: json.dumps(value, ensure_ascii=False),
-    )
-
-
-def _is_theirs(file: Path) -> bool:
-    """Whether the file exists, and was not made only to hold our block."""
-    return file.is_file() and without_block(read_text(file)) is not None
-
-
-def _contract_globs(paths: Sequence[str]) -> list[str]:
-    exceptions = [f"!{glob}" for glob in (*NOT_CONTRACTS, *DOCS_FOLDERS)]
-    anywhere = translate(list(CONTRACTS))
-    counted = translate([*CONTRACTS, *exceptions])
-    alike = [path for path in paths if anywhere.match(path)]
-    found = [path for path in alike if counted.match(path)]
-    globs = [glob for glob in CONTRACTS if any(map(translate([glob]).match, found))]
-    needed = [glob for glob in exceptions if any(map(translate([glob[1:]]).match, alike))]
-    return globs + needed if globs else []

@@ -12,7 +12,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode
 
 from handover.errors import HandoverError
-from handover.install.commands import shell_command
+from handover.install.commands import manager_command
 from handover.install.plan import read_text
 from handover.render import one_line
 from handover.text.marked import SET_UP, has_block, insert_block, without_block
@@ -24,8 +24,9 @@ _LEFTHOOK_FILES = [
     for suffix in ("yml", "yaml", "toml", "json", "jsonc")
     for stem in ("lefthook", ".lefthook", ".config/lefthook")
 ]
-# Nothing can be listed below an empty list in brackets, so they step aside while we are there.
-_EMPTY, _EMPTIED = "repos: []", "repos:  # [] without handover"
+# YAML lists nothing below `[]`, so the brackets become a comment while our entries are there.
+_EMPTY = "repos: []"
+_EMPTIED = "repos:  # [] without handover"
 
 
 class Manager(NamedTuple):
@@ -44,23 +45,23 @@ class Manager(NamedTuple):
 
 
 def is_registered(config: Path, hook: str) -> bool:
-    return _mentions(read_text(config) or "", hook)
+    return _runs_hook(read_text(config) or "", hook)
 
 
-def registered(manager: Manager, config: Path) -> str | None:
-    """The config's text with both hooks, or None if they cannot be added without harm."""
+def with_our_hooks(manager: Manager, config: Path) -> str | None:
+    """Return the config's text with both hooks, or None if adding them would do harm."""
     old = text = read_text(config) or ""
     try:
         for hook in HOOKS:
-            if not _mentions(text, hook):
+            if not _runs_hook(text, hook):
                 text = manager.register(text, config.suffix, hook)
         return text if text == old or _differ_only_in_ours(old, text, config.suffix) else None
     except (YAMLError, tomllib.TOMLDecodeError):
         return None
 
 
-def unregistered(text: str | None, suffix: str) -> str | None:
-    """The config's text without our blocks, provided that the rest keeps its meaning."""
+def without_our_hooks(text: str | None, suffix: str) -> str | None:
+    """Take our blocks out of a config's text, provided that the rest keeps its meaning."""
     if text is None or not has_block(text):
         return text
     rest = without_block(text) or ""
@@ -76,20 +77,20 @@ def unregistered(text: str | None, suffix: str) -> str | None:
     )
 
 
-def _mentions(text: str, hook: str) -> bool:
-    """Whether the config runs the hook: as we write it, as typed, or by its published id."""
+def _runs_hook(text: str, hook: str) -> bool:
+    """Say whether the config runs the hook: as we write it, as typed, or by its published id."""
     settings = one_line(" ".join(line.partition("#")[0] for line in text.split("\n")))
     return f"handover hook {hook}" in settings or f"handover-{hook}" in settings
 
 
 def _register_lefthook(text: str, suffix: str, hook: str) -> str:
     if hook == "commit-msg":
-        options, command = {}, shell_command(f'hook {hook} "{{1}}"')
+        options, command = {}, manager_command(f'hook {hook} "{{1}}"')
     else:
         # Lefthook skips a command when the current branch has no files to push, although other
         # branches may be pushed. One that uses a list of files of its own always runs.
         options = {"files": '"echo .gitattributes"', "use_stdin": "true"}
-        command = ": {files}; " + shell_command(f"hook {hook}")
+        command = ": {files}; " + manager_command(f"hook {hook}")
     if suffix == ".toml":
         pairs = (f"{key} = {value}" for key, value in {"run": f"'{command}'", **options}.items())
         return insert_block(text, "\n".join([f"[{hook}.commands.handover]", *pairs]))
@@ -99,11 +100,12 @@ def _register_lefthook(text: str, suffix: str, hook: str) -> str:
 
 def _register_pre_commit(text: str, suffix: str, hook: str) -> str:
     # The config's `files` and `exclude` can filter the message file out of the arguments.
-    message = ' "${1:-$(git rev-parse --git-path COMMIT_EDITMSG)}"' * (hook == "commit-msg")
-    # pre-commit has run our own script by now, if there is one. See `hooks.script_of`.
+    takes_file = hook == "commit-msg"
+    message = ' "${1:-$(git rev-parse --git-path COMMIT_EDITMSG)}"' if takes_file else ""
+    # pre-commit has run our own script by now, if there is one. See `Hooks.script_of`.
     command = (
         f'grep -qs {SET_UP.begin} "$(git rev-parse --git-path hooks)/{hook}.legacy" && exit; '
-        + shell_command(f"hook {hook}{message}")
+        + manager_command(f"hook {hook}{message}")
     )
     entry = _folded(f"sh -c '{command}' sh", 8)
     repository = f"""\
@@ -114,14 +116,14 @@ def _register_pre_commit(text: str, suffix: str, hook: str) -> str:
       stages: [{hook}]
       language: system
       always_run: true
-      pass_filenames: {str(hook == "commit-msg").lower()}
+      pass_filenames: {"true" if takes_file else "false"}
       verbose: true
       entry: {entry}"""
     return _insert_yaml(text.replace(_EMPTY, _EMPTIED), ["repos"], repository)
 
 
 def _folded(command: str, indent: int) -> str:
-    """A YAML scalar in lines that are short enough for a linter."""
+    """Write a YAML scalar in lines that are short enough for a linter."""
     lines = textwrap.wrap(command, 68, break_long_words=False, break_on_hyphens=False)
     return "\n".join([">-", *(" " * indent + line for line in lines)])
 
@@ -136,8 +138,8 @@ def _insert_yaml(text: str, keys: list[str], body: str) -> str:
             break
         key, node = found[0]
         at = key.start_mark.line + 1
-        below = node.start_mark.line >= at and node.value
-        indent = node.start_mark.column if below else key.start_mark.column + 2
+        has_children = node.start_mark.line >= at and node.value
+        indent = node.start_mark.column if has_children else key.start_mark.column + 2
         del missing[0]
     for name in reversed(missing):
         body = f"{name}:\n{textwrap.indent(body, '  ')}"
@@ -146,18 +148,21 @@ def _insert_yaml(text: str, keys: list[str], body: str) -> str:
 
 def _differ_only_in_ours(one: str, other: str, suffix: str) -> bool:
     load: Callable[[str], Any] = tomllib.loads if suffix == ".toml" else YAML(typ="safe").load
-    return not suffix.startswith(".json") and _theirs(load(one)) == _theirs(load(other))
+    return not suffix.startswith(".json") and _users_settings(load(one)) == _users_settings(
+        load(other)
+    )
 
 
-def _theirs(value: object) -> object:
-    """A config without our entries, or anything that held only those."""
+def _users_settings(value: object) -> object:
+    """Return a config without our entries, and without whatever held only those."""
     if isinstance(value, list):
-        return [kept for item in value if (kept := _theirs(item)) is not None] or None
+        items = [_users_settings(item) for item in value]
+        return [item for item in items if item is not None] or None
     if not isinstance(value, dict):
         return value
     if value.get("id") in [f"handover-{hook}" for hook in HOOKS]:
         return None
-    pairs = ((key, _theirs(item)) for key, item in value.items() if key != "handover")
+    pairs = ((key, _users_settings(item)) for key, item in value.items() if key != "handover")
     rest = {key: item for key, item in pairs if item is not None}
     return None if rest in ({}, {"repo": "local"}) else rest
 

@@ -1,23 +1,43 @@
-"""Changes that are planned first, so that they can be shown, and made all or not at all.
+"""The steps of `init` and `uninstall`, and the report of them.
 
-What `init` or `uninstall` did or would do, for people and as JSON.
+Steps are planned before any is taken, so that a dry run can show them and a failure can undo them.
 """
 
-import difflib
 import os
 import stat
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from handover.errors import HandoverError
-from handover.files import decode, encode, write_atomically
+from handover.files import (
+    FileChange,
+    Reversible,
+    decode,
+    remove_empty_folders,
+    unified_diff,
+)
+from handover.files import apply_all as apply_all
+from handover.git.repo import Repo
+from handover.git.settings import set_local_value
+
+Rewrite = Callable[[str | None], str | None]
+"""From a file's text, its new text. None means that there is no such file."""
+
+_PAST_TENSE = {
+    "create": "Created",
+    "update": "Updated",
+    "remove": "Removed",
+    "move": "Moved",
+    "set": "Set",
+    "unset": "Unset",
+}
 
 
-class Step(Protocol):
+class Step(Reversible, Protocol):
     @property
-    def purpose(self) -> str: ...
+    def purpose(self) -> str:
+        """What the changed thing is for, as in `the commit-msg hook`."""
 
     @property
     def action(self) -> str:
@@ -31,59 +51,47 @@ class Step(Protocol):
 
     def diff(self, root: Path) -> str: ...
 
-    def apply(self) -> None: ...
 
-    def undo(self) -> None: ...
+class Edit(FileChange):
+    """A step that creates, changes or removes a file."""
 
-
-class Edit(NamedTuple):
-    """A file's content before and after. None means that there is no such file."""
-
-    path: Path
-    old: str | None
-    new: str | None
-    purpose: str
-    """What the file or our part of it is for, as in `the commit-msg hook`."""
-    executable: bool = False
+    def __init__(self, path: Path, old: str | None, new: str | None, purpose: str) -> None:
+        super().__init__(path, old, new)
+        self.purpose = purpose
 
     @property
     def action(self) -> str:
-        return "create" if self.old is None else "remove" if self.new is None else "update"
+        if self.old is None:
+            return "create"
+        return "remove" if self.new is None else "update"
 
     @property
     def paths(self) -> list[Path]:
         return [self.path]
 
     def target(self, root: Path) -> str:
-        return name_of(self.path, root)
+        return shown_path(self.path, root)
 
     def diff(self, root: Path) -> str:
-        name = self.target(root)
-        old, new = ((text or "").splitlines() for text in (self.old, self.new))
-        source, result = ("/dev/null" if text is None else name for text in (self.old, self.new))
-        return "\n".join(difflib.unified_diff(old, new, source, result, lineterm=""))
+        return unified_diff(self.old, self.new, self.target(root), self.target(root))
 
-    def apply(self) -> None:
-        self._become(self.new)
 
-    def undo(self) -> None:
-        self._become(self.old)
+class ScriptEdit(Edit):
+    """An edit that leaves its file executable."""
 
-    def _become(self, text: str | None) -> None:
-        if text is None:
-            self.path.unlink(missing_ok=True)
-            # An empty hooks folder may be what a link or `core.hooksPath` leads to.
-            if not self.executable:
-                _prune(self.path.parent)
-            return
-        write_atomically(self.path, encode(text))
-        if self.executable:
-            mode = stat.S_IMODE(self.path.stat().st_mode)
-            self.path.chmod(mode | (mode & 0o444) >> 2)
+    def write(self, text: str) -> None:
+        super().write(text)
+        mode = stat.S_IMODE(self.path.stat().st_mode)
+        # Whoever may read it may run it.
+        self.path.chmod(mode | (mode & 0o444) >> 2)
+
+    def remove(self) -> None:
+        # The folder stays even if it is empty, since a link or `core.hooksPath` may lead to it.
+        self.path.unlink(missing_ok=True)
 
 
 class Move(NamedTuple):
-    """A file or link that is put somewhere else, whole."""
+    """A step that puts a file or a link somewhere else."""
 
     source: Path
     destination: Path
@@ -98,7 +106,7 @@ class Move(NamedTuple):
         return [self.source, self.destination]
 
     def target(self, root: Path) -> str:
-        return " -> ".join(name_of(path, root) for path in self.paths)
+        return " -> ".join(shown_path(path, root) for path in self.paths)
 
     def diff(self, root: Path) -> str:
         return ""
@@ -110,72 +118,46 @@ class Move(NamedTuple):
         _move(self.destination, self.source)
 
 
+class Setting(NamedTuple):
+    """A step that changes a key of the clone's git config. None means that it is not set."""
+
+    repo: Repo
+    key: str
+    old: str | None
+    new: str | None
+    purpose: str
+
+    @property
+    def action(self) -> str:
+        return "unset" if self.new is None else "set"
+
+    @property
+    def paths(self) -> list[Path]:
+        return []
+
+    def target(self, root: Path) -> str:
+        return f"git config {self.key}"
+
+    def diff(self, root: Path) -> str:
+        values = (("-", self.old), ("+", self.new))
+        return "\n".join(f"{sign}{self.key} = {value}" for sign, value in values if value)
+
+    def apply(self) -> None:
+        set_local_value(self.repo, self.key, self.new)
+
+    def undo(self) -> None:
+        set_local_value(self.repo, self.key, self.old)
+
+
 class Plan(NamedTuple):
     steps: list[Step]
     notes: list[str]
     """What the user should know, or must still do."""
 
 
-def read_text(path: Path) -> str | None:
-    """A file's exact content, or None if there is no such file."""
-    try:
-        return decode(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-
-
-def edit(
-    path: Path,
-    change: Callable[[str | None], str | None],
-    purpose: str,
-    *,
-    executable: bool = False,
-) -> list[Edit]:
-    """The edit that `change` makes to a file's text, or none if it changes nothing."""
-    old = read_text(path)
-    try:
-        new = change(old)
-    except HandoverError as error:
-        error.path = error.path or str(path)
-        raise
-    return [] if new == old else [Edit(path, old, new, purpose, executable)]
-
-
-def apply_all(steps: Iterable[Step]) -> None:
-    """Make every change, or take back those made so far when one fails."""
-    with ExitStack() as rollback:
-        for step in steps:
-            step.apply()
-            rollback.callback(step.undo)
-        rollback.pop_all()
-
-
-def name_of(path: Path, root: Path) -> str:
-    """A path as it is shown: from the root when it is inside."""
-    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
-
-
-def _move(source: Path, destination: Path) -> None:
-    destination.parent.mkdir(exist_ok=True)
-    link = os.readlink(source) if source.is_symlink() else None
-    if link is None or os.path.isabs(link):
-        source.rename(destination)
-    else:
-        destination.symlink_to(os.path.relpath(source.parent / link, destination.parent))
-        source.unlink()
-    _prune(source.parent)
-
-
-def _prune(folder: Path) -> None:
-    """Remove folders that have become empty, as git does."""
-    with suppress(OSError):
-        os.removedirs(folder)
-
-
-_DONE = {"create": "Created", "update": "Updated", "remove": "Removed", "move": "Moved"}
-
-
 class Outcome(NamedTuple):
+    """What `init` or `uninstall` did, or would do."""
+
     root: Path
     steps: list[Step]
     notes: list[str]
@@ -200,7 +182,8 @@ class Outcome(NamedTuple):
         }
 
     def as_text(self) -> str:
-        parts = ["\n".join(map(self._describe, self.steps)).rstrip() or "Nothing to change."]
+        changes = "\n".join(self._describe(step) for step in self.steps)
+        parts = [changes.rstrip() or "Nothing to change."]
         if self.notes:
             parts.append("\n".join(self.notes))
         if self.next_steps:
@@ -211,4 +194,40 @@ class Outcome(NamedTuple):
         subject = f"{step.target(self.root)} ({step.purpose})"
         if self.dry_run:
             return f"Would {step.action} {subject}\n{step.diff(self.root)}\n"
-        return f"{_DONE.get(step.action, step.action.capitalize()):<7} {subject}"
+        return f"{_PAST_TENSE[step.action]:<7} {subject}"
+
+
+def read_text(path: Path) -> str | None:
+    """Return a file's exact content, or None if there is no such file."""
+    try:
+        return decode(path.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def edit(path: Path, rewrite: Rewrite, purpose: str) -> list[Edit]:
+    """Plan the edit that `rewrite` makes to a file, or none if it changes nothing."""
+    old = read_text(path)
+    try:
+        new = rewrite(old)
+    except HandoverError as error:
+        error.path = error.path or str(path)
+        raise
+    return [] if new == old else [Edit(path, old, new, purpose)]
+
+
+def shown_path(path: Path, root: Path) -> str:
+    """Spell a path from the root when it is inside, and in full otherwise."""
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
+
+
+def _move(source: Path, destination: Path) -> None:
+    destination.parent.mkdir(exist_ok=True)
+    link = os.readlink(source) if source.is_symlink() else None
+    if link is None or os.path.isabs(link):
+        source.rename(destination)
+    else:
+        # A relative link must still lead to the same file.
+        destination.symlink_to(os.path.relpath(source.parent / link, destination.parent))
+        source.unlink()
+    remove_empty_folders(source.parent)

@@ -51,9 +51,8 @@ class Draft:
         files = {self._map_of(f): self._local(f) if f else self._root() for f in folders} | {**more}
         new = {path: text for path, text in files.items() if not self._exists(path)}
         if block := self._lone_block():
-            new[ROOT_MAP] = f"{files[ROOT_MAP]}\n".replace(
-                "\n", newline_of(block)
-            ) + block.removeprefix("\ufeff")
+            drafted = f"{files[ROOT_MAP]}\n".replace("\n", newline_of(block))
+            new[ROOT_MAP] = drafted + block.removeprefix("\ufeff")
         for path in new:
             self.project.inside(path)
         for path, text in () if dry_run else new.items():
