@@ -22,7 +22,6 @@ from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.pipeline import extract
 from handover.knowledge.extract.score import Features, Hindsight, Weights, features_of
 from handover.knowledge.extract.statements import Statement
-from handover.transcripts.events import Transcript
 from handover.transcripts.read import read_transcript
 
 TABLES = Path(__file__).parents[1] / "src/handover/knowledge/extract/weights.json"
@@ -36,7 +35,7 @@ class Example(NamedTuple):
 
 
 class Sample(NamedTuple):
-    transcript: Transcript
+    conversation: Conversation
     labels: dict
     durable: list[Example]
     stale: list[Example]
@@ -44,8 +43,8 @@ class Sample(NamedTuple):
 
 def load(labelled: Labelled) -> Sample:
     path, labels = labelled
-    transcript = read_transcript(path)
-    return Sample(transcript, labels, *examples(Conversation(transcript), labels))
+    conversation = Conversation(read_transcript(path))
+    return Sample(conversation, labels, *examples(conversation, labels))
 
 
 def examples(conversation: Conversation, labels: dict) -> tuple[list[Example], list[Example]]:
@@ -97,7 +96,7 @@ def regress(examples: list[Example], freedom: float) -> dict[str, float]:
 
 
 def measure(sample: Sample, weights: Weights) -> Counter[str]:
-    facts = extract(sample.transcript, weights).facts
+    facts = extract(sample.conversation, weights).facts
     return tally(within_budget([{"text": fact.text} for fact in facts]), sample.labels)
 
 

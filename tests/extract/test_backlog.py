@@ -1,5 +1,6 @@
 import pytest
 
+from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.stale import finished
 
 ALERT = "Alert when a webhook runs out of retries."
@@ -18,9 +19,11 @@ ALERT = "Alert when a webhook runs out of retries."
     ],
 )
 def test_closes_what_was_done(session, script):
-    [found] = finished(session("edit> alerts.py", script), [ALERT, "Describe the retry header."])
-    assert (found.todo, found.place) == (ALERT, "line 2")
-    assert found.quote in script
+    found = finished(
+        Conversation(session("edit> alerts.py", script)), [ALERT, "Describe the retry header."]
+    )
+    assert list(found) == [ALERT] and found[ALERT].place == "line 2"
+    assert found[ALERT].quote in script
 
 
 @pytest.mark.parametrize(
@@ -49,7 +52,7 @@ def test_closes_what_was_done(session, script):
     ],
 )
 def test_leaves_open_what_was_not(session, script):
-    assert finished(session("edit> alerts.py", script), [ALERT]) == []
+    assert finished(Conversation(session("edit> alerts.py", script)), [ALERT]) == {}
 
 
 @pytest.mark.parametrize(
@@ -65,4 +68,4 @@ def test_leaves_open_what_was_not(session, script):
     ],
 )
 def test_neighbouring_work_is_not_the_item(session, todo, said):
-    assert finished(session(f"edit> app.py\nagent> {said}"), [todo]) == []
+    assert finished(Conversation(session(f"edit> app.py\nagent> {said}")), [todo]) == {}

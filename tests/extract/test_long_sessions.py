@@ -1,6 +1,7 @@
 import random
 
 from handover.knowledge.extract import conversation as shortlist
+from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.pipeline import extract
 from handover.knowledge.extract.stale import finished
 from handover.transcripts.events import Message
@@ -22,7 +23,7 @@ def test_early_facts_and_their_reversals_are_found_past_the_limit(session, monke
         *chatter(500, seed=2),
     )
     assert sum(len(message.text) for _, message in shortlist.shortlist(transcript.events)) < 5000
-    assert {fact.text for fact in extract(transcript).facts} == {
+    assert {fact.text for fact in extract(Conversation(transcript)).facts} == {
         "Never log card numbers.",
         "Use Postgres for the queue instead of Redis.",
     }
@@ -32,7 +33,9 @@ def test_part_of_one_huge_message_is_read_and_its_code_stays_code(session, monke
     monkeypatch.setattr(shortlist, "MOST_CHARACTERS", 50_000)
     code = "Never mind the rows in this dump.\n" * 3000
     transcript = session(f"user> ```\n{code}```\nNever log card numbers.")
-    assert [fact.text for fact in extract(transcript).facts] == ["Never log card numbers."]
+    assert [fact.text for fact in extract(Conversation(transcript)).facts] == [
+        "Never log card numbers."
+    ]
 
 
 def test_any_text_gives_verbatim_quotes_of_bounded_length(session):
@@ -62,7 +65,7 @@ def test_any_text_gives_verbatim_quotes_of_bounded_length(session):
             for n, speaker in enumerate(chance.choices(["user", "assistant"], k=4))
         ]
         transcript = session(*messages)
-        finished(transcript, ["Drop the Redis cache", ""])
-        for fact in extract(transcript).facts:
+        finished(Conversation(transcript), ["Drop the Redis cache", ""])
+        for fact in extract(Conversation(transcript)).facts:
             assert 0 < len(fact.text) <= 400
             assert fact.quote in messages[int(fact.place.split()[1])].text

@@ -2,6 +2,7 @@
 
 import pytest
 
+from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.pipeline import extract
 from handover.transcripts.events import Message
 
@@ -177,7 +178,7 @@ SESSIONS = {
 @pytest.mark.parametrize("style", SESSIONS)
 def test_gives_exactly_the_right_facts(session, style):
     script, expected = SESSIONS[style]
-    facts = extract(session(script)).facts
+    facts = extract(Conversation(session(script))).facts
     said = sorted((fact.kind, fact.text) for fact in facts)
     assert [kind for kind, _ in said] == sorted(expected), said
     assert all(expected[kind].lower() in text.lower() for kind, text in said), said
@@ -187,13 +188,13 @@ def test_gives_exactly_the_right_facts(session, style):
 def test_every_quote_is_verbatim_at_its_place(session, style):
     transcript = session(SESSIONS[style][0])
     messages = {event.place: event for event in transcript.events if isinstance(event, Message)}
-    for fact in extract(transcript).facts:
+    for fact in extract(Conversation(transcript)).facts:
         assert fact.quote in messages[fact.place].text
         assert fact.said_by == messages[fact.place].speaker
 
 
 def test_says_what_was_dropped_and_why(session):
-    discarded = extract(session(SESSIONS["labelled"][0])).discarded
+    discarded = extract(Conversation(session(SESSIONS["labelled"][0]))).discarded
     reasons = {discard.text: discard.reason for discard in discarded}
     assert (
         reasons["Decision: cache prices in Redis because it is already deployed."]
@@ -217,4 +218,4 @@ def test_says_what_was_dropped_and_why(session):
     ],
 )
 def test_small_talk_and_chores_leave_nothing(session, script):
-    assert extract(session(script)).facts == ()
+    assert extract(Conversation(session(script))).facts == ()

@@ -1,5 +1,6 @@
 import pytest
 
+from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.pipeline import extract
 from handover.knowledge.runs import checks_in, validation_runs
 from handover.transcripts.events import Command
@@ -48,7 +49,7 @@ def test_finds_the_checks_in_a_command_line(line, checks):
     ],
 )
 def test_reads_the_result(session, command, exit_code, output, result, summary):
-    [run] = validation_runs(session(Command("line 1", command, exit_code, output)))
+    [run] = validation_runs(session(Command("line 1", command, exit_code, output)).events)
     assert (run.result, run.summary) == (result, summary)
     assert run.quote in command
 
@@ -61,7 +62,7 @@ def test_only_the_last_run_of_a_command_counts(session):
             "edit> app.py",
             Command("line 4", "make  test", 0),
             "edit> README.md",
-        )
+        ).events
     )
     assert [(run.command, run.result, run.place, run.outdated) for run in runs] == [
         ("make lint", "passed", "line 2", True),
@@ -71,7 +72,7 @@ def test_only_the_last_run_of_a_command_counts(session):
 
 def test_a_failed_chain_does_not_blame_the_link_that_was_not_run_again(session):
     chain = Command("line 1", "make lint && make test", 2)
-    runs = validation_runs(session(chain, "run> make test"))
+    runs = validation_runs(session(chain, "run> make test").events)
     assert [(run.command, run.result) for run in runs] == [
         ("make lint", "unknown"),
         ("make test", "passed"),
@@ -80,16 +81,16 @@ def test_a_failed_chain_does_not_blame_the_link_that_was_not_run_again(session):
 
 def test_the_widest_test_run_becomes_a_fact(session):
     transcript = session("run> pytest\nrun> pytest tests/test_a.py -k one -x -v")
-    [fact] = extract(transcript).facts
-    assert (fact.kind, fact.text) == ("validation", "`pytest` passed on its last run.")
+    [fact] = extract(Conversation(transcript)).facts
+    assert (fact.kind, fact.text) == ("validation", "`pytest`: passed")
 
 
 def test_a_run_before_the_last_edit_says_so(session):
-    [fact] = extract(session("run> pytest\nedit> app.py")).facts
-    assert fact.text == "`pytest` passed on its last run, but code was edited after that."
+    [fact] = extract(Conversation(session("run> pytest\nedit> app.py"))).facts
+    assert fact.text == "`pytest`: passed; code changed afterwards"
 
 
 def test_without_results_the_agents_word_is_given_as_the_agents(session):
     transcript = session("edit> app.py", Command("line 2", "pytest"), "agent> All 31 tests pass.")
-    [fact] = extract(transcript).facts
+    [fact] = extract(Conversation(transcript)).facts
     assert (fact.kind, fact.said_by, fact.text) == ("validation", "assistant", "All 31 tests pass.")

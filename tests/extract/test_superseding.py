@@ -2,6 +2,7 @@
 
 import pytest
 
+from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.pipeline import extract
 
 REDIS = "agent> We'll use Redis for the job queue because it is fast.\nedit> queue.py"
@@ -23,7 +24,7 @@ REDIS = "agent> We'll use Redis for the job queue because it is fast.\nedit> que
     ],
 )
 def test_a_reversed_decision_goes(session, later):
-    found = extract(session(REDIS, later))
+    found = extract(Conversation(session(REDIS, later)))
     assert not any("is fast" in fact.text for fact in found.facts)
     assert [d.reason for d in found.discarded if "is fast" in d.text] == ["reversed later"]
 
@@ -44,17 +45,19 @@ def test_a_reversed_decision_goes(session, later):
     ],
 )
 def test_a_decision_that_stands_stays(session, later):
-    facts = extract(session(REDIS, later)).facts
+    facts = extract(Conversation(session(REDIS, later))).facts
     assert any("Redis" in fact.text and "job queue" in fact.text for fact in facts)
 
 
 def test_the_fixed_error_goes_and_the_rule_it_revealed_stays(session):
     found = extract(
-        session("""
+        Conversation(
+            session("""
         agent> The build fails because `schema.ts` is out of date.
         edit> schema.ts
         agent> Fixed. You must run `make schema` after changing a model.
         """)
+        )
     )
     assert [(fact.kind, fact.text) for fact in found.facts] == [
         ("rule", "You must run `make schema` after changing a model.")
@@ -63,12 +66,14 @@ def test_the_fixed_error_goes_and_the_rule_it_revealed_stays(session):
 
 def test_an_item_that_is_only_partly_done_stays_open(session):
     facts = extract(
-        session("""
+        Conversation(
+            session("""
         agent> Still to do: add tests for the invoice export.
         user> Carry on.
         edit> export.py
         agent> Added the currency column to the invoice export.
         """)
+        )
     ).facts
     assert [fact.kind for fact in facts] == ["open"]
 
@@ -76,5 +81,5 @@ def test_an_item_that_is_only_partly_done_stays_open(session):
 @pytest.mark.parametrize("work", ["edit> export.py", "agent> Updated the writer."])
 def test_a_fault_that_the_user_reported_goes_once_it_is_worked_on(session, work):
     report = "user> The export fails because the header row is missing."
-    assert [fact.said_by for fact in extract(session(report)).facts] == ["user"]
-    assert extract(session(report, work)).facts == ()
+    assert [fact.said_by for fact in extract(Conversation(session(report))).facts] == ["user"]
+    assert extract(Conversation(session(report, work))).facts == ()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.pipeline import extract
 
 
@@ -81,10 +82,12 @@ from handover.knowledge.extract.pipeline import extract
     ],
 )
 def test_wording(session, script, texts):
-    facts = extract(session(script, cwd="/srv/shop")).facts
+    facts = extract(Conversation(session(script, cwd="/srv/shop"))).facts
     assert sorted(fact.text for fact in facts) == texts
 
 
 def test_says_where_things_live(session):
-    [fact] = extract(session("agent> The retry schedule lives in `billing/retries.py`.")).facts
+    [fact] = extract(
+        Conversation(session("agent> The retry schedule lives in `billing/retries.py`."))
+    ).facts
     assert fact.kind == "map"

@@ -5,8 +5,10 @@ import pytest
 
 from handover.errors import HandoverError
 from handover.knowledge import apply as applying
-from handover.knowledge import marks
+from handover.knowledge import marks, store
+from handover.knowledge.compact import compact
 from handover.knowledge.review import Selection
+from handover.knowledge.sources import load
 from handover.ledger.state import State
 from handover.model import Caller
 from handover.project import Project
@@ -41,7 +43,7 @@ def edit(stored, old, new):
 
 def test_only_what_is_accepted_is_written(shop, propose):
     applied = apply(shop, accept=[propose(*FACTS).proposal.facts[1].id])
-    assert (live(shop, "warnings"), live(shop, "rules"), applied.files) == ([WARNING], [], [])
+    assert (live(shop, "warnings"), live(shop, "rules"), applied.files) == ([WARNING], [], {})
 
 
 def test_all_goes_to_the_entry_the_map_and_an_adr_and_is_staged(shop, propose):
@@ -166,7 +168,7 @@ def test_a_failure_in_the_last_write_takes_back_the_others(shop, propose):
 
 def test_proposed_changes_wait_in_the_ledger_for_any_clone(shop, propose):
     propose(*FACTS)
-    assert apply(shop, everything=True, propose=True).files == []
+    assert apply(shop, everything=True, propose=True).files == {}
     shop.commit()
     clone = shop.clone("clone")
     rule, decision = State.of(Project.open(clone.root)).live("proposed")
@@ -206,7 +208,7 @@ def test_an_adr_follows_the_folders_numbering_on_every_branch(shop, propose):
     shop.commit()
     shop.git("switch", "-q", "main")
     propose(f"decision: {DECISION}", "decision: Dates in `schema.sql` are UTC.")
-    names = [Path(change.path).name[:8] for change in apply(shop, everything=True).files]
+    names = [Path(path).name[:8] for path in apply(shop, everything=True).files]
     assert names == ["ADR-009-", "ADR-010-"]
 
 
@@ -254,5 +256,14 @@ def test_any_text_stays_one_bullet_of_the_section(start):
 
 
 def test_a_section_without_its_end_is_an_error():
-    with pytest.raises(HandoverError, match=f"{MAP}:2: the marked section has no end"):
+    with pytest.raises(HandoverError, match=f"{MAP}:2: .* has no `handover:knowledge end` line"):
         marks.with_fact(f"# Map\n{marks.SECTION_START}\n- One.\n", MAP, "Two.")
+
+
+def test_a_run_that_is_also_a_fact_is_written_once(shop, session):
+    file = session("user: Please retry the failed webhooks.", "run: pytest -q => 12 passed")
+    proposal = store.save(shop.project(), compact(shop.project(), [load(file)])).proposal
+    assert [choice.text for choice in proposal.choices] == ["`pytest -q`: passed (12 passed)"] * 2
+    store.update(store.find(shop.project()), {proposal.facts[0].id: {"text": "All 12 pass."}})
+    apply(shop, everything=True)
+    assert live(shop, "validation") == ["All 12 pass."]

@@ -4,9 +4,8 @@ import pytest
 
 from handover.knowledge.compact import compact
 from handover.knowledge.known import replaced_statement
-from handover.knowledge.marks import ProposedChange
-from handover.knowledge.promote import new_record
-from handover.knowledge.proposal import ProposedFact
+from handover.knowledge.promote import new_adr
+from handover.knowledge.proposal import Fact
 from handover.knowledge.sources import load
 
 
@@ -92,7 +91,7 @@ def test_the_budget_keeps_the_most_important(propose):
 )
 def test_a_fact_replaces_only_what_it_contradicts(fact, statement, replaces):
     kind, text = fact.split(": ", 1)
-    found = replaced_statement(ProposedFact(id="a", kind=kind, text=text), [statement])
+    found = replaced_statement(Fact(id="a", kind=kind, text=text), [statement])
     assert found == statement * replaces
 
 
@@ -126,5 +125,6 @@ def test_many_later_facts_neither_hide_a_reversal_nor_age_a_rule(session):
 
 
 def test_an_adr_is_named_for_the_decision_and_not_for_who_made_it(shop):
-    change = ProposedChange("adr", "docs/adr/", "I decided to queue in Postgres because we run it.")
-    assert [*new_record(shop.project(), change, {})] == ["docs/adr/0001-queue-in-postgres.md"]
+    text = "I decided to queue in Postgres because we run it."
+    fact = Fact.new(text, kind="decision", destination="docs/adr/")
+    assert [*new_adr(shop.project(), fact, {})] == ["docs/adr/0001-queue-in-postgres.md"]

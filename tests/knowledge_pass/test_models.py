@@ -57,7 +57,7 @@ def answered(transcripts, reply):
 
 
 def refined(transcripts, command, timeout=60):
-    model = agent_program(command, digest(transcripts, None).text, timeout)
+    model = agent_program(command, transcripts, None, timeout)
     return compact(None, transcripts, model=model)
 
 
@@ -211,3 +211,12 @@ def test_a_reply_may_word_its_kinds_and_priorities_loosely(transcripts):
     reply = {"goal": None, "facts": [FACT | {"kind": "TODO", "priority": "medium"}]}
     [fact] = compact(None, transcripts, model=running_agent(json.dumps(reply).encode())).facts
     assert (fact.kind, fact.priority) == ("open", "normal")
+
+
+def test_the_schema_requires_every_key_and_allows_no_other():
+    reply = json.loads(digesting.reply_schema())
+    fact = reply["properties"]["facts"]["items"]
+    assert reply["required"] == ["goal", "facts"]
+    assert fact["required"] == ["kind", "text", "why", "quote", "priority"]
+    assert reply["additionalProperties"] is fact["additionalProperties"] is False
+    assert fact["properties"]["priority"] == {"type": "string", "enum": ["high", "normal", "low"]}

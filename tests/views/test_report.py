@@ -4,9 +4,10 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
+from handover import adr
 from handover.errors import HandoverError
 from handover.git.history import skip_reason
-from handover.knowledge.marks import ADR_MARK, with_fact
+from handover.knowledge.marks import with_fact
 from handover.model import Item
 from handover.text.markdown import code, inline
 from handover.views.report.build import as_markdown, report
@@ -45,7 +46,7 @@ def test_a_branchs_report_has_every_part(book):
     book.write("packages/billing/package.json", manifest("billing", "auth"))
     book.commit("Scaffold\n\nHandover-Skip: only generated code")
     book.write("AGENTS.md", with_fact(book.read("AGENTS.md"), "AGENTS.md", "Money is in cents."))
-    book.write("docs/adr/0001-cents.md", f"# 1. Store cents\n\n{ADR_MARK}\n")
+    book.write("docs/adr/0001-cents.md", f"# 1. Store cents\n\n{adr.MARK}\n")
     book.edit("packages/billing/HANDOVER.md", "[ ] B.", "[x] B.")
     own = book.note(
         completed="Totals are exact.",

@@ -1,17 +1,29 @@
-"""The knowledge pass: compact, review and apply."""
+"""The knowledge pass: compact, review and apply.
 
+`handover --help` loads this file, so each function imports the heavy modules that it needs.
+"""
+
+from datetime import datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from handover.cli.options import DryRun, Json
 from handover.errors import HandoverError
-from handover.output import show_json
+from handover.git.repo import NotARepositoryError
+from handover.output import show, show_json, tell
 from handover.project import Project
+from handover.render import count
+
+if TYPE_CHECKING:
+    from handover.agents.discovery import Found
+    from handover.knowledge.proposal import Proposal
+    from handover.transcripts.events import Transcript
 
 app = typer.Typer()
 MAX_BUDGET = 50_000
+_PASS_WORDS = {"none": "not compacted", "done": "compacted", "outgrown": "grown since"}
 
 ProposalFile = Annotated[
     Path | None,
@@ -41,7 +53,7 @@ def compact(
         ),
     ] = None,
     list_them: Annotated[
-        bool, typer.Option("--list", help="List the transcripts, and which have had no pass.")
+        bool, typer.Option("--list", help="List the transcripts, and which have been compacted.")
     ] = False,
     since: Annotated[
         str, typer.Option(metavar="WHEN", help="Take all transcripts since 7d, 12h or a date.")
@@ -71,22 +83,32 @@ def compact(
 
     Nothing becomes knowledge until `review` or `apply` accepts it.
     """
-    from handover.cli import compacting
-
     files = files or []
     _at_most_one({"--list": list_them, "--digest": digest, "--facts": facts, "--refine": refine})
-    _at_most_one({"a TRANSCRIPT": files, "--list" if list_them else "--since": list_them or since})
+    _at_most_one({"a TRANSCRIPT": files, "--list": list_them})
+    _at_most_one({"a TRANSCRIPT": files, "--since": since})
     _at_most_one({"a TRANSCRIPT on standard input": "-" in files, "--facts -": facts == "-"})
     if page and not digest:
         raise HandoverError("--page goes with --digest", hint=f"Use `--digest --page {page}`.")
     if list_them:
-        return compacting.list_transcripts(since, as_json)
-    project = compacting.project_if_any(required=not files)
-    transcripts = compacting.load_transcripts(project, files, since)
+        _list_transcripts(Project.open(), since, as_json)
+        return
+    project = _open_project(required=not files)
+    transcripts = _load_transcripts(project, files, since)
     if digest:
-        return compacting.show_digest(transcripts, page or "1", budget, as_json)
-    model = compacting.model_for(transcripts, facts, refine, budget, timeout)
-    return compacting.propose(project, transcripts, budget, model, dry_run, as_json)
+        _show_digest(transcripts, page or "1", budget, as_json)
+        return
+
+    from handover.knowledge.compact import agent_program, agent_reply, compact_and_save
+
+    model = agent_reply(facts) if facts else None
+    if refine:
+        model = agent_program(refine, transcripts, budget, timeout)
+        tell(f"Sending the redacted digest to {model.name}…")
+    proposal, file = compact_and_save(project, transcripts, budget, model, dry_run=dry_run)
+    _show_proposal(project, proposal, file, as_json, own_facts=bool(facts))
+    if project is None and not dry_run:
+        tell("\nThis is not a git repository, so the proposal was not saved.")
 
 
 @app.command()
@@ -158,3 +180,113 @@ def _at_most_one(options: dict[str, object]) -> None:
     given = [name for name, value in options.items() if value]
     if len(given) > 1:
         raise HandoverError(f"{given[0]} cannot go with {given[1]}", hint="Choose one.")
+
+
+def _open_project(*, required: bool) -> Project | None:
+    """A transcript that is named can be compacted outside a repository too."""
+    try:
+        return Project.open()
+    except NotARepositoryError as error:
+        if not required:
+            return None
+        error.hint = "Name a transcript, as in `handover compact FILE`, or go to a repository."
+        raise
+
+
+def _found_since(project: Project, since: str) -> list["Found"]:
+    from handover.agents.discovery import find_transcripts
+    from handover.views.data import moment
+
+    start = moment(since, "--since").timestamp() if since else 0
+    return [found for found in find_transcripts(project) if found.modified >= start]
+
+
+def _load_transcripts(project: Project | None, files: list[str], since: str) -> list["Transcript"]:
+    """Load the named transcripts, else those since a time, else the default one."""
+    from handover.agents.discovery import default_transcript
+    from handover.knowledge import sources
+    from handover.secrets.scrub import shorten_homes
+
+    if files or project is None:
+        transcripts = sources.load_all(dict.fromkeys(files))
+    elif since:
+        paths = [found.path for found in reversed(_found_since(project, since))]
+        transcripts = sources.load_readable(paths, tell)
+    else:
+        path = default_transcript(project).path
+        tell(f"Reading {shorten_homes(str(path))}")
+        transcripts = [sources.load(path)]
+    for transcript in transcripts:
+        if transcript.damaged:
+            tell(f"{transcript.source}: skipped {count(transcript.damaged, 'damaged line')}")
+    return transcripts
+
+
+def _list_transcripts(project: Project, since: str, as_json: bool) -> None:
+    from handover.knowledge.store import pass_states
+    from handover.secrets.scrub import shorten_homes
+
+    found = _found_since(project, since)
+    states = pass_states(project, [transcript.path for transcript in found])
+    rows = [
+        {
+            "path": str(transcript.path),
+            "agent": transcript.agent,
+            "session": transcript.session,
+            "modified": datetime.fromtimestamp(transcript.modified).astimezone().isoformat(),
+            "pass": state,
+        }
+        for transcript, state in zip(found, states, strict=True)
+    ]
+    if as_json:
+        show_json({"transcripts": rows})
+        return
+    for row in rows:
+        time, state = row["modified"][:16].replace("T", " "), _PASS_WORDS[row["pass"]]
+        show(f"{time}  {row['agent']:9}  {state:13}  {shorten_homes(row['path'])}")
+    if not rows:
+        tell("No transcript was found. Name one: `handover compact FILE`.")
+
+
+def _show_digest(
+    transcripts: list["Transcript"], page: str, budget: int | None, as_json: bool
+) -> None:
+    from handover.knowledge.digest import digest
+
+    if page != "all" and not (page.isdecimal() and len(page) < 9):
+        raise HandoverError(f"--page: cannot use {page!r}", hint="Give a number, or `all`.")
+    shown = digest(transcripts, None if page == "all" else int(page), budget=budget)
+    if as_json:
+        show_json({"text": shown.text, "page": shown.number, "pages": shown.pages})
+        return
+    show(shown.text)
+    if shown.number == shown.pages:
+        tell("Hand the answer back: the same command, with `--facts FILE` in place of `--digest`.")
+
+
+def _show_proposal(
+    project: Project | None,
+    proposal: "Proposal",
+    file: Path | None,
+    as_json: bool,
+    *,
+    own_facts: bool,
+) -> None:
+    from handover.knowledge import store
+
+    if as_json:
+        show_json(store.as_json(proposal) | {"path": str(file) if file else None})
+    else:
+        show(store.as_markdown(proposal, project.root if project else None))
+    if proposal.notice:
+        tell(
+            f"\nThe model's reply was not used, so this is the offline proposal: {proposal.notice}"
+        )
+        if own_facts:
+            tell("To use your own facts, correct the reply and run this again before you apply.")
+    elif proposal.unquoted:
+        thrown_out = count(proposal.unquoted, "fact")
+        tell(f"\nThrew out {thrown_out} whose quote is not in the conversation.")
+    if file and not as_json:
+        tell(f"\nSaved as {store.shown_path(file)} to edit, and as .md to read.")
+        tell("Next: `handover review`, or `handover apply --accept ID…` (or --all).")

@@ -1,6 +1,6 @@
-"""The dialogue of `review`. Questions go to stderr, and what was written to stdout.
+"""The dialogue of `review`, and the report that it shares with `apply`.
 
-Printing what `apply` did.
+Questions go to stderr, and what was written to stdout.
 """
 
 import sys
@@ -9,9 +9,9 @@ from pathlib import Path
 
 from handover.agents.sessions import detect_caller
 from handover.errors import HandoverError
-from handover.knowledge.apply import UNSAID, Applied, carry_out
-from handover.knowledge.proposal import ENTRY, Choice, Closing, ProposedFact, Status
-from handover.knowledge.review import Review, Verdicts, is_ref
+from handover.knowledge.apply import NO_COMPLETED, Applied, apply_decisions
+from handover.knowledge.proposal import Choice, Closing, Fact, Status
+from handover.knowledge.review import Decisions, Review, is_ref
 from handover.knowledge.store import shown_path
 from handover.output import describe, show, tell
 from handover.project import Project
@@ -27,31 +27,31 @@ _KEYS = {"redirect": "d"}
 
 
 def run_review(project: Project, file: Path | None, completed: str) -> None:
-    """Ask about each undecided fact, and then apply the verdicts."""
+    """Ask about each undecided fact, and then apply the decisions."""
     review = Review(project, file)
     try:
         for number, choice in enumerate(review.undecided, 1):
             tell(f"\n[{number}/{len(review.undecided)}] {_describe(choice)}")
-            if not _settle(review, choice):
+            if not _decide(review, choice):
                 break
-        verdicts = review.verdicts()
-        if any(verdicts[1:]):
-            _conclude(project, verdicts, completed)
+        decisions = review.decisions()
+        if not decisions.is_empty:
+            _confirm_and_apply(project, decisions, completed)
         else:
             show("Nothing to apply." if review.undecided else "Nothing to review.")
     except EOFError as error:
         raise HandoverError(
             "the input ended before the review did; nothing was applied",
-            hint="Verdicts on a proposal's facts are saved. Run `handover review` in a terminal, "
+            hint="Decisions on a proposal's facts are saved. Run `handover review` in a terminal, "
             "or use `handover apply --accept ID…`.",
         ) from error
 
 
-def _settle(review: Review, original: Choice) -> bool:
-    """Ask until there is a verdict. False if the user has had enough."""
+def _decide(review: Review, original: Choice) -> bool:
+    """Ask until the user decides. Return False if they quit."""
     choice = original
     while (action := _ask_action(choice)) not in (*_STATUSES, "quit"):
-        assert isinstance(choice, ProposedFact)
+        assert isinstance(choice, Fact)
         try:
             choice = _edited(choice) if action == "edit" else _redirected(review, choice)
             tell(_describe(choice))
@@ -63,9 +63,10 @@ def _settle(review: Review, original: Choice) -> bool:
 
 def _ask_action(choice: Choice) -> str:
     actions = ["accept", "reject"]
-    if isinstance(choice, ProposedFact):
+    if isinstance(choice, Fact):
         actions += ["edit", "redirect"]
-        actions += ["propose"] if choice.promotion and not is_ref(choice.id) else []
+        if choice.is_promoted and not is_ref(choice.id):
+            actions.append("propose")
     keys = {_KEYS.get(action, action[0]): action for action in [*actions, "skip", "quit"]}
     menu = ", ".join(action.replace(key, f"[{key}]", 1) for key, action in keys.items())
     while True:
@@ -74,53 +75,51 @@ def _ask_action(choice: Choice) -> str:
             return keys.get(answer, answer)
 
 
-def _edited(fact: ProposedFact) -> ProposedFact:
+def _edited(fact: Fact) -> Fact:
     text = _ask("Text (empty keeps it): ", fact.text) or fact.text
     why = _ask("Why (optional): ", fact.why) if fact.kind == "decision" and _is_terminal() else ""
     return fact.but(text=text, why=why or fact.why)
 
 
-def _redirected(review: Review, fact: ProposedFact) -> ProposedFact:
+def _redirected(review: Review, fact: Fact) -> Fact:
     typed = _ask("To (entry, adr, or a map or its folder): ")
     return review.redirect(fact, typed) if typed else fact
 
 
-def _conclude(project: Project, verdicts: Verdicts, completed: str) -> None:
+def _confirm_and_apply(project: Project, decisions: Decisions, completed: str) -> None:
     caller = detect_caller(project)
-    preview = carry_out(project, caller, verdicts, completed, dry_run=True)
-    while preview.written and preview.written.entry.completed == UNSAID:
+    preview = apply_decisions(project, caller, decisions, completed, dry_run=True)
+    while preview.written and preview.written.entry.completed == NO_COMPLETED:
         completed = _ask("\nThis session has no entry yet. What was completed? ")
-        preview = carry_out(project, caller, verdicts, completed, dry_run=True)
+        preview = apply_decisions(project, caller, decisions, completed, dry_run=True)
     tell(f"\n{preview.diff}")
     if preview.diff and _ask("Write this? [Y/n] ").lower() not in ("", "y", "yes"):
-        tell("Nothing was written. The verdicts on the proposal wait for `handover apply`.")
+        tell("Nothing was written. The decisions on the proposal wait for `handover apply`.")
     else:
-        show_applied(carry_out(project, caller, verdicts, completed))
+        show_applied(apply_decisions(project, caller, decisions, completed))
 
 
 def _describe(choice: Choice) -> str:
     if isinstance(choice, Closing):
         evidence = f'  evidence: "{one_line(choice.quote)}" ({choice.place})'
         return f"close {choice.ref}\n  {one_line(choice.text)}\n{evidence}"
-    if not isinstance(choice, ProposedFact):
+    if not isinstance(choice, Fact):
         return f"validation -> entry\n  {one_line(choice.text)}"
-    both = choice.in_entry and choice.destination != ENTRY and not is_ref(choice.id)
+    destination = choice.destination
+    if choice.in_entry and choice.is_promoted and not is_ref(choice.id):
+        destination = f"entry and {destination}"
     quote = "these words" if choice.is_verbatim else f'"{choice.quote}"'
     details = {
-        "evidence": choice.quote and f"{quote} ({choice.said_by}, {choice.place})",
-        "proposed by": is_ref(choice.id) and choice.place,
+        "evidence": f"{quote} ({choice.said_by}, {choice.place})" if choice.quote else "",
+        "proposed by": choice.place if is_ref(choice.id) else "",
         "change": choice.change,
         "replaces": choice.replaces,
         "reviewer": ", ".join(choice.reviewers),
-        "also": choice.guard and "a to-do to guard the rule with a test",
+        "also": "a to-do to guard the rule with a test" if choice.guard else "",
     }
-    return "\n  ".join(
-        [
-            f"{choice.kind} -> {'entry and ' * both}{choice.destination}",
-            one_line(choice.statement),
-            *(f"{name}: {one_line(str(value))}" for name, value in details.items() if value),
-        ]
-    )
+    lines = [f"{choice.kind} -> {destination}", one_line(choice.statement)]
+    lines += [f"{name}: {one_line(value)}" for name, value in details.items() if value]
+    return "\n  ".join(lines)
 
 
 def _is_terminal() -> bool:
@@ -128,7 +127,7 @@ def _is_terminal() -> bool:
 
 
 def _ask(question: str, typed: str = "") -> str:
-    """A line of input. In a terminal it starts as `typed`, ready to be edited."""
+    """Read a line. In a terminal it starts as `typed`, ready to be edited."""
     if _is_terminal():
         # Windows has no readline.
         with suppress(ImportError):
@@ -141,25 +140,26 @@ def _ask(question: str, typed: str = "") -> str:
 
 
 def show_applied(applied: Applied, dry_run: bool = False) -> None:
-    """The diff for a dry run, and otherwise a line for each file."""
+    """Print the diff for a dry run, and otherwise a line for each file."""
     written = applied.written
-    if applied.verdicts.stored and applied.verdicts.accepted:
-        tell(f"From {shown_path(applied.verdicts.stored.file)}:")
+    if applied.decisions.stored and applied.decisions.accepted:
+        tell(f"From {shown_path(applied.decisions.stored.file)}:")
     if not applied.diff:
-        rejected = f"Rejected {len(applied.verdicts.rejected)}. " * bool(applied.verdicts.rejected)
-        show(f"{rejected}Nothing to write: whatever was accepted is in place.")
+        rejected = applied.decisions.rejected
+        lead = f"Rejected {len(rejected)}. " if rejected else ""
+        show(f"{lead}Nothing to write: whatever was accepted is in place.")
     elif dry_run:
         show(applied.diff)
     else:
         if written:
             show(f"Wrote {written.entry.id} to {written.path} ({written.reason}).")
-        for change in applied.files:
-            show(f"{'Created' if change.old is None else 'Updated'} {change.path}.")
+        for path, change in applied.files.items():
+            show(f"{'Created' if change.old is None else 'Updated'} {path}.")
     for note in applied.notes:
         tell(note)
     if written is None or dry_run:
         return
-    if deferred := applied.verdicts.deferred:
+    if deferred := applied.decisions.deferred:
         tell(f"{count(len(deferred), 'map or ADR change')} proposed, for `handover review`.")
     if not written.staged:
         tell(f"Git did not let us stage it. Before you commit, run: git add {written.path}")

@@ -1,39 +1,42 @@
-"""The ways to choose a pass's facts: our extractor, the running agent, or an agent program.
+"""From transcripts to a proposal.
 
-From transcripts to a proposal. Whoever chose the facts, this is the way they go.
+The facts are chosen by the extractor, or by a model whose quotes are then checked. Either way they
+are scrubbed, compared with what the repository knows, cut to the budget and given destinations.
 """
 
+import math
+import sys
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from functools import cached_property
 from itertools import zip_longest
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
+from handover.config.yaml import MAX_BYTES
 from handover.errors import HandoverError
 from handover.git import changes
+from handover.knowledge import store
+from handover.knowledge.digest import digest, verify_reply
 from handover.knowledge.extract.conversation import Conversation
-from handover.knowledge.extract.pipeline import extract
-from handover.knowledge.extract.stale import Deeds, finished, reversed_among, settled
+from handover.knowledge.extract.pipeline import extract, stale_reasons
+from handover.knowledge.extract.stale import finished
 from handover.knowledge.extract.statements import Statement
 from handover.knowledge.known import KnownFacts, new_facts
 from handover.knowledge.proposal import (
     BUDGET,
-    OFFLINE,
     VERSION,
     Closing,
     Discard,
-    Discarded,
     Extraction,
     Fact,
     Proposal,
-    ProposedFact,
     RepositoryState,
     Source,
     Tokens,
-    ValidationRun,
     short_id,
 )
-from handover.knowledge.routing import Router, Subjects, route_without_repository
+from handover.knowledge.refine import ask
+from handover.knowledge.routing import Router, route_without_repository
 from handover.knowledge.runs import validation_runs
 from handover.knowledge.sources import joined, with_distinct_places
 from handover.ledger.layout import summarise
@@ -43,6 +46,11 @@ from handover.render import CHARACTERS_PER_TOKEN, count, estimate_tokens, one_li
 from handover.secrets import redact
 from handover.secrets.scrub import scrub, scrub_all, shorten_homes
 from handover.transcripts.events import Message, Transcript
+
+_MOST_RUNS = 8
+_MOST_DISCARDS = 40
+_MOST_PATHS = 20
+_SHOWN_CHARACTERS = 240
 
 
 class Model(NamedTuple):
@@ -54,103 +62,55 @@ class Model(NamedTuple):
     reply: Callable[[], bytes]
 
 
-class Chosen(NamedTuple):
-    facts: list[ProposedFact]
-    """Most important first, without ids and destinations so far."""
-    discarded: list[Discard]
-    by: str = OFFLINE
-    goal: str = ""
-    unquoted: int = 0
-    notice: str = ""
-
-
 def running_agent(reply: bytes, source: str = "the reply") -> Model:
-    """The agent that read the digest and has answered."""
+    """Return the model for an agent that has read the digest and answered."""
     return Model("agent", source, lambda: reply)
 
 
-def agent_program(program: str, prompt: str, timeout: float) -> Model:
-    """An agent program that is yet to be asked."""
-    from handover.knowledge.refine import ask
+def agent_reply(file: str) -> Model:
+    """Return `running_agent` for the reply in a file, `-` being standard input."""
+    if file == "-":
+        return running_agent(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input")
+    with open(file, "rb") as reply:
+        return running_agent(reply.read(MAX_BYTES + 1), file)
 
-    name = PurePath([*program.split(), ""][0].strip("'\"")).name
+
+def agent_program(
+    program: str, transcripts: Sequence[Transcript], budget: int | None, timeout: float
+) -> Model:
+    """Return the model for a program that will be sent the digest of these transcripts."""
+    prompt = digest(transcripts, None, budget=budget).text
+    executable = program.strip().partition(" ")[0].strip("'\"")
+    name = PurePath(executable).name
     return Model(name, f"{name}'s reply", lambda: ask(program, prompt, timeout))
 
 
-def choose(transcripts: Sequence[Transcript], model: Model | None) -> Chosen:
-    """The model's facts. With no model or no usable reply, the extractor's."""
-    if model is None:
-        return _offline(transcripts)
-    from handover.knowledge.digest import verify_reply
+class _Sessions:
+    """The transcripts of one pass, apart and joined."""
 
-    try:
-        goal, facts, thrown_out = verify_reply(model.reply(), model.source, joined(transcripts))
-    except HandoverError as error:
-        notice = scrub(f"{error.message.rstrip('.')}. {error.hint}".strip())
-        return _offline(transcripts)._replace(notice=notice)
-    if facts or not thrown_out:
-        return Chosen(facts, thrown_out, model.name, goal, len(thrown_out))
-    offline = _offline(transcripts)
-    return offline._replace(
-        discarded=[*thrown_out, *offline.discarded],
-        unquoted=len(thrown_out),
-        notice=f"{model.source}: of {count(len(thrown_out), 'fact')}, none has a true quote.",
-    )
+    def __init__(self, transcripts: Sequence[Transcript]) -> None:
+        self.each = with_distinct_places(transcripts)
+        self.whole = joined(self.each)
+
+    @cached_property
+    def conversation(self) -> Conversation:
+        """The analysis of the whole. It is the costly step, and a model's pass may not need it."""
+        return Conversation(self.whole)
 
 
-def _offline(transcripts: Sequence[Transcript]) -> Chosen:
-    extractions = [extract(transcript) for transcript in transcripts]
-    facts, discarded = extractions[0].facts, extractions[0].discarded
-    if len(transcripts) > 1:
-        facts, discarded = _merged(extractions, joined(transcripts))
-    return Chosen([ProposedFact(id="?", **asdict(fact)) for fact in facts], list(discarded))
-
-
-def _merged(
-    extractions: list[Extraction], whole: Transcript
-) -> tuple[tuple[Fact, ...], tuple[Discard, ...]]:
-    """Each session's best facts in turn, without those that a later session overtook or repeats."""
-    dropped = _overtaken([fact for found in extractions[:-1] for fact in found.facts], whole)
-    sessions: list[list[Fact]] = []
-    for extraction in reversed(extractions):
-        later = KnownFacts(fact.text for facts in sessions for fact in facts)
-        repeats = (fact for fact in extraction.facts if fact.text in later)
-        dropped |= {fact: Discard(fact.text, "duplicate", fact.place) for fact in repeats}
-        sessions.append([fact for fact in extraction.facts if fact not in dropped])
-    facts = tuple(fact for rank in zip_longest(*sessions) for fact in rank if fact)
-    return facts, (*dropped.values(), *(d for found in extractions for d in found.discarded))
-
-
-def _overtaken(facts: list[Fact], whole: Transcript) -> dict[Fact, Discard]:
-    """The facts that a later session plainly reversed, finished or fixed.
-
-    The extractor's guess at what is probably stale is left out: it is learned within one session,
-    and across several it would drop early facts for their age.
-    """
-    conversation = Conversation(whole)
-    by_place: dict[str, list[Statement]] = {}
-    for statement in conversation.statements:
-        by_place.setdefault(statement.message.place, []).append(statement)
-    sources = {
-        statement: fact
-        for fact in facts
-        for statement in by_place.get(fact.place, ())
-        if fact.quote in statement.quote or statement.quote in fact.quote
-    }
-    deeds, taken_back = Deeds(conversation), reversed_among(sources, conversation)
-    return {
-        fact: Discard(fact.text, reason, fact.place)
-        for said, fact in sources.items()
-        if (
-            reason := "reversed later" if said in taken_back else settled(said, conversation, deeds)
-        )
-    }
-
-
-_MOST_RUNS = 8
-_MOST_DISCARDS = 40
-_MOST_PATHS = 20
-_SHOWN_CHARACTERS = 240
+def compact_and_save(
+    project: Project | None,
+    transcripts: Sequence[Transcript],
+    budget: int | None = None,
+    model: Model | None = None,
+    *,
+    dry_run: bool = False,
+) -> tuple[Proposal, Path | None]:
+    """Return the proposal, and its file. It has none in a dry run or outside a repository."""
+    proposal = compact(project, transcripts, budget, model)
+    if project is None or dry_run:
+        return proposal, None
+    return store.save(project, proposal)
 
 
 def compact(
@@ -159,101 +119,156 @@ def compact(
     budget: int | None = None,
     model: Model | None = None,
 ) -> Proposal:
-    """The proposal for transcripts from `sources.load`, oldest first. It writes nothing."""
-    transcripts = with_distinct_places(transcripts)
-    whole = joined(transcripts)
-    chosen = choose(transcripts, model)
-    facts, discarded = _identified(chosen.facts), list(chosen.discarded)
-    proposal = Proposal(
-        version=VERSION,
-        goal=_abridged(chosen.goal or _goal(whole)),
-        chosen_by=chosen.by,
-        notice=printable(chosen.notice),
-        unquoted=chosen.unquoted,
-        validation=_runs(whole),
-        transcripts=[_source(transcript) for transcript in transcripts],
-    )
+    """Make the proposal for transcripts from `sources.load`, oldest first. It writes nothing."""
+    sessions = _Sessions(transcripts)
+    whole = sessions.whole
+    proposal = _ask_model(model, sessions) if model else _draft(_extract(sessions))
+    facts, discarded = _scrubbed(proposal.facts), proposal.discarded
+    route = route_without_repository
     if project:
-        state, subjects = State.of(project), Subjects(project, whole)
-        router = Router(project, subjects)
-        facts, known = new_facts(facts, state, router.mapped())
+        state, router = State.of(project), Router(project, whole.events, whole.cwd)
+        facts, known = new_facts(facts, state, router.map_statements())
         discarded = known + discarded
+        route = router.route
         proposal = proposal.but(
-            closes=_closings(whole, state),
-            scope=list(summarise(project, subjects.edited)) if subjects.edited else [],
+            closes=_closings(sessions, state),
+            scope=list(summarise(project, router.edited)) if router.edited else [],
             repository=_repository(project),
         )
-    facts = _within(budget or BUDGET * len(transcripts), facts, discarded)
+    facts, over_budget = _cut_to_budget(facts, budget or BUDGET * len(transcripts))
+    discarded = discarded + over_budget
+    runs = {run.id: run for run in validation_runs(whole.events)}
     return proposal.but(
-        facts=[router.route(fact) if project else route_without_repository(fact) for fact in facts],
+        goal=_abridged(proposal.goal or _goal(whole)),
+        facts=[route(fact) for fact in facts],
+        validation=list(runs.values())[-_MOST_RUNS:],
+        transcripts=[_source(transcript) for transcript in sessions.each],
         tokens=Tokens(
-            transcript=-(-whole.characters // CHARACTERS_PER_TOKEN),
+            transcript=math.ceil(whole.characters / CHARACTERS_PER_TOKEN),
             kept=estimate_tokens("".join(fact.statement for fact in facts)),
         ),
-        discarded=[_discarded(discard) for discard in discarded[:_MOST_DISCARDS]],
+        discarded=[each.but(text=_abridged(each.text)) for each in discarded[:_MOST_DISCARDS]],
         discarded_count=len(discarded),
     )
 
 
-def _identified(facts: Iterable[ProposedFact]) -> list[ProposedFact]:
-    """The facts with their ids, each once."""
-    unique: dict[str, ProposedFact] = {}
+def _draft(found: Extraction) -> Proposal:
+    return Proposal(
+        version=VERSION, goal=found.goal, facts=list(found.facts), discarded=list(found.discarded)
+    )
+
+
+def _ask_model(model: Model, sessions: _Sessions) -> Proposal:
+    """Draft a proposal from the model's reply. If that is of no use, use the extractor."""
+    try:
+        found = verify_reply(model.reply(), model.source, sessions.whole)
+    except HandoverError as error:
+        notice = scrub(f"{error.message.rstrip('.')}. {error.hint}".strip())
+        return _draft(_extract(sessions)).but(notice=printable(notice))
+    unquoted = len(found.discarded)
+    if found.facts or not unquoted:
+        return _draft(found).but(chosen_by=model.name, unquoted=unquoted)
+    notice = f"{model.source}: of {count(unquoted, 'fact')}, none quotes the conversation."
+    offline = _draft(_extract(sessions))
+    return offline.but(
+        discarded=[*found.discarded, *offline.discarded],
+        unquoted=unquoted,
+        notice=printable(notice),
+    )
+
+
+def _extract(sessions: _Sessions) -> Extraction:
+    if len(sessions.each) == 1:
+        return extract(sessions.conversation)
+    extractions = [extract(Conversation(transcript)) for transcript in sessions.each]
+    return _merged(extractions, sessions.conversation)
+
+
+def _merged(extractions: list[Extraction], whole: Conversation) -> Extraction:
+    """Take each session's best facts in turn, without those that a later one ends or repeats."""
+    earlier = [fact for extraction in extractions[:-1] for fact in extraction.facts]
+    dropped = _ended_later(earlier, whole)
+    kept: list[list[Fact]] = []
+    for extraction in reversed(extractions):
+        said_later = KnownFacts(fact.text for facts in kept for fact in facts)
+        for fact in extraction.facts:
+            if fact.text in said_later:
+                dropped[fact.id, fact.place] = Discard.of(fact, "duplicate")
+        kept.append([fact for fact in extraction.facts if (fact.id, fact.place) not in dropped])
+    facts = [fact for same_rank in zip_longest(*kept) for fact in same_rank if fact]
+    discarded = [discard for extraction in extractions for discard in extraction.discarded]
+    return Extraction(tuple(facts), (*dropped.values(), *discarded))
+
+
+def _ended_later(facts: list[Fact], whole: Conversation) -> dict[tuple[str, str], Discard]:
+    """Find the facts that a later session plainly reversed, finished or fixed, by id and place.
+
+    The extractor's guess at what is probably stale is left out: it is learned within one session,
+    and across several it would drop early facts for their age.
+    """
+    by_place: dict[str, list[Statement]] = {}
+    for statement in whole.statements:
+        by_place.setdefault(statement.message.place, []).append(statement)
+    fact_of = {
+        statement: fact
+        for fact in facts
+        for statement in by_place.get(fact.place, ())
+        if fact.quote in statement.quote or statement.quote in fact.quote
+    }
+    ended = {}
+    for statement, reason in stale_reasons(fact_of, whole).items():
+        fact = fact_of[statement]
+        ended[fact.id, fact.place] = Discard.of(fact, reason)
+    return ended
+
+
+def _scrubbed(facts: Iterable[Fact]) -> list[Fact]:
+    """Scrub the facts once more, since rewording can bring a secret's name and value together.
+
+    The id follows the scrubbed text, and of two facts with one text the first is kept.
+    """
+    unique: dict[str, Fact] = {}
     for fact in facts:
-        # Scrubbed once more: rewording can bring a secret's name and its value together.
-        said = fact.model_dump(include={"text", "why", "quote"})
-        clean = scrub_all(said.values())
-        words = {name: printable(clean[text]) for name, text in said.items()}
-        id = short_id(words["text"])
-        unique.setdefault(id, fact.but(id=id, **words))
+        clean = scrub_all([fact.text, fact.why, fact.quote])
+        text, why, quote = (printable(clean[said]) for said in (fact.text, fact.why, fact.quote))
+        id = short_id(text)
+        unique.setdefault(id, fact.but(id=id, text=text, why=why, quote=quote))
     return list(unique.values())
 
 
-def _within(budget: int, facts: list[ProposedFact], discarded: list[Discard]) -> list[ProposedFact]:
-    kept = []
+def _cut_to_budget(facts: list[Fact], budget: int) -> tuple[list[Fact], list[Discard]]:
+    kept, over = [], []
     room = budget * CHARACTERS_PER_TOKEN
     for fact in facts:
         if len(fact.statement) <= room:
             room -= len(fact.statement)
             kept.append(fact)
         else:
-            discarded.append(Discard(fact.text, "over the budget", fact.place))
-    return kept
+            over.append(Discard.of(fact, "over the budget"))
+    return kept, over
 
 
-def _closings(transcript: Transcript, state: State) -> list[Closing]:
+def _closings(sessions: _Sessions, state: State) -> list[Closing]:
+    """Find the open backlog items that the sessions finished."""
     todos = state.backlog()
-    texts = [todo.item.text for todo in todos]
-    evidence = {found.todo: found for found in finished(transcript, texts)} if todos else {}
+    if not todos:
+        return []
+    deeds = finished(sessions.conversation, [todo.item.text for todo in todos])
     return [
         Closing(
             id=short_id("close", todo.ref),
             ref=todo.ref,
             text=printable(redact(todo.item.text)),
-            quote=printable(found.quote),
-            place=found.place,
+            quote=printable(deed.quote),
+            place=deed.place,
         )
         for todo in todos
-        if (found := evidence.get(todo.item.text))
-    ]
-
-
-def _runs(transcript: Transcript) -> list[ValidationRun]:
-    runs = {short_id("run", run.command): run for run in validation_runs(transcript)}
-    return [
-        ValidationRun(
-            id=id,
-            command=printable(run.command),
-            result=run.result,
-            summary=run.summary,
-            outdated=run.outdated,
-            place=run.place,
-        )
-        for id, run in list(runs.items())[-_MOST_RUNS:]
+        if (deed := deeds.get(todo.item.text))
     ]
 
 
 def _goal(transcript: Transcript) -> str:
-    """The user's first request that is more than a greeting. An answer to a question is none."""
+    """Return the user's first request that is more than a greeting or an answer to a question."""
     messages = (event for event in transcript.events if isinstance(event, Message))
     said = (m.text for m in messages if m.speaker == "user" and m.origin == "prose")
     return next((text for text in said if len(text[:200].split()) > 3), "")
@@ -282,7 +297,3 @@ def _repository(project: Project) -> RepositoryState:
         uncommitted=[printable(path) for path in uncommitted[:_MOST_PATHS]],
         uncommitted_count=len(uncommitted),
     )
-
-
-def _discarded(discard: Discard) -> Discarded:
-    return Discarded(**asdict(discard) | {"text": _abridged(discard.text)})

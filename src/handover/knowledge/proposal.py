@@ -1,19 +1,20 @@
-"""A durable fact: something whose loss would change what the next session should do.
+"""The records of a knowledge pass, and the proposal that holds them, as data and as YAML.
 
-The proposal: what a knowledge pass found, as data and as the YAML that people edit.
+A fact is durable when losing it would change what the next session should do. The extractor, a
+model's reply, the stored proposal and `--json` all use the same records.
 """
 
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from io import StringIO
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     StringConstraints,
     field_validator,
     model_validator,
@@ -22,65 +23,15 @@ from ruamel.yaml import YAML
 
 from handover.config.yaml import Listed, parse_yaml, validate_model
 from handover.errors import HandoverError
-from handover.knowledge.marks import ProposedChange
 from handover.ledger.ids import derived_id
 from handover.maps.chain import MAP_NAMES
 from handover.model import Priority
+from handover.paths import name_of
+from handover.render import one_line
 
 FactKind = Literal["decision", "rule", "warning", "open", "map", "validation"]
 SaidBy = Literal["user", "assistant", "tool"]
-
-
-@dataclass(frozen=True, slots=True)
-class Fact:
-    kind: FactKind
-    text: str
-    """Reads well alone, and includes the reason if one was given."""
-    quote: str
-    """Verbatim from the conversation."""
-    said_by: SaidBy
-    place: str
-
-
-@dataclass(frozen=True, slots=True)
-class Discard:
-    """A statement that looked durable and was dropped, and why."""
-
-    text: str
-    reason: str
-    place: str
-
-
-@dataclass(frozen=True, slots=True)
-class Extraction:
-    facts: tuple[Fact, ...]
-    """Most important first."""
-    discarded: tuple[Discard, ...] = ()
-
-
-@dataclass(frozen=True, slots=True)
-class Run:
-    """The last run of a test, lint or build command."""
-
-    command: str
-    result: Literal["passed", "failed", "unknown"]
-    summary: str
-    """The runner's own verdict, such as `3 failed, 40 passed`, if it printed one."""
-    quote: str
-    """The check as it was typed, verbatim."""
-    place: str
-    outdated: bool
-    """Code was edited after it."""
-
-
-@dataclass(frozen=True, slots=True)
-class Finished:
-    """Evidence that the session finished an open backlog item."""
-
-    todo: str
-    quote: str
-    place: str
-
+Result = Literal["passed", "failed", "unknown"]
 
 VERSION = 1
 ENTRY = "entry"
@@ -97,6 +48,17 @@ _HEADER = """\
 #   text, why    the words to be written
 #   destination  entry, the path of an AGENTS.md, or an ADR folder ending in a slash
 """
+WORD = re.compile(r"[^\W_]+")
+_TO_MAP = "Add to"
+_TO_ADR = "Record as an ADR in"
+_REPLACES = " (replaces: "
+_PROPOSED = re.compile(
+    rf"(?P<lead>{_TO_MAP}|{_TO_ADR}) `(?P<path>[^`\n]+)`"
+    r"(?: \((?P<change>mechanical|semantic)?(?:; )?(?:reviewer (?P<reviewers>[^()]+))?\))?"
+    r": (?P<text>.+)",
+    re.DOTALL,
+)
+_CHOICE_LISTS = ("facts", "closes", "validation")
 _VERBS = {"accept": "accepted", "reject": "rejected", "propose": "proposed"}
 
 Status = Literal["undecided", "accepted", "rejected", "proposed", "applied"]
@@ -104,19 +66,22 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 def is_map(path: str) -> bool:
-    return path.rpartition("/")[2] in MAP_NAMES
+    return name_of(path) in MAP_NAMES
 
 
 def short_id(*parts: str) -> str:
-    """From the content, so that an id copied from one run never accepts another run's fact."""
+    """Derive an id from content, so that an id from one pass cannot accept a different fact."""
     return derived_id(*parts)[:6]
 
 
 def _as_status(typed: object) -> object:
-    return _VERBS.get(typed.lower(), typed.lower()) if isinstance(typed, str) else typed
+    """People type `Accept` for `accepted`."""
+    if not isinstance(typed, str):
+        return typed
+    return _VERBS.get(typed.lower(), typed.lower())
 
 
-class _Part(BaseModel):
+class _Record(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
     @model_validator(mode="before")
@@ -128,18 +93,20 @@ class _Part(BaseModel):
         return given
 
     def but(self, **changes: object) -> Self:
-        """A copy with some values changed."""
+        """Return a copy with some values changed."""
         return self.model_copy(update=changes)
 
 
-class _Choice(_Part):
+class _Choice(_Record):
     """Anything that can be accepted by its id."""
 
     id: Text
     status: Annotated[Status, BeforeValidator(_as_status)] = "undecided"
 
 
-class ProposedFact(_Choice):
+class Fact(_Choice):
+    """Something that the next session should know, with its evidence and its destination."""
+
     kind: FactKind
     text: Text
     why: str = ""
@@ -152,8 +119,14 @@ class ProposedFact(_Choice):
     guard: bool = False
     """Whether a rule also gets a to-do to enforce it with a test."""
     quote: str = ""
+    """The words of the conversation that the fact comes from."""
     said_by: SaidBy = "user"
     place: str = ""
+
+    @classmethod
+    def new(cls, text: str, **values: object) -> Self:
+        """Make a fact whose id comes from its text."""
+        return cls.model_validate({"id": short_id(text), "text": text, **values})
 
     @field_validator("destination")
     @classmethod
@@ -170,26 +143,21 @@ class ProposedFact(_Choice):
     @property
     def is_verbatim(self) -> bool:
         """Whether the quote would only repeat the text."""
-        return re.findall(r"[^\W_]+", self.text.lower()) == re.findall(
-            r"[^\W_]+", self.quote.lower()
-        )
+        return WORD.findall(self.text.lower()) == WORD.findall(self.quote.lower())
 
     @property
     def in_entry(self) -> bool:
-        """The entry gets every fact but those that only describe the code for a map."""
+        """Whether the entry gets the fact. It does unless it is a `map` fact going to a map."""
         return self.kind != "map" or self.destination == ENTRY
 
     @property
-    def promotion(self) -> ProposedChange | None:
-        """The change to a map or the ADR that accepting the fact makes."""
-        if self.destination == ENTRY:
-            return None
-        reviewers = tuple(self.reviewers)
-        if self.destination.endswith("/"):
-            return ProposedChange("adr", self.destination, self.text, "", reviewers, "", self.why)
-        return ProposedChange(
-            "map", self.destination, self.text, self.change, reviewers, self.replaces, self.why
-        )
+    def is_promoted(self) -> bool:
+        """Whether accepting the fact changes a map or writes an ADR."""
+        return self.destination != ENTRY
+
+    @property
+    def is_adr(self) -> bool:
+        return self.destination.endswith("/")
 
 
 class Closing(_Choice):
@@ -201,12 +169,18 @@ class Closing(_Choice):
     place: str = ""
 
 
-class ValidationRun(_Choice):
+class Run(_Choice):
+    """The last run of a test, lint or build command."""
+
     command: Text
-    result: Literal["passed", "failed", "unknown"]
+    result: Result
     summary: str = ""
+    """The runner's own counts, such as `3 failed, 40 passed`, if it printed any."""
     outdated: bool = False
+    """Whether code was edited after the run."""
     place: str = ""
+    quote: str = Field(default="", exclude=True)
+    """The first check as it was typed, for a fact to quote. It is not stored."""
 
     @property
     def is_conclusive(self) -> bool:
@@ -217,26 +191,47 @@ class ValidationRun(_Choice):
     def text(self) -> str:
         result = "result not known" if self.result == "unknown" else self.result
         summary = f" ({self.summary})" if self.summary else ""
-        return f"`{self.command}`: {result}{summary}" + "; code changed afterwards" * self.outdated
+        caveat = "; code changed afterwards" if self.outdated else ""
+        return f"`{self.command}`: {result}{summary}{caveat}"
+
+    def is_quoted_by(self, fact: Fact) -> bool:
+        """Whether the fact gives this run as its evidence."""
+        same_place = fact.said_by == "tool" and fact.place == self.place
+        return same_place and one_line(fact.quote) in self.command
 
 
-Choice = ProposedFact | Closing | ValidationRun
+Choice = Fact | Closing | Run
 
 
-class Discarded(_Part):
+class Discard(_Record):
+    """A statement that looked durable and was dropped, with the reason."""
+
     text: str
     reason: str
     place: str = ""
 
+    @classmethod
+    def of(cls, fact: Fact, reason: str) -> Self:
+        return cls(text=fact.text, reason=reason, place=fact.place)
 
-class Source(_Part):
+
+class Extraction(NamedTuple):
+    """What the extractor or a model found in a conversation."""
+
+    facts: tuple[Fact, ...]
+    """Most important first. None has been given a destination yet."""
+    discarded: tuple[Discard, ...] = ()
+    goal: str = ""
+
+
+class Source(_Record):
     path: str
     format: str = ""
     session: str = ""
     damaged: int = 0
 
 
-class RepositoryState(_Part):
+class RepositoryState(_Record):
     branch: str = ""
     head: Annotated[str, StringConstraints(pattern="^[0-9a-f]*$")] = ""
     uncommitted: Listed[str] = []
@@ -244,30 +239,32 @@ class RepositoryState(_Part):
     uncommitted_count: int = 0
 
 
-class Tokens(_Part):
+class Tokens(_Record):
     transcript: int = 0
     kept: int = 0
 
 
-class Proposal(_Part):
+class Proposal(_Record):
+    """The result of a knowledge pass. The order of the fields is the order in the YAML."""
+
     version: int
     goal: str = ""
     chosen_by: str = OFFLINE
     """`offline`, `agent`, or the program that `--refine` ran."""
     notice: str = ""
     """Why a model's reply was not used."""
-    facts: Listed[ProposedFact] = []
+    facts: Listed[Fact] = []
     closes: Listed[Closing] = []
-    validation: Listed[ValidationRun] = []
+    validation: Listed[Run] = []
     scope: Listed[str] = []
     """What the session edited: the entry's scope when git shows no unrecorded work."""
     transcripts: Listed[Source] = []
     repository: RepositoryState | None = None
     tokens: Tokens = Tokens()
     unquoted: int = 0
-    """A model's facts that were thrown out because their quote is not in the conversation."""
+    """How many of a model's facts were thrown out for a quote that is not in the conversation."""
     discarded_count: int = 0
-    discarded: Listed[Discarded] = []
+    discarded: Listed[Discard] = []
     """The first few."""
 
     @property
@@ -276,16 +273,55 @@ class Proposal(_Part):
 
     @property
     def undecided(self) -> list[Choice]:
-        """What `review` asks about and `--all` takes. Inconclusive runs are a last resort."""
+        """What `review` asks about and `--all` accepts.
+
+        Inconclusive runs are offered only when there is no conclusive one.
+        """
         runs = [run for run in self.validation if run.is_conclusive] or self.validation[-2:]
         offered: list[Choice] = [*self.facts, *self.closes, *runs]
         return [choice for choice in offered if choice.status == "undecided"]
 
 
+def format_proposed(fact: Fact) -> str:
+    """Word a fact as a `Proposed` item of the ledger. The item carries the reason itself."""
+    details: list[str] = [fact.change] if fact.change and not fact.is_adr else []
+    if fact.reviewers:
+        details.append(f"reviewer {', '.join(fact.reviewers)}")
+    text = f"{_TO_ADR if fact.is_adr else _TO_MAP} `{fact.destination}`"
+    if details:
+        text += f" ({'; '.join(details)})"
+    text += f": {fact.text}"
+    if fact.replaces and not fact.is_adr:
+        text += f"{_REPLACES}{fact.replaces})"
+    return text
+
+
+def parse_proposed(item: str) -> Fact | None:
+    """Read the fact back from a `Proposed` item. Return None if someone worded it otherwise."""
+    found = _PROPOSED.fullmatch(item)
+    if not found:
+        return None
+    is_adr, path, text, replaces = found["lead"] == _TO_ADR, found["path"], found["text"], ""
+    if not is_adr and not is_map(path):
+        return None
+    if _REPLACES in text and text.endswith(")"):
+        text, _, replaces = text[:-1].partition(_REPLACES)
+    # Not validated: a ledger may hold bytes that are not UTF-8, which pydantic refuses.
+    return Fact.model_construct(
+        id=short_id(text),
+        kind="decision" if is_adr else "map",
+        text=text,
+        destination=f"{path.rstrip('/')}/" if is_adr else path,
+        change=found["change"] or "",
+        replaces=replaces,
+        reviewers=(found["reviewers"] or "").replace(",", " ").split(),
+    )
+
+
 def dump_proposal(proposal: Proposal) -> str:
-    """YAML with only the keys that say something, and those that people will want to edit."""
+    """Return the YAML. Default values are left out, except those that people will want to edit."""
     document = proposal.model_dump(exclude_defaults=True)
-    for key in ("facts", "closes", "validation"):
+    for key in _CHOICE_LISTS:
         for at, choice in enumerate(getattr(proposal, key)):
             shown = {*document[key][at], "status", "destination", "said_by"}
             document[key][at] = choice.model_dump(include=shown)
@@ -302,18 +338,20 @@ def load_proposal(data: bytes, source: str) -> Proposal:
             hint="Upgrade handover, or run `handover compact` again.",
         )
     proposal = validate_model(Proposal, document, source)
-    for id, times in Counter(choice.id for choice in proposal.choices).most_common(1):
+    for id, times in Counter(choice.id for choice in proposal.choices).items():
         if times > 1:
             raise HandoverError(f"{source}: id {id!r} is used twice", hint="Give each its own id.")
     return proposal
 
 
 def with_changes(data: bytes, changes: Mapping[str, Mapping[str, object]]) -> str:
-    """A valid proposal's YAML with some keys of some ids set, and its comments kept."""
+    """Return a valid proposal's YAML with new values for some ids. Its comments are kept."""
     document = _yaml().load(data)
-    for key in ("facts", "closes", "validation"):
+    for key in _CHOICE_LISTS:
         listed = document.get(key) or []
-        for choice in listed if isinstance(listed, list) else [listed]:
+        if not isinstance(listed, list):
+            listed = [listed]
+        for choice in listed:
             choice.update(changes.get(str(choice["id"]), {}))
     return _dump(document)
 

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, NamedTuple
 
 from handover.errors import HandoverError
-from handover.knowledge.digest import REPLY_SCHEMA
+from handover.knowledge.digest import reply_schema
 from handover.render import one_line
 from handover.secrets.scrub import scrub
 
@@ -27,7 +27,7 @@ _CODEX_FEATURES = ("hooks", "shell_tool", "multi_agent", "goals", "view_image")
 _GEMINI_SETTINGS = {"tools": {"core": []}, "hooksConfig": {"enabled": False}}
 
 
-class _Call(NamedTuple):
+class _Request(NamedTuple):
     prompt: bytes
     folder: Path
     """Empty, so that the agent finds no project's instructions, hooks or servers."""
@@ -35,46 +35,55 @@ class _Call(NamedTuple):
 
 
 def ask(program: str, prompt: str, timeout: float) -> bytes:
-    """The reply of `claude`, `codex`, `gemini`, or any command that reads a prompt on stdin."""
+    """Get the reply of `claude`, `codex`, `gemini`, or any command that reads a prompt on stdin."""
     if len(prompt) > MAX_PROMPT_CHARACTERS:
         raise HandoverError(f"the digest is longer than {MAX_PROMPT_CHARACTERS:,} characters")
     with TemporaryDirectory(prefix="handover-", ignore_cleanup_errors=True) as folder:
-        call = _Call(prompt.encode("utf-8", "replace"), Path(folder), timeout)
+        request = _Request(prompt.encode("utf-8", "replace"), Path(folder), timeout)
         if program in _AGENTS:
-            return _AGENTS[program](call)
-        return _run(_split(program), call._replace(folder=Path.cwd()))
+            return _AGENTS[program](request)
+        return _run(_split(program), request._replace(folder=Path.cwd()))
 
 
-def _claude(call: _Call) -> bytes:
-    answer = ["--output-format", "json", "--json-schema", json.dumps(REPLY_SCHEMA)]
+def _claude(request: _Request) -> bytes:
+    answer = ["--output-format", "json", "--json-schema", reply_schema()]
     # `--bare` would also turn hooks off, but it ignores a subscription's login.
-    alone = ["--tools", "", "--strict-mcp-config", "--safe-mode", "--no-session-persistence"]
-    output = _run(["claude", "-p", *answer, *alone, "--system-prompt", _SYSTEM_PROMPT], call)
+    isolation = ["--tools", "", "--strict-mcp-config", "--safe-mode", "--no-session-persistence"]
+    output = _run(["claude", "-p", *answer, *isolation, "--system-prompt", _SYSTEM_PROMPT], request)
     # The structured output can be missing from a run that reports success.
     return _unwrapped(output, "structured_output", "result")
 
 
-def _codex(call: _Call) -> bytes:
-    schema = call.folder / "schema.json"
-    schema.write_text(json.dumps(REPLY_SCHEMA), encoding="utf-8")
+def _codex(request: _Request) -> bytes:
+    schema = request.folder / "schema.json"
+    schema.write_text(reply_schema(), encoding="utf-8")
     # Codex refuses to disable a feature that this version does not have.
-    known = _run(["codex", "features", "list"], call._replace(prompt=b""), must_pass=False).split()
+    known = _run(
+        ["codex", "features", "list"], request._replace(prompt=b""), must_pass=False
+    ).split()
     features = [name for name in _CODEX_FEATURES if name.encode() in known]
-    alone = ["--ephemeral", "--skip-git-repo-check", "-s", "read-only", "-C", str(call.folder)]
-    alone += [part for name in features for part in ("--disable", name)]
-    return _run(["codex", "exec", *alone, "--output-schema", str(schema), "-"], call)
+    isolation = [
+        "--ephemeral",
+        "--skip-git-repo-check",
+        "-s",
+        "read-only",
+        "-C",
+        str(request.folder),
+    ]
+    isolation += [part for name in features for part in ("--disable", name)]
+    return _run(["codex", "exec", *isolation, "--output-schema", str(schema), "-"], request)
 
 
-def _gemini(call: _Call) -> bytes:
-    settings = call.folder / ".gemini" / "settings.json"
+def _gemini(request: _Request) -> bytes:
+    settings = request.folder / ".gemini" / "settings.json"
     settings.parent.mkdir()
     settings.write_text(json.dumps(_GEMINI_SETTINGS), encoding="utf-8")
     command = ["gemini", "-e", "none", "-o", "json", "-p", _SYSTEM_PROMPT]
     # With `--skip-trust` instead, Gemini ignores those settings and runs the user's hooks.
-    return _unwrapped(_run(command, call, {"GEMINI_CLI_TRUST_WORKSPACE": "true"}), "response")
+    return _unwrapped(_run(command, request, {"GEMINI_CLI_TRUST_WORKSPACE": "true"}), "response")
 
 
-_AGENTS: dict[str, Callable[[_Call], bytes]] = {
+_AGENTS: dict[str, Callable[[_Request], bytes]] = {
     "claude": _claude,
     "codex": _codex,
     "gemini": _gemini,
@@ -82,12 +91,14 @@ _AGENTS: dict[str, Callable[[_Call], bytes]] = {
 
 
 def _unwrapped(output: bytes, *keys: str) -> bytes:
-    """The reply inside an agent's JSON envelope. Anything else is left for validation to judge."""
+    """Take the reply out of an agent's JSON envelope. Any other output is returned as it is."""
     try:
         envelope = json.loads(output)
     except (ValueError, RecursionError):
         return output
-    for key in keys if isinstance(envelope, dict) else ():
+    if not isinstance(envelope, dict):
+        return output
+    for key in keys:
         if reply := envelope.get(key):
             text = reply if isinstance(reply, str) else json.dumps(reply, ensure_ascii=False)
             return text.encode("utf-8", "replace")
@@ -102,12 +113,16 @@ def _split(command: str) -> list[str]:
 
 
 def _run(
-    command: list[str], call: _Call, extra: dict[str, str] | None = None, *, must_pass: bool = True
+    command: list[str],
+    request: _Request,
+    extra: dict[str, str] | None = None,
+    *,
+    must_pass: bool = True,
 ) -> bytes:
     name = command[0]
     # Files rather than pipes, which a helper that the agent leaves running would hold open.
     with TemporaryFile() as prompt, TemporaryFile() as output, TemporaryFile() as errors:
-        prompt.write(call.prompt)
+        prompt.write(request.prompt)
         prompt.seek(0)
         try:
             child = subprocess.Popen(
@@ -116,13 +131,13 @@ def _run(
                 stdin=prompt,
                 stdout=output,
                 stderr=errors,
-                cwd=call.folder,
+                cwd=request.folder,
                 env=os.environ | {"HANDOVER_HOOKS": "off"} | (extra or {}),
                 start_new_session=True,
             )
         except OSError as error:
             raise HandoverError(f"cannot run {name}: {error.strerror}") from error
-        code = _wait(child, name, call.timeout, [output, errors])
+        code = _wait(child, name, request.timeout, [output, errors])
         if code and must_pass:
             said = (_content(errors) or _content(output)).decode("utf-8", "replace")
             complaint = one_line(scrub(said))[-300:]
@@ -142,7 +157,7 @@ def _wait(child: subprocess.Popen[bytes], name: str, timeout: float, files: list
         raise HandoverError(message, hint="Allow it more with --timeout.")
     finally:
         if child.poll() is None:
-            # With its own children, as the agents' commands are wrappers.
+            # The agents' commands are wrappers, so their children must be killed too.
             if hasattr(os, "killpg"):
                 os.killpg(child.pid, signal.SIGKILL)
             child.kill()

@@ -1,14 +1,13 @@
-"""Finding the test, lint and build commands inside a shell command line.
-
-The session's test, lint and build commands, each with its last result.
-"""
+"""The test, lint and build commands that a session ran, each with its last result."""
 
 import re
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from handover.knowledge.proposal import Run
-from handover.transcripts.events import Command, Edit, Event, Transcript
+from handover.knowledge.proposal import Result, Run, short_id
+from handover.render import one_line, printable
+from handover.text.shell import simple_commands
+from handover.transcripts.events import Command, Edit, Event
 
 _TOOLS = frozenset(
     """pytest py.test unittest tox nox mypy pyright ruff flake8 pylint jest vitest mocha ava
@@ -34,85 +33,8 @@ _NOT_A_RUN = frozenset(
     --watch""".split()  # noqa: SIM905
 )
 _MENTION = re.compile("|".join(map(re.escape, [*_TOOLS, *_RUNNERS, "test", "check", "lint"])))
-_TOKEN = re.compile(r"""(?:[^\s"'\\;&|()]|\\.|"(?:[^"\\]|\\.)*+"|'[^']*+'|(?<=>)&|&(?=>))++"""
-                    r"|&&|\|\||[;|&\n]", re.DOTALL)  # fmt: skip
-_OPERATORS = frozenset(("&&", "||", ";", "|", "&", "\n"))
-_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_REDIRECTION = re.compile(r"[\d&]?[<>]")
 _LONGEST_LINE = 2000
-
-
-class Check(NamedTuple):
-    command: str
-    """Verbatim, without redirections and whatever it is piped into."""
-    masked: bool
-    """The line's exit code says nothing about it, as in `pytest | tail`."""
-
-
-def checks_in(line: str) -> list[Check]:
-    """The checks that a shell command line runs, in order."""
-    line = line[:_LONGEST_LINE]
-    if not _MENTION.search(line):
-        return []
-    line = _without_heredocs(line).strip()
-    steps = list(_steps(line))
-    found = []
-    for number, (words, _) in enumerate(steps):
-        if _is_check([word[0] for word in words]):
-            joins = {operator for _, operator in steps[number:]} - {"&&", ""}
-            masked = bool(joins - {"|"} if "pipefail" in line else joins)
-            found.append(Check(line[words[0].start() : words[-1].end()], masked))
-    return found
-
-
-def _without_heredocs(line: str) -> str:
-    kept, closer = [], ""
-    for row in line.split("\n"):
-        if closer:
-            closer = "" if row.strip() == closer else closer
-            continue
-        kept.append(row)
-        if opener := _HEREDOC.search(row):
-            closer = opener[1]
-    return "\n".join(kept)
-
-
-def _steps(line: str) -> Iterator[tuple[list[re.Match[str]], str]]:
-    """Each simple command's words up to its first redirection, and the operator after it."""
-    words: list[re.Match[str]] = []
-    redirected = False
-    for token in _TOKEN.finditer(line):
-        if token[0] in _OPERATORS:
-            if words:
-                yield words, token[0]
-            words, redirected = [], False
-        elif redirected or _REDIRECTION.match(token[0]):
-            redirected = True
-        else:
-            words.append(token)
-    if words:
-        yield words, ""
-
-
-def _is_check(words: list[str]) -> bool:
-    if _NOT_A_RUN.intersection(words):
-        return False
-    for position, word in enumerate(words):
-        program = word.rpartition("/")[2]
-        rest = words[position + 1 :]
-        if program in _TOOLS:
-            return True
-        if program in _RUNNERS:
-            return any(_TARGET.search(later) or later in _TOOLS for later in rest[:5])
-        if program.endswith(".sh"):
-            return bool(_TARGET.fullmatch(program.removesuffix(".sh"))) or "test" in program
-        if not (program in _WRAPPERS or _ASSIGNMENT.match(word) or word[0] in "-0123456789"):
-            return False
-    return False
-
-
-Result = Literal["passed", "failed", "unknown"]
 
 _FAILURE = re.compile(
     r"\b[1-9]\d{0,6} (?:tests? )?(?:failed|failing|failures?|fail|errors?|issues?)\b"
@@ -135,25 +57,34 @@ _COUNT = re.compile(
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PROSE_FILES = (".md", ".mdx", ".rst", ".txt")
 _MOST_RUNS = 50
-_VERDICT_CHARACTERS = 1500
+_OUTPUT_TAIL = 1500
 
 
-def validation_runs(transcript: Transcript) -> list[Run]:
-    """The latest 50 test, lint and build commands, each with its last result, oldest first."""
+class Check(NamedTuple):
+    """A test, lint or build command within a command line."""
+
+    command: str
+    """Verbatim, without redirections and whatever it is piped into."""
+    masked: bool
+    """Whether the line's exit code says nothing about it, as in `pytest | tail`."""
+
+
+def validation_runs(events: Sequence[Event]) -> list[Run]:
+    """Return the latest 50 test, lint and build commands with their last results, oldest first."""
     runs: list[Run] = []
     seen: set[str] = set()
     lines: set[str] = set()
     edited = False
-    for event in reversed(transcript.events):
+    for event in reversed(events):
         if len(runs) >= _MOST_RUNS:
             break
         edited = edited or changes_code(event)
         if isinstance(event, Command) and event.command not in lines:
             lines.add(event.command)
             checks = checks_in(event.command)
-            names = {" ".join(check.command.split()) for check in checks}
+            names = {one_line(check.command) for check in checks}
             if names - seen:
-                runs += reversed(_runs(event, checks, seen, edited))
+                runs.append(_run(event, checks, seen, edited))
             seen |= names
     return runs[::-1]
 
@@ -163,17 +94,27 @@ def changes_code(event: Event) -> bool:
     return isinstance(event, Edit) and not event.path.endswith(_PROSE_FILES)
 
 
-def _runs(event: Command, checks: list[Check], rerun: set[str], outdated: bool) -> list[Run]:
-    output = _COLOUR.sub("", event.output[-_VERDICT_CHARACTERS:])
+def _run(event: Command, checks: list[Check], rerun: set[str], outdated: bool) -> Run:
+    """Describe one command line, without the checks in `rerun`, which were run again later."""
+    output = _COLOUR.sub("", event.output[-_OUTPUT_TAIL:])
     result = _result(event.exit_code, output, any(check.masked for check in checks))
-    names = [" ".join(check.command.split()) for check in checks]
+    names = [one_line(check.command) for check in checks]
     if result != "passed" and rerun.intersection(names):
         # Which link of the chain failed is unknown, and it may be the one that was run again.
         result = "unknown"
     fresh = [name for name in dict.fromkeys(names) if name not in rerun]
     quote = checks[names.index(fresh[0])].command
     summary = _summary(output) if result != "unknown" and fresh[-1] == names[-1] else ""
-    return [Run(" && ".join(fresh), result, summary, quote, event.place, outdated)]
+    command = " && ".join(fresh)
+    return Run(
+        id=short_id("run", command),
+        command=printable(command),
+        result=result,
+        summary=summary,
+        outdated=outdated,
+        place=event.place,
+        quote=quote,
+    )
 
 
 def _result(exit_code: int | None, output: str, masked: bool) -> Result:
@@ -185,8 +126,40 @@ def _result(exit_code: int | None, output: str, masked: bool) -> Result:
 
 
 def _summary(output: str) -> str:
-    """The runner's last counts. Nothing else is taken from a command's output."""
+    """Return the runner's last counts. Nothing else is taken from a command's output."""
     for line in reversed(output.splitlines()):
         if counts := [count for count in _COUNT.findall(line) if not count.startswith("0 ")]:
             return ", ".join(counts)
     return ""
+
+
+def checks_in(line: str) -> list[Check]:
+    """Return the checks that a shell command line runs, in order."""
+    line = line[:_LONGEST_LINE].strip()
+    if not _MENTION.search(line):
+        return []
+    commands = simple_commands(line)
+    keeps_exit_code = {"", "&&", "|"} if "pipefail" in line else {"", "&&"}
+    found = []
+    for position, command in enumerate(commands):
+        if _is_check(command.words):
+            operators = {later.operator for later in commands[position:] if not later.nested}
+            found.append(Check(command.typed, command.nested or not operators <= keeps_exit_code))
+    return found
+
+
+def _is_check(words: list[str]) -> bool:
+    if _NOT_A_RUN.intersection(words):
+        return False
+    for position, word in enumerate(words):
+        program = word.rpartition("/")[2]
+        rest = words[position + 1 :]
+        if program in _TOOLS:
+            return True
+        if program in _RUNNERS:
+            return any(_TARGET.search(later) or later in _TOOLS for later in rest[:5])
+        if program.endswith(".sh"):
+            return bool(_TARGET.fullmatch(program.removesuffix(".sh"))) or "test" in program
+        if not (program in _WRAPPERS or _ASSIGNMENT.match(word) or word[:1] in "-0123456789"):
+            return False
+    return False

@@ -24,7 +24,7 @@ def load(source: Path | str) -> Transcript:
 
 
 def load_all(sources: Iterable[Path | str]) -> list[Transcript]:
-    """Load several. A secret that one of them gives away is taken out of them all."""
+    """Load several transcripts. A secret found in one of them is removed from them all."""
     return _scrubbed([read_transcript(source) for source in sources])
 
 
@@ -54,17 +54,16 @@ def with_distinct_places(transcripts: Sequence[Transcript]) -> list[Transcript]:
 
 
 def joined(transcripts: Sequence[Transcript]) -> Transcript:
-    """Several sessions, oldest first, as one conversation."""
+    """Join several sessions, oldest first, into one transcript."""
     events = tuple(event for transcript in transcripts for event in transcript.events)
     characters = sum(transcript.characters for transcript in transcripts)
     return replace(transcripts[-1], events=events, characters=characters)
 
 
 def relative_path(path: str, cwd: str) -> str:
-    """A path that the agent edited, from the folder that it worked in."""
-    return path.replace("\\", "/").removeprefix(
-        cwd.replace("\\", "/").rstrip("/") + "/" * bool(cwd)
-    )
+    """Make a path that the agent edited relative to the folder that it worked in."""
+    path, cwd = path.replace("\\", "/"), cwd.replace("\\", "/")
+    return path.removeprefix(f"{cwd.rstrip('/')}/") if cwd else path
 
 
 def _placed(events: Iterable[Event], session: str) -> tuple[Event, ...]:

@@ -1,6 +1,6 @@
-"""A proposal for reading: as Markdown, and as the JSON of `compact --json`.
+"""Proposals in `.handover/local/`: saving, finding, updating and showing them.
 
-Proposals on this machine, and which transcripts have had a pass.
+It also records which transcripts have been compacted.
 """
 
 import json
@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from handover.errors import HandoverError
-from handover.files import encode, write_atomically
+from handover.files import FileChange, decode, encode, write_atomically
 from handover.knowledge.marks import as_markdown as inline
 from handover.knowledge.proposal import (
     ENTRY,
     OFFLINE,
     Choice,
+    Fact,
     Proposal,
-    ProposedFact,
     dump_proposal,
     load_proposal,
     with_changes,
@@ -26,38 +26,6 @@ from handover.knowledge.proposal import (
 from handover.ledger.ids import derived_id
 from handover.project import LOCAL_FOLDER, Project
 from handover.render import render
-
-
-def as_json(proposal: Proposal) -> dict[str, object]:
-    """The proposal with every key present. A fact's `text` includes its reason."""
-    facts = [fact.model_dump() | {"text": fact.statement} for fact in proposal.facts]
-    return proposal.model_dump(exclude={"version"}) | {"facts": facts}
-
-
-def as_markdown(proposal: Proposal, root: Path | None) -> str:
-    """The proposal by destination. `root` is the repository whose template may override ours."""
-    unresolved = [fact for fact in proposal.facts if _is_unresolved(fact)]
-    destinations: dict[str, list[ProposedFact]] = {ENTRY: []}
-    for fact in proposal.facts:
-        if not _is_unresolved(fact):
-            destinations.setdefault(fact.destination, []).append(fact)
-    tokens = proposal.tokens
-    return render(
-        "proposal.md.j2",
-        root,
-        proposal=proposal,
-        offline=proposal.chosen_by == OFFLINE,
-        destinations={place: facts for place, facts in destinations.items() if facts},
-        unresolved=unresolved,
-        failing=[run for run in proposal.validation if run.result == "failed" and not run.outdated],
-        share=f"{tokens.kept / max(tokens.transcript, 1):.2%}",
-        inline=inline,
-    )
-
-
-def _is_unresolved(fact: ProposedFact) -> bool:
-    return fact.kind == "open" and fact.destination == ENTRY
-
 
 _PROPOSALS = "proposals"
 _UNEDITED = ".unedited"
@@ -79,7 +47,7 @@ class Stored(NamedTuple):
 
 
 def save(project: Project, proposal: Proposal) -> Stored:
-    """Keep a proposal. Another pass over the same sessions replaces it, but keeps the edits."""
+    """Save a proposal. Another pass over the same sessions replaces it, but keeps the edits."""
     sessions = [source.session or source.path for source in proposal.transcripts]
     file = project.local(_PROPOSALS) / f"{derived_id(*sessions)}.yaml"
     stored = Stored(_with_edits(proposal, _edited_choices(file)), file)
@@ -100,37 +68,79 @@ def read(file: Path) -> Stored:
 
 
 def find(project: Project, file: Path | None = None, ids: Sequence[str] = ()) -> Stored | None:
-    """The proposal in `file`, else the newest that has any of the ids, else the newest."""
+    """Load the proposal in `file`, else the newest that has any of the ids, else the newest."""
     if file:
         return read(file)
     files = (project.root / LOCAL_FOLDER / _PROPOSALS).glob("*.yaml")
-    files_by_age = sorted(files, key=_made_at, reverse=True)
-    holding = (f for f in files_by_age if any(encode(id) in f.read_bytes() for id in ids))
-    found = next(holding, files_by_age[0] if files_by_age else None)
-    return read(found) if found else None
+    newest_first = sorted(files, key=_made_at, reverse=True)
+    for candidate in newest_first:
+        if any(encode(id) in candidate.read_bytes() for id in ids):
+            return read(candidate)
+    return read(newest_first[0]) if newest_first else None
 
 
 def update(stored: Stored, changes: Mapping[str, Mapping[str, object]]) -> Stored:
     """Set keys of some ids in a proposal's file, keeping whatever else was typed there."""
     if not changes:
         return stored
-    write_atomically(stored.file, encode(with_changes(stored.file.read_bytes(), changes)))
+    change(stored, changes).apply()
     return read(stored.file)
 
 
+def change(stored: Stored, changes: Mapping[str, Mapping[str, object]]) -> FileChange:
+    """Plan what `update` does."""
+    data = stored.file.read_bytes()
+    return FileChange(stored.file, decode(data), with_changes(data, changes))
+
+
 def pass_states(project: Project, transcripts: Sequence[Path]) -> list[PassState]:
-    """Whether each transcript has had a pass, and whether it has grown since."""
+    """Say of each transcript whether it has been compacted, and whether it has grown since."""
     passes = _passes(project)
-    sizes = ((passes.get(str(path.resolve())), path.stat().st_size) for path in transcripts)
-    return [
-        "none" if then is None else "done" if then == now else "outgrown" for then, now in sizes
-    ]
+    states: list[PassState] = []
+    for path in transcripts:
+        size = passes.get(str(path.resolve()))
+        if size is None:
+            states.append("none")
+        else:
+            states.append("done" if size == path.stat().st_size else "outgrown")
+    return states
 
 
 def shown_path(file: Path) -> str:
-    """A path as the user can type it where they stand."""
+    """Return a path relative to the current folder, if it is inside it."""
     here = Path.cwd()
     return str(file.relative_to(here) if file.is_relative_to(here) else file)
+
+
+def as_json(proposal: Proposal) -> dict[str, object]:
+    """Return the proposal with every key present. A fact's `text` includes its reason."""
+    facts = [fact.model_dump() | {"text": fact.statement} for fact in proposal.facts]
+    return proposal.model_dump(exclude={"version"}) | {"facts": facts}
+
+
+def as_markdown(proposal: Proposal, root: Path | None) -> str:
+    """Lay the proposal out by destination. A template in the repository `root` overrides ours."""
+    unresolved = [fact for fact in proposal.facts if _is_unresolved(fact)]
+    destinations: dict[str, list[Fact]] = {ENTRY: []}
+    for fact in proposal.facts:
+        if not _is_unresolved(fact):
+            destinations.setdefault(fact.destination, []).append(fact)
+    tokens = proposal.tokens
+    return render(
+        "proposal.md.j2",
+        root,
+        proposal=proposal,
+        offline=proposal.chosen_by == OFFLINE,
+        destinations={place: facts for place, facts in destinations.items() if facts},
+        unresolved=unresolved,
+        failing=[run for run in proposal.validation if run.result == "failed" and not run.outdated],
+        share=f"{tokens.kept / max(tokens.transcript, 1):.2%}",
+        inline=inline,
+    )
+
+
+def _is_unresolved(fact: Fact) -> bool:
+    return fact.kind == "open" and fact.destination == ENTRY
 
 
 def _made_at(file: Path) -> int:
@@ -140,7 +150,7 @@ def _made_at(file: Path) -> int:
 
 
 def _edited_choices(file: Path) -> list[Choice]:
-    """What was decided or changed in an earlier proposal."""
+    """Return the choices that someone decided or changed in an earlier proposal."""
     unedited = file.with_suffix(_UNEDITED)
     try:
         choices = read(file).proposal.choices if file.exists() else []
@@ -148,26 +158,34 @@ def _edited_choices(file: Path) -> list[Choice]:
         error.hint += " Or delete that earlier proposal, to start afresh."
         raise
     as_made = read(unedited).proposal.choices if choices and unedited.exists() else []
-    # Whether a fact that was applied as it stood is still known is for the ledger to say.
+    # Being applied is no edit. The comparison with the ledger decides whether it comes up again.
     as_made += [choice.but(status="applied") for choice in as_made]
     return [choice for choice in choices if choice not in as_made]
 
 
 def _with_edits(proposal: Proposal, edited: list[Choice]) -> Proposal:
-    """An edited fact stays even if this pass did not choose it. A run may have a new result."""
-    facts = {choice.id: choice for choice in edited if isinstance(choice, ProposedFact)}
+    """Carry edits over into a new proposal.
+
+    An edited fact stays even if this pass did not choose it. A run or a closing keeps its status
+    only if its text is the same, since a run may have a new result.
+    """
+    facts = {choice.id: choice for choice in edited if isinstance(choice, Fact)}
     statuses = {(choice.id, choice.text): choice.status for choice in edited}
     chosen = [facts.pop(fact.id, fact) for fact in proposal.facts]
     chosen += [fact for fact in facts.values() if fact.status not in ("applied", "rejected")]
-    closes, runs = (
-        [choice.but(status=statuses.get((choice.id, choice.text), "undecided")) for choice in part]
-        for part in (proposal.closes, proposal.validation)
+
+    def with_status(choice: Choice) -> Choice:
+        return choice.but(status=statuses.get((choice.id, choice.text), "undecided"))
+
+    return proposal.but(
+        facts=chosen,
+        closes=[with_status(closing) for closing in proposal.closes],
+        validation=[with_status(run) for run in proposal.validation],
     )
-    return proposal.but(facts=chosen, closes=closes, validation=runs)
 
 
 def _passes(project: Project) -> dict[str, int]:
-    """Each transcript's size at its last pass. Like any cache, it may be lost."""
+    """Return each transcript's size at its last pass. Like any cache, it may be lost."""
     with suppress(OSError, ValueError, TypeError, KeyError):
         return dict(json.loads((project.root / _PASSES).read_bytes())["sizes"])
     return {}

@@ -1,7 +1,4 @@
-"""From a transcript to its facts: score each statement, drop the stale ones, choose the best.
-
-The one or two facts that say whether the work was left passing its checks.
-"""
+"""From a conversation to its facts: score each statement, drop the stale ones, keep the best."""
 
 import re
 from collections.abc import Collection
@@ -20,20 +17,21 @@ from handover.knowledge.extract.score import (
 )
 from handover.knowledge.extract.stale import Deeds, reversed_among, settled
 from handover.knowledge.extract.statements import Statement
-from handover.knowledge.proposal import Discard, Extraction, Fact, Run
+from handover.knowledge.proposal import Discard, Extraction, Fact, FactKind, Run
 from handover.knowledge.runs import changes_code, validation_runs
-from handover.transcripts.events import Transcript
 
 _CONTENDERS = 200
 _TOO_RISKY = 0.29
 _MOST_DISCARDS = 30
 _BEFORE_VALIDATION = 8
+"""How many facts rank above those that say whether the checks passed."""
+_TESTS = re.compile(r"test|spec|jest|mocha|tox|e2e")
+_LONGEST_COMMAND = 120
 
 
-def extract(transcript: Transcript, weights: Weights | None = None) -> Extraction:
-    """The durable facts, most important first, and the notable statements that were dropped."""
+def extract(conversation: Conversation, weights: Weights | None = None) -> Extraction:
+    """Return the durable facts, most important first, and the notable dropped statements."""
     weights = weights or shipped_weights()
-    conversation = Conversation(transcript)
     chances = _contenders(conversation, weights.durable)
     hindsight = Hindsight(conversation)
     risks = {s: chance(hindsight.features_of(s), weights.stale) for s in chances}
@@ -49,22 +47,29 @@ def extract(transcript: Transcript, weights: Weights | None = None) -> Extractio
     dropped = dict.fromkeys(overtaken.difference(kept), "probably overtaken later") | dropped
     dropped |= dict.fromkeys(repeats, "duplicate")
 
-    facts = [
-        Fact(kind_of(s), unlabelled(s.text), s.quote, s.message.speaker, s.message.place)
-        for s in kept
-    ]
-    facts[_BEFORE_VALIDATION:_BEFORE_VALIDATION] = validation_facts(transcript, conversation)
+    facts = [_fact(s, kind_of(s), unlabelled(s.text)) for s in kept]
+    first, rest = facts[:_BEFORE_VALIDATION], facts[_BEFORE_VALIDATION:]
     discards = [
-        Discard(s.text, dropped[s], s.message.place)
+        Discard(text=s.text, reason=dropped[s], place=s.message.place)
         for s in chances
         if s in dropped and (chances[s] >= WORTH_READING or stated_kind(s))
     ]
     discards.sort(key=lambda discard: discard.reason == "duplicate")
-    return Extraction(tuple(facts), tuple(discards[:_MOST_DISCARDS]))
+    return Extraction(
+        facts=(*first, *_validation_facts(conversation), *rest),
+        discarded=tuple(discards[:_MOST_DISCARDS]),
+    )
+
+
+def _fact(statement: Statement, kind: FactKind, text: str) -> Fact:
+    message = statement.message
+    return Fact.new(
+        text, kind=kind, quote=statement.quote, said_by=message.speaker, place=message.place
+    )
 
 
 def _contenders(conversation: Conversation, table: Table) -> dict[Statement, float]:
-    """The likeliest statements, best first. Only these get the costlier checks."""
+    """Return the likeliest statements, best first. Only these get the costlier checks."""
     chances = {
         statement: chance(features_of(statement, conversation), table)
         for statement in conversation.statements
@@ -74,17 +79,26 @@ def _contenders(conversation: Conversation, table: Table) -> dict[Statement, flo
     return {statement: chances[statement] for statement in best}
 
 
-def _stale(statements: Collection[Statement], conversation: Conversation) -> dict[Statement, str]:
-    """What the session plainly reversed, finished or fixed, in all its earlier wordings."""
+def stale_reasons(
+    statements: Collection[Statement], conversation: Conversation
+) -> dict[Statement, str]:
+    """Find the statements that were plainly reversed, finished or fixed later, and say which."""
     deeds = Deeds(conversation)
     taken_back = reversed_among(statements, conversation)
-    stale: dict[Statement, str] = {}
+    reasons = {}
     for statement in statements:
-        why = (
-            "reversed later" if statement in taken_back else settled(statement, conversation, deeds)
-        )
-        if why:
-            stale |= dict.fromkeys([statement, *_earlier_wordings(statement, conversation)], why)
+        if statement in taken_back:
+            reasons[statement] = "reversed later"
+        elif reason := settled(statement, conversation, deeds):
+            reasons[statement] = reason
+    return reasons
+
+
+def _stale(statements: Collection[Statement], conversation: Conversation) -> dict[Statement, str]:
+    """Return `stale_reasons`, extended to the earlier wordings of each stale statement."""
+    stale: dict[Statement, str] = {}
+    for statement, reason in stale_reasons(statements, conversation).items():
+        stale |= dict.fromkeys([statement, *_earlier_wordings(statement, conversation)], reason)
     return stale
 
 
@@ -96,39 +110,32 @@ def _earlier_wordings(stale: Statement, conversation: Conversation) -> list[Stat
     ]
 
 
-_TESTS = re.compile(r"test|spec|jest|mocha|tox|e2e")
-_LONGEST_COMMAND = 120
-
-
-def validation_facts(transcript: Transcript, conversation: Conversation) -> list[Fact]:
-    """The last and widest test run, and likewise for the other checks."""
-    runs = [run for run in validation_runs(transcript) if len(run.command) <= _LONGEST_COMMAND]
+def _validation_facts(conversation: Conversation) -> list[Fact]:
+    """Return a fact for the most telling test run, and one for the most telling other check."""
+    runs = validation_runs(conversation.events)
+    runs = [run for run in runs if len(run.command) <= _LONGEST_COMMAND]
     known = [run for run in runs if run.result != "unknown"]
     tests = [run for run in known if _TESTS.search(run.command)]
     others = [run for run in known if not _TESTS.search(run.command)]
-    best = [max(reversed(sort), key=_standing) for sort in (tests, others) if sort]
-    facts = [Fact("validation", _worded(run), run.quote, "tool", run.place) for run in best]
-    silent = not tests and any(_TESTS.search(run.command) for run in runs)
-    return _reported(conversation) + facts if silent else facts
+    best = [max(reversed(group), key=_importance) for group in (tests, others) if group]
+    facts = [
+        Fact.new(run.text, kind="validation", quote=run.quote, said_by="tool", place=run.place)
+        for run in best
+    ]
+    if not tests and any(_TESTS.search(run.command) for run in runs):
+        return _claimed_result(conversation) + facts
+    return facts
 
 
-def _standing(run: Run) -> tuple[bool, bool, int]:
+def _importance(run: Run) -> tuple[bool, bool, int]:
+    """A current run beats an outdated one, then a failure a pass, then a wide run a narrow one."""
     # Every further argument tends to narrow a run down to some files or cases.
     narrowness = min(run.quote.count(" "), 8) // 4
     return not run.outdated, run.result == "failed" and not run.outdated, -narrowness
 
 
-def _worded(run: Run) -> str:
-    summary = f" ({run.summary})" if run.summary else ""
-    caveat = ", but code was edited after that" if run.outdated else ""
-    return f"`{run.command}` {run.result} on its last run{summary}{caveat}."
-
-
-def _reported(conversation: Conversation) -> list[Fact]:
-    """Some formats keep no results, which leaves the agent's own word after its last edit."""
+def _claimed_result(conversation: Conversation) -> list[Fact]:
+    """Return what the agent said of the tests after its last edit. Some formats keep no more."""
     last_change = max((n for n, e in enumerate(conversation.events) if changes_code(e)), default=0)
-    return [
-        Fact("validation", claim.text, claim.quote, "assistant", claim.message.place)
-        for claim in conversation.statements
-        if claim.flaw == "verdict" and claim.event > last_change
-    ][-1:]
+    claims = [s for s in conversation.statements if s.flaw == "verdict" and s.event > last_change]
+    return [_fact(claim, "validation", claim.text) for claim in claims[-1:]]

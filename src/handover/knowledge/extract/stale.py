@@ -10,9 +10,8 @@ from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.cues import cues_of
 from handover.knowledge.extract.kinds import is_open, stated_kind
 from handover.knowledge.extract.statements import Statement
-from handover.knowledge.proposal import Finished
 from handover.text.words import Terms, is_negated, terms_of
-from handover.transcripts.events import Todo, Transcript
+from handover.transcripts.events import Todo
 
 _GIVEN_UP = re.compile(
     r"""\b(?<!n't\ )(?<!not\ )(?<!dont\ )(?<!never\ )
@@ -313,24 +312,21 @@ def _left_off(statement: Statement, conversation: Conversation) -> bool:
     )
 
 
-def finished(transcript: Transcript, todo_texts: Iterable[str]) -> list[Finished]:
+def finished(conversation: Conversation, todo_texts: Iterable[str]) -> dict[str, Deed]:
     """The items that the session finished, each with the words that show it."""
     tasks = {todo: task_terms(todo) for todo in todo_texts}
-    if not tasks:
-        return []
-    conversation = Conversation(transcript)
     deeds = Deeds(conversation)
     done = {todo: deed for todo, task in tasks.items() if (deed := deeds.that_did(task, _SHARE))}
     reports = {deed.statement for deed in done.values() if deed.statement}
     taken_back = reversed_among(reports, conversation)
     doubts = [statement for statement in conversation.statements if _is_doubt(statement)]
-    return [
-        Finished(todo, deed.quote, deed.place)
+    return {
+        todo: deed
         for todo, deed in done.items()
         if deed.statement not in taken_back
         and (terms_of(todo) & _REMOVAL or not _REMOVED.match(deed.quote))
         and not any(_reopens(doubt, deed, tasks[todo]) for doubt in doubts)
-    ]
+    }
 
 
 def _is_doubt(statement: Statement) -> bool:
