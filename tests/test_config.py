@@ -1,7 +1,8 @@
 import pytest
 
-from handover.config.schema import parse_config
+from handover.config.schema import check_config, parse_config
 from handover.errors import HandoverError
+from handover.gate.rules import LEVELS
 
 CLEAN = "trunk: stable\nmodules:\n  - packages/*\nsession_hours: 2.5\nrules:\n  scope: off\n"
 
@@ -38,7 +39,7 @@ def test_a_config_as_people_save_it_reads_like_a_clean_one(saved):
 )
 def test_a_broken_config_names_the_line_and_the_remedy(text, message):
     with pytest.raises(HandoverError, match=message):
-        parse_config(text.encode())
+        check_config(text.encode(), LEVELS)
 
 
 def test_globs_are_those_of_gitignore():
@@ -60,3 +61,24 @@ def test_the_cache_follows_the_file_and_survives_damage(repo):
 def test_a_broken_config_stops_the_commit_with_one_message(shop):
     shop.configure("session_hours: soon\n")
     assert ".handover/config.yaml:3: session_hours" in shop.commit(code=1).stderr
+
+
+def test_a_later_releases_settings_stop_no_hook_and_validate_names_them_all(pushed):
+    pushed.configure(
+        "plans: {required_for: [src/]}\n"
+        "maps: {max_lines: 9, symbols: true}\n"
+        "contracts: [{when: a, update: b, within: 3}]\n"
+        "rules: {from-the-future: error, scope: off}\n"
+    )
+    unknown = ["plans", "maps.symbols", "contracts.within", "from-the-future"]
+    config = pushed.project().config
+    assert sorted(config.unknown_keys) == sorted(unknown[:3])
+    assert (config.map_max_lines, config.level("scope", LEVELS)) == (9, "off")
+    assert "Handover brief" in pushed.handover("hook", "start").stdout
+    pushed.work()
+    assert "[entry-required]" in pushed.commit(code=1).stderr
+    pushed.handover("add", "--completed", "Invoices are rounded half to even.")
+    assert "warning: ignoring plans" in pushed.commit().stderr
+    pushed.git("push")
+    refusal = pushed.handover("validate", code=2).stderr
+    assert [name for name in unknown if name not in refusal] == []

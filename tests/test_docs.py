@@ -4,7 +4,7 @@ import runpy
 from pathlib import Path
 
 from handover.config.schema import ConfigFile
-from handover.findings import DEFAULT_LEVELS
+from handover.gate.rules import LEVELS
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -18,5 +18,5 @@ def test_the_command_reference_is_current():
 
 
 def test_every_rule_and_config_key_is_described():
-    assert [rule for rule in DEFAULT_LEVELS if f"`{rule}`" not in read("gate.md", "maps.md")] == []
+    assert [rule for rule in LEVELS if f"`{rule}`" not in read("gate.md", "maps.md")] == []
     assert [key for key in ConfigFile.model_fields if f"`{key}" not in read("config.md")] == []

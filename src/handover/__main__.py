@@ -6,7 +6,6 @@ import os
 import sys
 
 from handover.errors import HandoverError
-from handover.output import tell
 
 INTERRUPTED = 130
 BROKEN_PIPE = 141
@@ -22,7 +21,7 @@ def main() -> None:
     try:
         _run(sys.argv[1:])
     except HandoverError as error:
-        tell(f"handover: {error}")
+        _complain(str(error))
         code = error.exit_code
     except KeyboardInterrupt:
         code = INTERRUPTED
@@ -31,7 +30,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = BROKEN_PIPE
     except OSError as error:
-        tell(f"handover: {error.filename or 'error'}: {error.strerror or error}")
+        _complain(f"{error.filename or 'error'}: {error.strerror or error}")
         code = HandoverError.exit_code
     else:
         code = 0
@@ -51,6 +50,12 @@ def _run(arguments: list[str]) -> None:
     from handover.cli.app import build_app
 
     build_app(arguments[0] if arguments else "")(arguments, prog_name="handover")
+
+
+def _complain(message: str) -> None:
+    from handover.output import tell
+
+    tell(f"handover: {message}")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,17 @@ def newline_of(text: str) -> str:
     return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
 
 
+def inside(root: Path, path: str) -> Path:
+    """Return the file to write for a path, which a link must not lead out of the working tree."""
+    full = root / path
+    target = full.resolve()
+    if not target.is_relative_to(root) or target.is_relative_to(root / ".git"):
+        raise HandoverError(
+            f"{path} leads outside the working tree", hint="Replace the link with a real file."
+        )
+    return full
+
+
 def write_atomically(
     path: Path, data: bytes, *, scratch: Path | None = None, sync: bool = True
 ) -> None:

@@ -1,12 +1,10 @@
-"""What a check found. Validation, the gate and the map audit all report in this one shape.
-
-Every rule's id and default level. The config's `rules` key overrides the levels.
-"""
+"""What a check found. Validation, the gate and the map audit all report in this one shape."""
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 Level = Literal["error", "warning", "question"]
+Setting = Literal["error", "warning", "question", "off"]
 
 
 class Finding(NamedTuple):
@@ -27,8 +25,6 @@ def has_errors(findings: Iterable[Finding]) -> bool:
     return any(finding.level == "error" for finding in findings)
 
 
-Setting = Literal["error", "warning", "question", "off"]
-
 DEFAULT_LEVELS: dict[str, Setting] = {
     # Ledgers
     "entry-malformed": "error",
@@ -39,13 +35,6 @@ DEFAULT_LEVELS: dict[str, Setting] = {
     "ledger-text": "warning",
     "decision-reason": "warning",
     "files-only": "warning",
-    # The gate
-    "entry-required": "error",
-    "entry-frozen": "error",
-    "required-files": "error",
-    "contracts": "error",
-    "entry-stale": "warning",
-    "scope": "warning",
     # Maps
     "map-reference": "error",
     "map-unresolved": "warning",
@@ -58,3 +47,4 @@ DEFAULT_LEVELS: dict[str, Setting] = {
     "map-repetition": "warning",
     "map-skill": "warning",
 }
+"""The rules for ledgers and maps. Those of the gate are in its own table, `gate.rules.RULES`."""

@@ -35,15 +35,19 @@ def describe(finding: Finding) -> str:
 
 def annotation(finding: Finding) -> str:
     """A finding as a GitHub Actions workflow command."""
-
-    def escape(text: str, special: str = "") -> str:
-        return "".join(f"%{ord(c):02X}" if c in f"%\r\n{special}" else c for c in text)
-
     properties = {"file": finding.path, "line": finding.line, "title": f"handover {finding.rule}"}
-    listed = ",".join(f"{key}={escape(str(v), ':,')}" for key, v in properties.items() if v)
+    listed = ",".join(
+        f"{key}={_percent_encoded(str(value), ':,')}" for key, value in properties.items() if value
+    )
     level = "notice" if finding.level == "question" else finding.level
     message = f"{finding.message}\n{finding.hint}".rstrip()
-    return f"::{level} {listed}::{escape(message)}"
+    return f"::{level} {listed}::{_percent_encoded(message)}"
+
+
+def _percent_encoded(text: str, special: str = "") -> str:
+    for character in f"%\r\n{special}":
+        text = text.replace(character, f"%{ord(character):02X}")
+    return text
 
 
 def show_findings(findings: Sequence[Finding], style: str = "text", *, clean: str = "") -> int:
@@ -55,4 +59,4 @@ def show_findings(findings: Sequence[Finding], style: str = "text", *, clean: st
             show(annotation(finding) if style == "github" else describe(finding))
         if clean and not findings:
             show(clean)
-    return int(has_errors(findings))
+    return 1 if has_errors(findings) else 0

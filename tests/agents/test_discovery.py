@@ -8,6 +8,7 @@ from handover.agents import sessions
 from handover.agents.base import slug
 from handover.agents.discovery import default_transcript, find_transcripts
 from handover.errors import HandoverError
+from handover.gate.baseline import Baseline
 from handover.project import Project
 
 
@@ -109,7 +110,10 @@ def test_follows_moved_homes_and_reads_compressed_files(repo, tmp_path, monkeypa
 
 def test_finds_what_a_hook_recorded_wherever_it_is(repo, tmp_path):
     path = claude(tmp_path / "elsewhere", repo.root, "c")
-    sessions.save(Project.open(repo.root), sessions.Marker("claude", "c", None, 0, str(path)))
+    sessions.save(
+        Project.open(repo.root),
+        sessions.Marker("claude", "c", Baseline(None, 0, 0, {}), 0, str(path)),
+    )
     assert paths(repo) == [path]
 
 

@@ -7,11 +7,11 @@ import pytest
 
 from handover.agents import sessions
 from handover.agents.sessions import detect_caller
-from handover.hooks import dispatch
+from handover.files import apply_all
+from handover.hooks import events
 from handover.install import agents
 from handover.install.commands import hook_command
 from handover.install.doctor import diagnose_agents
-from handover.install.plan import apply_all
 from handover.ledger.write import add
 from handover.model import Caller, Entry, Item
 from handover.project import Project
@@ -46,7 +46,7 @@ class Session:
 
     def fire(self, event, **more):
         stdin = self.payload(**more).encode()
-        return json.loads(dispatch.run([event, "--agent", self.declared], stdin))
+        return json.loads(events.run_event([event, "--agent", self.declared], stdin))
 
     def start(self, **more):
         return self.fire("start", **more)["hookSpecificOutput"]["additionalContext"]

@@ -75,7 +75,7 @@ def test_a_forced_push_of_the_trunk_keeps_its_entries(pushed):
     assert "entry-frozen" in pushed.run("git", "push", "-f", code=1).stderr
 
 
-def test_a_first_push_answers_only_for_what_came_after_init(shop):
+def test_a_first_push_is_checked_only_for_what_came_after_init(shop):
     origin = Scratch.create(shop.root.parent / "origin.git", "--bare")
     shop.git("remote", "add", "origin", str(origin.root))
     bypass(shop)
@@ -103,7 +103,7 @@ def test_an_orphan_branch_passes_the_hook_and_has_no_base_in_ci(pushed):
     pushed.handover("check", "--base", "main", code=3)
 
 
-def test_a_direct_push_may_lean_on_the_same_authors_recent_entry(pushed):
+def test_a_direct_push_is_covered_by_the_same_authors_recent_entry(pushed):
     pushed.work()
     record(pushed)
     pushed.git("push")

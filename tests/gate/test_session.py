@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from handover.gate.baseline import changed_since, take_baseline
+from handover.gate.baseline import WorkingTree
 from handover.gate.commit import check_session
 from handover.ledger.write import amend
 from handover.model import Caller, Entry
@@ -13,27 +13,35 @@ from handover.model import Caller, Entry
 AGENT = Caller("claude", "session-one")
 
 
-def owed(repo, baseline):
+def take_baseline(project):
+    return WorkingTree(project).baseline()
+
+
+def changed_since(project, baseline):
+    return WorkingTree(project).work_since(baseline)
+
+
+def problems(repo, baseline):
     return [f.message for f in check_session(repo.project(), AGENT, baseline)]
 
 
 def test_changes_from_before_the_session_are_not_its_work_even_once_committed(shop):
     shop.work()
     baseline = take_baseline(shop.project())
-    assert owed(shop, baseline) == []
+    assert problems(shop, baseline) == []
     shop.commit("Work", "--no-verify")
-    assert owed(shop, baseline) == []
+    assert problems(shop, baseline) == []
 
 
-def test_work_is_owed_whether_committed_or_not_with_the_same_fingerprint(shop):
+def test_work_needs_an_entry_whether_committed_or_not_with_the_same_fingerprint(shop):
     baseline = take_baseline(shop.project())
     shop.work("new.py")
     uncommitted = changed_since(shop.project(), baseline)
     shop.commit("Work", "--no-verify")
     assert changed_since(shop.project(), baseline) == uncommitted
-    assert owed(shop, baseline) == ["new.py changed, and this session has no entry"]
+    assert problems(shop, baseline) == ["new.py changed, and this session has no entry"]
     shop.add(caller=AGENT)
-    assert owed(shop, baseline) == []
+    assert problems(shop, baseline) == []
 
 
 def test_switching_branches_and_merging_are_not_work(shop):
@@ -52,12 +60,12 @@ def test_work_after_the_entry_needs_an_amendment(shop):
     file = shop.work()
     entry = shop.add(caller=AGENT).entry
     os.utime(file, (time.time() + 5,) * 2)
-    assert owed(shop, baseline) == [
+    assert problems(shop, baseline) == [
         f"packages/billing/invoice.py changed after entry {entry.id} was last written"
     ]
     os.utime(file)
     amend(shop.project(), Entry("Credit notes are rounded too."), AGENT)
-    assert owed(shop, baseline) == []
+    assert problems(shop, baseline) == []
 
 
 def test_a_deletion_after_the_entry_is_more_work(shop):
@@ -65,9 +73,9 @@ def test_a_deletion_after_the_entry_is_more_work(shop):
     shop.work()
     (shop.root / "packages/auth/login.py").unlink()
     shop.add(caller=AGENT)
-    assert owed(shop, baseline) == []
+    assert problems(shop, baseline) == []
     os.utime(shop.root / "packages/auth", (time.time() + 60,) * 2)
-    assert "packages/auth/login.py changed after" in owed(shop, baseline)[0]
+    assert "packages/auth/login.py changed after" in problems(shop, baseline)[0]
 
 
 @pytest.mark.parametrize("writer", [Caller("codex", "earlier"), Caller()])
@@ -75,7 +83,7 @@ def test_an_entry_from_before_the_session_does_not_count(shop, writer):
     shop.add(caller=writer, hours_ago=1)
     baseline = take_baseline(shop.project())
     shop.work()
-    assert "this session has no entry" in owed(shop, baseline)[0]
+    assert "this session has no entry" in problems(shop, baseline)[0]
 
 
 def test_plain_check_covers_what_is_uncommitted(shop):

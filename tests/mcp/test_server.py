@@ -9,6 +9,7 @@ from mcp.types import Implementation
 
 from handover.agents import sessions
 from handover.agents.sessions import caller_of_client
+from handover.gate.baseline import Baseline
 from handover.install.commands import server_command
 from handover.mcp import build_server
 from handover.model import Caller
@@ -128,7 +129,9 @@ def test_the_registered_command_serves_over_stdio(repo):
 def test_a_server_that_outlived_clear_speaks_for_the_new_session(repo, monkeypatch):
     project = Project.open()
     for session, phase in (("old", "waiting"), ("new", "working")):
-        sessions.save(project, sessions.Marker("claude", session, None, 0, phase=phase))
+        sessions.save(
+            project, sessions.Marker("claude", session, Baseline(None, 0, 0, {}), 0, phase=phase)
+        )
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "old")
     assert caller_of_client(project, "claude-code", "") == Caller("claude", "new")
 

@@ -1,1 +1,1 @@
-"""What is particular to each coding agent: hooks, config files and transcripts."""
+"""What differs from one coding agent to the next, and which of them is calling."""

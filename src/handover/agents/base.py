@@ -1,6 +1,6 @@
-"""What handover needs to know of an agent. Each agent's module fills this in.
+"""What handover needs to know of an agent, and the conventions that several agents share.
 
-Conventions that several agents share, most of them begun by Claude Code.
+Each agent's module fits `Agent`. What each calls a hook's event is in `hooks/events.py`.
 """
 
 import json
@@ -9,37 +9,38 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from handover.model import Caller
 
 Json = dict[str, Any]
 Payload = Mapping[str, Any]
 """What an agent sends a hook on stdin."""
-Event = Literal["start", "prompt", "stop"]
-EVENTS: tuple[Event, ...] = ("start", "prompt", "stop")
+
+TIMEOUT_SECONDS = 30
+# Codex may show a model nothing of a skill but its name.
+SKILL = "handover-wrap-up"
+
+# Slugs longer than this are cut and given a hash.
+_LONGEST_SLUG = 200
 
 
 class Dialect(NamedTuple):
-    """How an agent's hooks are configured, and what they are to answer."""
+    """How an agent's hooks are configured, and how to recognise its payloads."""
 
     file: str
-    events: Mapping[Event, str]
-    """The agent's own names for them."""
     handler: Callable[[str], Json]
     """The element of an event's list that runs a shell command."""
     sent: Callable[[Payload], bool]
     """Whether a payload is this agent's, given that no agent before it in the table claimed it."""
-    context: Callable[[str], Json]
-    """The reply that adds text to a starting session."""
-    block: Callable[[str], Json]
-    """The reply that sends a stopping agent back to work, with the reason."""
     header: Payload = MappingProxyType({})
     """Top-level keys that the file must have."""
-    go_on: Payload = MappingProxyType({})
-    """The reply that lets a prompt through."""
     home_variable: str = ""
     """Holds the folder where the session began, if the payload's `cwd` follows the agent's `cd`."""
+
+    def entry(self, command: str, matcher: str = "") -> Json:
+        """Return the element of an event's list that runs a command, for the tools that match."""
+        return {"matcher": matcher, **self.handler(command)} if matcher else self.handler(command)
 
 
 class McpConfig(NamedTuple):
@@ -73,30 +74,14 @@ class Agent(Protocol):
         """The agent and its session, if the environment is that of its shell."""
 
     def transcripts(self, root: Path) -> Iterable[Path]:
-        """Files that may be sessions in the repository at `root`. Their content has the say."""
+        """Files that may be sessions in the repository at `root`. Their content decides."""
 
     def subagent_file(self, subagent: Subagent) -> tuple[str, str]:
         """The path and text that define a subagent."""
 
 
-TIMEOUT_SECONDS = 30
-# Codex may show a model nothing of a skill but its name.
-SKILL = "handover-wrap-up"
-
-# Slugs longer than this are cut and given a hash.
-_LONGEST_SLUG = 200
-
-
 def nested_handler(command: str, timeout: int = TIMEOUT_SECONDS) -> Json:
     return {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
-
-
-def nested_context(text: str) -> Json:
-    return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
-
-
-def block_decision(reason: str) -> Json:
-    return {"decision": "block", "reason": reason}
 
 
 def stdio_server(command: list[str]) -> Json:

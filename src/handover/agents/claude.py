@@ -25,11 +25,8 @@ def _sent(payload: Payload) -> bool:
 
 DIALECT: Dialect | None = Dialect(
     file=".claude/settings.json",
-    events={"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"},
     handler=base.nested_handler,
     sent=_sent,
-    context=base.nested_context,
-    block=base.block_decision,
     home_variable="CLAUDE_PROJECT_DIR",
 )
 

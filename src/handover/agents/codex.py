@@ -27,11 +27,8 @@ def _sent(payload: Payload) -> bool:
 # users' hooks off until they trust them again. It discards a reply that has a key it does not know.
 DIALECT: Dialect | None = Dialect(
     file=".codex/hooks.json",
-    events={"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"},
     handler=base.nested_handler,
     sent=_sent,
-    context=base.nested_context,
-    block=base.block_decision,
 )
 
 

@@ -36,11 +36,8 @@ def _sent(payload: Payload) -> bool:
 DIALECT: Dialect | None = Dialect(
     file=".github/hooks/handover.json",
     header={"version": 1},
-    events={"start": "sessionStart", "prompt": "userPromptSubmitted", "stop": "agentStop"},
     handler=_handler,
     sent=_sent,
-    context=lambda text: {"additionalContext": text},
-    block=base.block_decision,
 )
 
 

@@ -22,12 +22,8 @@ MCP = McpConfig(".cursor/mcp.json", "mcpServers", _server)
 DIALECT: Dialect | None = Dialect(
     file=".cursor/hooks.json",
     header={"version": 1},
-    events={"start": "sessionStart", "prompt": "beforeSubmitPrompt", "stop": "stop"},
     handler=lambda command: {"command": command, "timeout": base.TIMEOUT_SECONDS},
     sent=lambda payload: "cursor_version" in payload or "conversation_id" in payload,
-    context=lambda text: {"additional_context": text},
-    block=lambda reason: {"followup_message": reason},
-    go_on={"continue": True},
 )
 
 

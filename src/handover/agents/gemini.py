@@ -33,11 +33,8 @@ def _sent(payload: Payload) -> bool:
 
 DIALECT: Dialect | None = Dialect(
     file=".gemini/settings.json",
-    events={"start": "SessionStart", "prompt": "BeforeAgent", "stop": "AfterAgent"},
     handler=_handler,
     sent=_sent,
-    context=base.nested_context,
-    block=base.block_decision,
 )
 
 

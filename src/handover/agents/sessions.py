@@ -1,10 +1,6 @@
-"""What the hooks remember of each session, in a folder of its own under `.handover/local/`.
+"""What the hooks remember of each session, and which session is running a command.
 
-Which agent, and which of its sessions, runs this command.
-
-Follows a session from hook to hook, to know which changes are its own.
-
-When each agent's own hooks last fired, and with what outcome.
+Each session has a folder under `.handover/local/sessions/`, with its marker in it.
 """
 
 import json
@@ -18,10 +14,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
-from handover.agents.table import AGENTS, Call
-from handover.errors import HandoverError
-from handover.files import decode
-from handover.gate.baseline import Baseline, changed_since, take_baseline
+from handover.agents.table import AGENTS
+from handover.gate.baseline import Baseline, WorkingTree
 from handover.model import Caller
 from handover.project import LOCAL_FOLDER, Project
 
@@ -29,13 +23,13 @@ SESSIONS = f"{LOCAL_FOLDER}/sessions"
 _FILE = "marker.json"
 _VERSION = 1
 _KEPT = 100
+_OPEN_AT_ONCE = 8
 
 
 class Marker(NamedTuple):
     agent: str
     session: str
-    baseline: Any
-    """The gate's record of the working tree when the session began."""
+    baseline: Baseline
     seen: float
     """When a hook last fired, in seconds since the epoch."""
     transcript: str = ""
@@ -56,6 +50,26 @@ class Marker(NamedTuple):
     def caller(self) -> Caller:
         return Caller(self.agent, self.session)
 
+    @classmethod
+    def begin(cls, tree: WorkingTree, caller: Caller, transcript: str) -> "Marker":
+        """Return the marker of a session that has changed nothing yet."""
+        return cls(caller.agent, caller.session, tree.baseline(), time.time(), transcript)
+
+    def caught_up(self, tree: WorkingTree, *, own: bool) -> "Marker":
+        """Return the marker as of now. `own` says if the session made the changes since `seen`."""
+        changes = tree.work_since(self.baseline)
+        fresh = self.differing(changes) if own else set()
+        return self._replace(
+            seen=time.time(),
+            changes=changes,
+            unrecorded=sorted(changes.keys() & {*self.unrecorded, *fresh}),
+            worked=self.seen if fresh else self.worked,
+        )
+
+    def differing(self, changes: Mapping[str, str]) -> set[str]:
+        """Return the paths whose fingerprints are not those that the last hook saw."""
+        return {path for path in changes if self.changes.get(path) != changes[path]}
+
 
 def folder_of(caller: Caller) -> str:
     return f"{SESSIONS}/{caller.agent}-{re.sub(r'[^A-Za-z0-9_-]', '_', caller.session)[:100]}"
@@ -68,6 +82,12 @@ def save(project: Project, marker: Marker) -> None:
 
 def load(project: Project, caller: Caller) -> Marker | None:
     return _read(project.root / folder_of(caller) / _FILE)
+
+
+def current_baseline(project: Project, caller: Caller) -> Baseline | None:
+    """Return the working tree as it was when the caller's session began, if a hook saw that."""
+    marker = load(project, caller)
+    return marker.baseline if marker else None
 
 
 def newest_first(project: Project, agent: str = "") -> Iterator[Marker]:
@@ -97,11 +117,9 @@ def _read(file: Path) -> Marker | None:
     with suppress(OSError, ValueError, TypeError, KeyError):
         stored = json.loads(file.read_bytes())
         if stored["version"] == _VERSION:
-            return Marker(**stored["marker"])
+            marker = Marker(**stored["marker"])
+            return marker._replace(baseline=Baseline(*marker.baseline))
     return None
-
-
-_OPEN_AT_ONCE = 8
 
 
 def detect_caller(project: Project) -> Caller:
@@ -135,74 +153,11 @@ def _with_session(project: Project, caller: Caller) -> Caller:
         return caller
     recent = list(islice(newest_first(project, caller.agent), _OPEN_AT_ONCE))
     in_a_turn = [marker for marker in recent if marker.phase != "waiting"]
-    return (in_a_turn or recent)[0].caller if recent else caller
+    if in_a_turn:
+        return in_a_turn[0].caller
+    return recent[0].caller if recent else caller
 
 
 def _last_seen(project: Project, caller: Caller) -> float:
     marker = load(project, caller)
     return marker.seen if marker else 0
-
-
-def current_baseline(project: Project, caller: Caller) -> Baseline | None:
-    """The working tree as it was when the caller's session began, if a hook saw that."""
-    marker = load(project, caller)
-    return baseline_of(marker) if marker else None
-
-
-def baseline_of(marker: Marker) -> Baseline:
-    return Baseline(*marker.baseline)
-
-
-def new_marker(project: Project, call: Call) -> Marker:
-    return Marker(*call.caller, take_baseline(project), time.time(), call.transcript)
-
-
-def caught_up(project: Project, marker: Marker, *, own: bool) -> Marker:
-    """The marker as of now. `own` says whether what changed since the last hook is its work."""
-    changes = changed_since(project, baseline_of(marker))
-    fresh = differing(marker.changes, changes) if own else set()
-    return marker._replace(
-        seen=time.time(),
-        changes=changes,
-        unrecorded=sorted(changes.keys() & {*marker.unrecorded, *fresh}),
-        worked=marker.seen if fresh else marker.worked,
-    )
-
-
-def differing(before: Mapping[str, str], after: Mapping[str, str]) -> set[str]:
-    return {path for path, fingerprint in after.items() if before.get(path) != fingerprint}
-
-
-def begin_turn(project: Project, call: Call) -> None:
-    """Note how things stand, so that what people edited between turns is not held against it."""
-    if marker := load(project, call.caller):
-        # A turn that the user interrupts ends without a stop hook.
-        marker = caught_up(project, marker, own=marker.phase == "working")
-    else:
-        marker = new_marker(project, call)
-    transcript = call.transcript or marker.transcript
-    save(project, marker._replace(phase="working", transcript=transcript))
-
-
-_FOLDER = "fired"
-
-
-class Firing(NamedTuple):
-    time: float
-    error: str
-    """What went wrong in any of the hooks when it last ran."""
-
-
-def note_firing(project: Project, agent: str, event: str, error: str) -> None:
-    with suppress(OSError, HandoverError):
-        project.local(_FOLDER)
-        file = project.inside(f"{LOCAL_FOLDER}/{_FOLDER}/{agent}.{event}")
-        file.write_bytes((error and f"the {event} hook failed: {error}").encode(errors="replace"))
-
-
-def last_firing(root: Path, agent: str) -> Firing | None:
-    files = sorted((root / LOCAL_FOLDER / _FOLDER).glob(f"{agent}.*"))
-    if not files:
-        return None
-    errors = (decode(file.read_bytes()) for file in files)
-    return Firing(max(file.stat().st_mtime for file in files), next(filter(None, errors), ""))

@@ -6,8 +6,11 @@ from typing import Annotated
 import typer
 
 from handover.cli.options import Format, Json
+from handover.config.settings import CONFIG_PATH
 from handover.errors import HandoverError
 from handover.files import decode
+from handover.git.repo import Repo
+from handover.hooks.dispatch import run_hook, usage
 from handover.output import show_findings
 from handover.project import Project
 
@@ -23,9 +26,14 @@ def validate(
     as_json: Json = False,
 ) -> None:
     """Check that the config and every entry are well formed."""
+    from handover.config.schema import check_config
+    from handover.gate.rules import LEVELS
     from handover.ledger.validate import validate
 
-    findings = validate(Project.open(), files or ())
+    repo = Repo()
+    if (config := repo.root / CONFIG_PATH).is_file():
+        check_config(config.read_bytes(), LEVELS)
+    findings = validate(Project(repo), files or ())
     raise typer.Exit(show_findings(findings, "json" if as_json else style, clean="All valid."))
 
 
@@ -69,21 +77,10 @@ def check(
         caller = detect_caller(project)
         findings = check_session(project, caller, current_baseline(project, caller))
     raise typer.Exit(
-        show_findings(findings, "json" if as_json else style, clean="Nothing is owed.")
+        show_findings(findings, "json" if as_json else style, clean="The check passed.")
     )
 
 
-@app.command()
+@app.command(help=f"Run a hook. Git and the agents call this.\n\n\b\n{usage()}")
 def hook(arguments: Annotated[list[str], typer.Argument(metavar="EVENT [ARGUMENT]...")]) -> None:
-    """Run a hook. Git and the agents call this.
-
-    \b
-    commit-msg FILE                 the commit rule
-    pre-push REMOTE URL             the push rule, for the refs on stdin
-    merge BASE OURS THEIRS PATH     the merge driver for ledgers
-    start|prompt|stop --agent NAME  an agent's event, with its payload on stdin
-    ping                            prints "handover", for `doctor`
-    """
-    from handover.hooks.dispatch import run_hook
-
     raise typer.Exit(run_hook(arguments))

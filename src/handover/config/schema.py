@@ -1,15 +1,20 @@
-"""What the config file may say, and its defaults. Slow to import: hooks use a cached result."""
+"""What the config file may say, and its defaults. Slow to import: hooks use a cached result.
+
+Teammates upgrade at different times, so `parse_config` passes over the keys and rule ids that it
+does not know. `check_config`, which `validate` calls, refuses them.
+"""
 
 import re
+from collections.abc import Collection
 from difflib import get_close_matches
 from typing import Annotated, Literal
 
 from pathspec import GitIgnoreSpec
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
 from handover.config.settings import CONFIG_PATH, Config, Contract, Globs
 from handover.config.yaml import Listed, load_model
-from handover.findings import DEFAULT_LEVELS, Setting
+from handover.findings import Setting
 
 FORMAT_VERSION = 1
 DEFAULT_EXEMPT = [
@@ -62,9 +67,10 @@ def _module_glob(text: str) -> str:
     return _path(text).strip("/")
 
 
-def _rule(name: str) -> str:
-    if name not in DEFAULT_LEVELS:
-        close = get_close_matches(name, DEFAULT_LEVELS, 1) or DEFAULT_LEVELS
+def _rule(name: str, info: ValidationInfo) -> str:
+    known = (info.context or {}).get("rule_ids")
+    if known is not None and name not in known:
+        close = get_close_matches(name, known, 1) or known
         raise ValueError(f"No rule has this id. Use {', '.join(close)}")
     return name
 
@@ -80,6 +86,17 @@ Glob = Annotated[str, AfterValidator(_glob)]
 
 class _Section(BaseModel):
     model_config = ConfigDict(extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _set_aside_unknown_keys(cls, section: object, info: ValidationInfo) -> object:
+        """Move the unknown keys to the context's `unknown_keys`, if it has that list."""
+        unknown = (info.context or {}).get("unknown_keys")
+        if unknown is None or not isinstance(section, dict):
+            return section
+        prefix = f"{info.field_name}." if info.field_name else ""
+        unknown += [f"{prefix}{key}" for key in section if key not in cls.model_fields]
+        return {key: value for key, value in section.items() if key in cls.model_fields}
 
 
 class ContractSection(_Section):
@@ -108,7 +125,8 @@ class ConfigFile(_Section):
 
 def parse_config(data: bytes, source: str = CONFIG_PATH) -> Config:
     """Validate a config file's content. Empty content gives the defaults."""
-    file = load_model(ConfigFile, data, source)
+    unknown_keys: list[str] = []
+    file = load_model(ConfigFile, data, source, {"unknown_keys": unknown_keys})
     rules: dict[str, Setting] = {**file.rules}
     return Config(
         trunk=file.trunk.strip(),
@@ -122,4 +140,10 @@ def parse_config(data: bytes, source: str = CONFIG_PATH) -> Config:
         rules=rules,
         map_max_lines=file.maps.max_lines,
         map_max_tokens=file.maps.max_tokens,
+        unknown_keys=unknown_keys,
     )
+
+
+def check_config(data: bytes, rule_ids: Collection[str]) -> None:
+    """Raise an error for any fault in a config file's content, unknown keys and rules included."""
+    load_model(ConfigFile, data, CONFIG_PATH, {"rule_ids": rule_ids})

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from handover.findings import DEFAULT_LEVELS, Finding, Setting
@@ -44,19 +44,23 @@ class Config(NamedTuple):
     rules: dict[str, Setting]
     map_max_lines: int
     map_max_tokens: int
+    unknown_keys: list[str]
+    """Keys that were ignored. A later release may know them."""
 
-    def level(self, rule: str) -> Setting:
-        return self.rules.get(rule, DEFAULT_LEVELS[rule])
+    def level(self, rule: str, defaults: Mapping[str, Setting] = DEFAULT_LEVELS) -> Setting:
+        return self.rules.get(rule, defaults[rule])
 
     def enforces(self, rule: str) -> bool:
         return self.level(rule) == "error"
 
-    def graded(self, findings: Iterable[Finding]) -> list[Finding]:
+    def graded(
+        self, findings: Iterable[Finding], defaults: Mapping[str, Setting] = DEFAULT_LEVELS
+    ) -> list[Finding]:
         """The findings at the levels that are set for their rules, without those turned off."""
         return [
             finding._replace(level=level)
             for finding in findings
-            if (level := self.level(finding.rule)) != "off"
+            if (level := self.level(finding.rule, defaults)) != "off"
         ]
 
     def to_json(self) -> str:

@@ -13,6 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from handover.errors import HandoverError
 
 MAX_BYTES = 1_000_000
+_MOST_UNKNOWN_KEYS = 10
 
 Model = TypeVar("Model", bound=BaseModel)
 Element = TypeVar("Element")
@@ -36,9 +37,9 @@ for _tag in ("int", "float", "bool", "timestamp"):
     _TextConstructor.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
-def load_model(model: type[Model], data: bytes, source: str) -> Model:
+def load_model(model: type[Model], data: bytes, source: str, context: object = None) -> Model:
     """Parse YAML (or JSON) and validate it. `source` names the file in errors."""
-    return validate_model(model, parse_yaml(data, source), source)
+    return validate_model(model, parse_yaml(data, source), source, context)
 
 
 def parse_yaml(data: bytes, source: str) -> object:
@@ -61,8 +62,13 @@ def parse_yaml(data: bytes, source: str) -> object:
         raise HandoverError(f"{source}: nested too deeply", hint="Is it the right file?") from error
 
 
-def validate_model(model: type[Model], document: object, source: str) -> Model:
-    """Validate a parsed document. A key with no value counts as absent."""
+def validate_model(
+    model: type[Model], document: object, source: str, context: object = None
+) -> Model:
+    """Validate a parsed document. A key with no value counts as absent.
+
+    The model's validators are given the `context`.
+    """
     document = {} if document is None else document
     if not isinstance(document, dict):
         raise HandoverError(
@@ -75,15 +81,26 @@ def validate_model(model: type[Model], document: object, source: str) -> Model:
         if value is not None or key not in model.model_fields
     }
     try:
-        return model.model_validate(given)
+        return model.model_validate(given, context=context)
     except ValidationError as error:
         # A misspelt key also makes the right one missing; the misspelling is the cause.
-        problem = min(error.errors(), key=lambda found: found["type"] != "extra_forbidden")
-        line = _line_of(document, problem["loc"])
-        message, hint = _explain(problem, list(model.model_fields))
-        raise HandoverError(
-            f"{source}{f':{line}' if line else ''}: {message}", hint=hint
-        ) from error
+        unknown = [problem for problem in error.errors() if _is_unknown_key(problem)]
+        first, *others = (
+            _as_error(problem, model, document, source) for problem in unknown or error.errors()[:1]
+        )
+        first.hint += "".join(f"\n{other}" for other in others[:_MOST_UNKNOWN_KEYS])
+        raise first from error
+
+
+def _is_unknown_key(problem: ErrorDetails) -> bool:
+    return problem["type"] == "extra_forbidden" or problem["loc"][-1:] == ("[key]",)
+
+
+def _as_error(
+    problem: ErrorDetails, model: type[BaseModel], document: object, source: str
+) -> HandoverError:
+    message, hint = _explain(problem, list(model.model_fields))
+    return HandoverError(message, hint=hint, path=source, line=_line_of(document, problem["loc"]))
 
 
 def _syntax_hint(data: bytes, problem: str) -> str:
@@ -117,8 +134,8 @@ def _explain(problem: ErrorDetails, keys: list[str]) -> tuple[str, str]:
     return f"{name}: cannot use {shown}", f"{remedy}."
 
 
-def _line_of(node: Any, location: Sequence[int | str]) -> int | None:
-    line = None
+def _line_of(node: Any, location: Sequence[int | str]) -> int:
+    line = 0
     for step in location:
         positions = getattr(getattr(node, "lc", None), "data", None) or {}
         if step in positions:

@@ -1,12 +1,17 @@
-"""What a session changed: the working tree now, against how it stood at the start."""
+"""What a session changed: the working tree now, against how it stood at the start.
+
+The prompt hook needs only this of the gate, so it imports none of the rules.
+"""
 
 import stat
 import time
+from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from handover.gate.rules import answerable
 from handover.git import changes, history
+from handover.git.history import Commit
 from handover.ledger import layout
 from handover.project import Project
 
@@ -24,32 +29,58 @@ class Baseline(NamedTuple):
     """Fingerprints of the files that were already uncommitted."""
 
 
-def take_baseline(project: Project) -> Baseline:
-    dirty = {path: _fingerprint(project, path) for path in changes.uncommitted(project.repo)}
-    return Baseline(project.repo.head, history.reflog_length(project.repo), time.time(), dirty)
+class WorkingTree:
+    """The working tree as it is now. It asks git and reads each file once, so pass it on."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._fingerprints: dict[str, str] = {}
+        self._committed: dict[tuple[str | None, int], tuple[list[Commit], set[str]]] = {}
+
+    @cached_property
+    def uncommitted(self) -> list[str]:
+        return changes.uncommitted(self.project.repo)
+
+    def baseline(self) -> Baseline:
+        dirty = {path: self._fingerprint(path) for path in self.uncommitted}
+        repo = self.project.repo
+        return Baseline(repo.head, history.reflog_length(repo), time.time(), dirty)
+
+    def changed_since(self, baseline: Baseline) -> list[str]:
+        """Return the paths that a session changed, whether it has committed them or not."""
+        _, committed = self._committed_since(baseline)
+        paths = sorted({*self.uncommitted, *committed})
+        return [path for path in paths if baseline.dirty.get(path) != self._fingerprint(path)]
+
+    def work_since(self, baseline: Baseline) -> dict[str, str]:
+        """Return the work among those paths, with fingerprints that committing does not alter."""
+        work = layout.work_in(self.project, self.changed_since(baseline))
+        return {path: self._fingerprint(path) for path in work}
+
+    def _committed_since(self, baseline: Baseline) -> tuple[list[Commit], set[str]]:
+        """Return the session's unexcused commits, and those of their paths that still differ."""
+        repo = self.project.repo
+        if not repo.head or repo.head == baseline.head:
+            return [], set()
+        key = baseline.head, baseline.reflog_length
+        if key not in self._committed:
+            from handover.gate.excuses import unexcused_commits
+
+            made = history.made_since(repo, baseline.reflog_length)
+            commits = unexcused_commits(self.project, made)
+            touched = {file.path for commit in commits for file in commit.changes}
+            start = baseline.head and repo.find_commit(baseline.head)
+            differing = {file.path for file in changes.between(repo, start, repo.head)}
+            self._committed[key] = commits, touched & differing
+        return self._committed[key]
+
+    def _fingerprint(self, path: str) -> str:
+        if path not in self._fingerprints:
+            self._fingerprints[path] = _fingerprint(self.project.root / path)
+        return self._fingerprints[path]
 
 
-def changed_since(project: Project, baseline: Baseline) -> dict[str, str]:
-    """The session's work, committed or not, with fingerprints that committing does not alter."""
-    changed = all_changes(project, baseline)
-    return {path: changed[path] for path in layout.work_in(project, changed)}
-
-
-def all_changes(project: Project, baseline: Baseline) -> dict[str, str]:
-    """As `changed_since`, with the files that are no work."""
-    repo = project.repo
-    paths = set(changes.uncommitted(repo))
-    if repo.head and repo.head != baseline.head:
-        commits = answerable(project, history.made_since(repo, baseline.reflog_length))
-        touched = {change.path for commit in commits for change in commit.changes}
-        start = baseline.head and repo.find_commit(baseline.head)
-        paths |= touched & {change.path for change in changes.between(repo, start, repo.head)}
-    now = {path: _fingerprint(project, path) for path in sorted(paths)}
-    return {path: now[path] for path in now if baseline.dirty.get(path) != now[path]}
-
-
-def _fingerprint(project: Project, path: str) -> str:
-    file = project.root / path
+def _fingerprint(file: Path) -> str:
     try:
         status = file.lstat()
         if stat.S_ISREG(status.st_mode) and status.st_size <= _LARGEST_FILE_READ:

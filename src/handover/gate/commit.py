@@ -1,22 +1,24 @@
-"""Finding the entry that stands for a session's work, for the commit and session checks.
+"""The checks of work in this clone: the next commit, and all that a session has changed.
 
-The commit rule: staged work needs an entry that is staged, or that this session committed.
-
-The session rule: the commit rule over all that changed since a session began.
+Both need an entry that is being written now, or that the same session has committed.
 """
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
+from handover.config.settings import CONFIG_PATH
 from handover.findings import Finding
-from handover.gate import delta, rules
-from handover.gate.baseline import Baseline, all_changes
-from handover.gate.delta import Delta
-from handover.gate.rules import answerable, is_excused
+from handover.gate import rules
+from handover.gate.baseline import Baseline, WorkingTree
+from handover.gate.delta import Delta, check_arrivals, check_frozen
+from handover.gate.rules import INDEX, ChangeSet, judge
 from handover.git import changes, history
+from handover.git.history import Commit
+from handover.git.repo import literal
 from handover.ledger import layout
+from handover.ledger.heading import latest_instant
 from handover.ledger.session import Session
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.validate import about, is_placeholder
@@ -24,204 +26,271 @@ from handover.model import Caller
 from handover.project import Project
 from handover.render import listing
 
-
-class Cover:
-    """The entries of the index, or for some paths of the disk, against HEAD and the trunk."""
-
-    def __init__(self, project: Project, caller: Caller, from_disk: Iterable[str] = ()) -> None:
-        self.project, self.caller = project, caller
-        self._index = Snapshot.of_index(project)
-        self.now = self._index.with_disk(from_disk)
-        self.staged = changes.staged(project.repo, project.repo.head)
-        self._commits = {project.repo.head: self._index.before(self.staged)}
-        if rewritten := [change for change in self.staged if layout.holds_entries(change.path)]:
-            # Judging a new entry takes every ledger, and one run of git can bring them all.
-            old = (change.old for change in rewritten)
-            project.repo.blobs(filter(None, [*self._index.files.values(), *old]))
-        self.delta = Delta(self._commits[project.repo.head], self.now)
-
-    @cached_property
-    def session(self) -> Session:
-        return Session.current(self.project, self.caller)
-
-    @property
-    def base(self) -> str | None:
-        """The commit after which work has not landed yet, if any has."""
-        return self.project.trunk.remote if self.project.on_trunk else self.project.fork_point
-
-    def entries(self, work: list[str]) -> tuple[list[Record], list[Finding]]:
-        """The entries that let this work through, and a warning if they barely do."""
-        if fresh := list(filter(self.delta.is_sound, self._unlanded(self.delta.written))):
-            return _newest_first(fresh), []
-        # The session's entry is nearly always beside its work, so the other ledgers can wait.
-        modules = {"", *map(self.project.module_of, work)}
-        beside = {*map(layout.ledger_of, modules), *filter(layout.is_pending, self.now.files)}
-        if own := self._own_in(self.now.only(beside)) or self._own_in(self.now):
-            return own, []
-        if self.project.on_trunk or self.caller.agent or not self.base:
-            return [], []
-        older = [r for r in self.branch_entries() if self.session.same_author(r.entry)]
-        message = "this entry is from an earlier session"
-        hint = 'Bring it up to date: handover amend {} --completed "…"'
-        return older, [about(r, "entry-stale", message, hint.format(r.entry.id)) for r in older[:1]]
-
-    def branch_entries(self) -> list[Record]:
-        """The sound entries that have not landed, whoever wrote them and whenever."""
-        records = self._unlanded(self.now.not_in(self._at(self.base)).records)
-        return _newest_first(filter(self.delta.is_sound, records))
-
-    def entry_findings(self, message: str = "") -> list[Finding]:
-        """What is wrong with the uncommitted changes to entries."""
-        findings = self.delta.findings()
-        touched = self.delta.lost + self.delta.written
-        if touched and (tips := self.project.trunk.tips):
-            tip = self._at(tips[0])
-            landed = tip.copies_of(record.entry for record in touched)
-            lost = [record for record in self.delta.lost if record.entry.id in landed]
-            findings += delta.check_frozen(self.delta, lost, tip, [message])
-            findings += delta.check_arrivals(self.delta, landed)
-        return findings
-
-    def refusal(self, work: list[str]) -> Finding:
-        lack = "this session has no entry"
-        if not self.project.on_trunk:
-            lack += " on this branch"
-        return rules.entry_required(work, lack, f"Run: {rules.ADD_COMMAND}\n{rules.SKIP_ADVICE}")
-
-    def earlier_paths(self) -> list[str]:
-        """What the branch's commits touched; on the trunk, the unpushed and this session's."""
-        repo = self.project.repo
-        commits = history.commits(repo, f"{self.base}..HEAD") if self.base else []
-        if repo.head and (self.project.on_trunk or not self.base):
-            commits += session_commits(self.project, self.session, "HEAD")
-        return [change.path for commit in commits for change in commit.changes]
-
-    def _own_in(self, snapshot: Snapshot) -> list[Record]:
-        own = [r for r in snapshot.mentioning(*self.session.dates()) if self.session.owns(r.entry)]
-        return self._standing(own if self.project.on_trunk else self._unlanded(own))
-
-    def _standing(self, records: list[Record]) -> list[Record]:
-        """An entry that is already committed was compared with the others then."""
-        lenient = not self.project.config.enforces("entry-substance")
-        return _newest_first(r for r in records if lenient or not is_placeholder(r.entry.completed))
-
-    def _unlanded(self, records: list[Record]) -> list[Record]:
-        if not records:
-            return []
-        trunk = self.project.trunk
-        commits = [self.base] if self.project.on_trunk else [*trunk.tips, self.base]
-        for commit in dict.fromkeys(filter(None, commits)):
-            landed = self._at(commit).copies_of(record.entry for record in records)
-            records = [record for record in records if record.entry.id not in landed]
-        return records
-
-    def _at(self, commit: str | None) -> Snapshot:
-        if commit not in self._commits:
-            made = changes.staged(self.project.repo, commit, layout.PATHSPECS)
-            self._commits[commit] = self._index.before(made)
-        return self._commits[commit]
-
-
-def _newest_first(records: Iterable[Record]) -> list[Record]:
-    return sorted(records, key=lambda record: record.entry.written, reverse=True)
-
-
-def session_commits(project: Project, session: Session, tip: str) -> list[history.Commit]:
-    """The author's commits up to `tip` that fall within the session."""
-    since = f"--max-age={int((session.moment - session.length).timestamp())}"
-    recent = history.commits(project.repo, since, tip)
-    return [c for c in recent if c.author == session.author and session.covers(c.time)]
+_SECONDS_TO_SAVE = 5
 
 
 def check_staged(project: Project, caller: Caller, message: str = "") -> list[Finding]:
     """Check what is about to be committed with this message."""
     if history.operation_in_progress(project.repo):
         return []
-    # `commit --verbose` puts the diff below this line, and git drops it afterwards.
-    message = re.split(r"(?m)^\S -{24} >8 -{24}", message)[0]
-    cover = Cover(project, caller)
-    findings = cover.entry_findings(message)
-    paths = [change.path for change in cover.staged]
-    owed = _check_work(cover, layout.work_in(project, paths))
-    owed += rules.check_contracts(project, paths, cover.earlier_paths)
-    if owed and not is_excused(project, message, project.repo.author, project.repo.author_email):
-        findings += owed
-    if not any(finding.rule == "entry-required" for finding in findings):
-        findings += _check_withdrawal(cover, message)
-    findings += rules.check_required_files(project, "")
-    findings += rules.check_maps(project, cover.staged, "")
-    return project.config.graded(findings)
+    return judge(NextCommit(project, caller, _without_diff(message)))
 
 
-def _check_work(cover: Cover, work: list[str]) -> list[Finding]:
-    if not work:
-        return []
-    entries, warnings = cover.entries(work)
-    if not entries:
-        return [_refusal(cover, work)]
-    return [*warnings, *rules.check_scope(cover.project, work, entries)]
+def check_session(
+    project: Project, caller: Caller, baseline: Baseline | None, tree: WorkingTree | None = None
+) -> list[Finding]:
+    """Check what changed since the baseline, or without one all that is uncommitted.
 
-
-def _refusal(cover: Cover, work: list[str]) -> Finding:
-    """`commit PATH` and `commit -a` can leave out an entry that has been written."""
-    on_disk = Delta(cover.now, Snapshot.of_worktree(cover.project))
-    if left_out := next(filter(on_disk.is_sound, on_disk.written), None):
-        hint = f"Run `git add {left_out.path}`, and name it too if you commit by path."
-        return rules.entry_required(work, "its entry is not part of this commit", hint)
-    return cover.refusal(work)
-
-
-def _check_withdrawal(cover: Cover, message: str) -> list[Finding]:
-    """Removing the entry that earlier commits leant on leaves their work without one."""
-    project = cover.project
-    if all(record.entry.id in cover.delta.new for record in cover.delta.lost):
-        return []
-    if not (base := cover.base) or history.reverted_commits(message) or cover.branch_entries():
-        return []
-    commits = answerable(project, history.commits(project.repo, f"{base}..HEAD"))
-    touched = {change.path for commit in commits for change in commit.changes}
-    net = (change.path for change in changes.staged(project.repo, base))
-    work = layout.work_in(project, (path for path in net if path in touched))
-    lack = "this commit removes the only entry for it"
-    return [rules.entry_required(work, lack, f"Run: {rules.ADD_COMMAND}")] if work else []
-
-
-_SECONDS_TO_SAVE = 5
-
-
-def check_session(project: Project, caller: Caller, baseline: Baseline | None) -> list[Finding]:
-    """Check what changed since the baseline, or without one all that is uncommitted."""
+    A caller that has looked at the working `tree` already passes it on.
+    """
     if history.operation_in_progress(project.repo):
         return []
-    uncommitted = changes.uncommitted(project.repo)
-    changed = list(all_changes(project, baseline)) if baseline else uncommitted
-    cover = Cover(project, caller, from_disk=uncommitted)
-    findings = cover.entry_findings()
-    if work := layout.work_in(project, changed):
-        findings += _check_session_work(cover, work, baseline)
-    findings += rules.check_contracts(project, changed, cover.earlier_paths)
-    findings += rules.check_required_files(project, None)
-    findings += rules.check_maps(project, cover.staged, "")
-    return project.config.graded(findings)
+    return judge(SessionChanges(tree or WorkingTree(project), caller, baseline))
 
 
-def _check_session_work(cover: Cover, work: list[str], baseline: Baseline | None) -> list[Finding]:
-    entries, warnings = cover.entries(work)
-    if baseline:
-        # An entry from before the session speaks for it only if it bears the session's id.
-        signed = [r for r in entries if r.entry.session and cover.session.owns(r.entry)]
-        entries = [r for r in entries if r in signed or _written(r) >= baseline.time]
-    if not entries:
-        return [cover.refusal(work)]
-    findings = [*warnings, *rules.check_scope(cover.project, work, entries)]
-    record, written = entries[0], _written(entries[0])
-    predates = baseline is not None and written < baseline.time
-    later = [path for path in work if predates or _modified(cover.project, path) > written]
-    if later and not warnings:
-        message = f"{listing(later)} changed after entry {record.entry.id} was last written"
-        hint = 'Run: handover amend --completed "<what is true now that was not before>"'
-        findings.append(Finding("entry-required", message, "error", record.path, record.line, hint))
-    return findings
+def predates_handover(project: Project, commit: str | None) -> bool:
+    """Whether a commit has no ledger. Hooks belong to the clone, so they run on old branches."""
+    ours = (CONFIG_PATH, layout.GLOBAL_LEDGER)
+    if any((project.root / path).exists() for path in ours):
+        return False
+    return not commit or all(project.repo.file_at(commit, path) is None for path in ours)
+
+
+def session_commits(project: Project, session: Session, tip: str) -> list[Commit]:
+    """Return the author's commits up to `tip` that fall within the session."""
+    since = f"--max-age={int((session.moment - session.length).timestamp())}"
+    recent = history.commits(project.repo, since, tip)
+    return [c for c in recent if c.author == session.author and session.covers(c.time)]
+
+
+class LocalChange(ChangeSet):
+    """A change on top of HEAD. Entries are read from the index, or `from_disk` for those paths."""
+
+    message = ""
+
+    def __init__(
+        self,
+        project: Project,
+        caller: Caller,
+        paths: list[str] | None = None,
+        from_disk: Iterable[str] = (),
+    ) -> None:
+        """The `paths` are by default those that are staged."""
+        self.caller = caller
+        repo = project.repo
+        staged = changes.staged(repo, repo.head)
+        self._index = Snapshot.of_index(project)
+        self._snapshots = {repo.head: self._index.before(staged)}
+        if rewritten := [file.old for file in staged if layout.holds_entries(file.path)]:
+            # Judging a new entry takes every ledger, and one run of git can bring them all.
+            repo.blobs(filter(None, [*self._index.files.values(), *rewritten]))
+        delta = Delta(self._snapshots[repo.head], self._index.with_disk(from_disk))
+        if paths is None:
+            paths = [file.path for file in staged]
+        super().__init__(project, delta, staged, INDEX, paths)
+
+    def covering_entries(self) -> list[Record]:
+        return self._current_entries or self._older_entries
+
+    def earlier_paths(self) -> list[str]:
+        """Return what the branch touched; on the trunk, unpushed commits and this session's."""
+        repo = self.project.repo
+        commits = self._unlanded_commits()
+        if repo.head and (self.project.on_trunk or not self._base):
+            commits += session_commits(self.project, self._session, "HEAD")
+        return [file.path for commit in commits for file in commit.changes]
+
+    def landed_copies(self) -> dict[str, list[Record]]:
+        return self._landed
+
+    def check_entry_stale(self) -> Iterator[Finding]:
+        if self.work and not self._current_entries and (entries := self.covering_entries()):
+            message = "this entry is from an earlier session"
+            hint = f'Bring it up to date: handover amend {entries[0].entry.id} --completed "…"'
+            yield about(entries[0], "entry-stale", message, hint)
+
+    def check_entry_frozen(self) -> Iterator[Finding]:
+        if self._landed:
+            lost = [record for record in self.delta.lost if record.entry.id in self._landed]
+            tip = self._snapshot_at(self.project.trunk.tips[0])
+            yield from check_frozen(self.delta, lost, tip, [self.message])
+            yield from check_arrivals(self.delta, self._landed)
+
+    def _no_entry(self) -> Finding:
+        problem = "this session has no entry"
+        if not self.project.on_trunk:
+            problem += " on this branch"
+        return rules.missing_entry(self.work, problem, f"{rules.ADD_ADVICE}\n{rules.SKIP_ADVICE}")
+
+    @cached_property
+    def _session(self) -> Session:
+        return Session.current(self.project, self.caller)
+
+    @property
+    def _base(self) -> str | None:
+        """The last commit of this branch that has landed, if any has."""
+        return self.project.trunk.remote if self.project.on_trunk else self.project.fork_point
+
+    @cached_property
+    def _current_entries(self) -> list[Record]:
+        """The entries that this change writes, or else those that this session wrote before."""
+        if written := list(filter(self.delta.has_substance, self._unlanded(self.delta.written))):
+            return _newest_first(written)
+        # The session's entry is nearly always beside its work, so those files are read first.
+        now = self.delta.after
+        modules = {"", *map(self.project.module_of, self.work)}
+        beside = {*map(layout.ledger_of, modules), *filter(layout.is_pending, now.files)}
+        return self._own_entries(now.only(beside)) or self._own_entries(now)
+
+    @cached_property
+    def _older_entries(self) -> list[Record]:
+        """On a branch, a person's entries from earlier sessions. An agent cannot use these."""
+        if self.project.on_trunk or self.caller.agent or not self._base:
+            return []
+        return [r for r in self._branch_entries() if self._session.same_author(r.entry)]
+
+    def _own_entries(self, snapshot: Snapshot) -> list[Record]:
+        recent = snapshot.mentioning(*self._session.dates())
+        own = [record for record in recent if self._session.owns(record.entry)]
+        if not self.project.on_trunk:
+            own = self._unlanded(own)
+        # Whether one is a copy of another was checked when it was committed.
+        if self.project.config.enforces("entry-substance"):
+            own = [record for record in own if not is_placeholder(record.entry.completed)]
+        return _newest_first(own)
+
+    def _branch_entries(self) -> list[Record]:
+        """Return the entries that have not landed, whoever wrote them and whenever."""
+        new = self.delta.after.not_in(self._snapshot_at(self._base)).records
+        return _newest_first(filter(self.delta.has_substance, self._unlanded(new)))
+
+    @cached_property
+    def _landed(self) -> dict[str, list[Record]]:
+        touched = self.delta.lost + self.delta.written
+        if not touched or not (tips := self.project.trunk.tips):
+            return {}
+        return self._snapshot_at(tips[0]).copies_of(record.entry for record in touched)
+
+    def _unlanded(self, records: list[Record]) -> list[Record]:
+        if not records:
+            return []
+        commits = [self._base] if self.project.on_trunk else [*self.project.trunk.tips, self._base]
+        for commit in dict.fromkeys(filter(None, commits)):
+            landed = self._snapshot_at(commit).copies_of(record.entry for record in records)
+            records = [record for record in records if record.entry.id not in landed]
+        return records
+
+    def _unlanded_commits(self) -> list[Commit]:
+        return history.commits(self.project.repo, f"{self._base}..HEAD") if self._base else []
+
+    def _snapshot_at(self, commit: str | None) -> Snapshot:
+        if commit not in self._snapshots:
+            since = changes.staged(self.project.repo, commit, layout.PATHSPECS)
+            self._snapshots[commit] = self._index.before(since)
+        return self._snapshots[commit]
+
+
+class NextCommit(LocalChange):
+    """What is staged."""
+
+    def __init__(self, project: Project, caller: Caller, message: str) -> None:
+        super().__init__(project, caller)
+        self.message = message
+
+    def drop_excused(self) -> None:
+        from handover.gate.excuses import is_excused
+
+        repo = self.project.repo
+        if is_excused(self.project, self.message, repo.author, repo.author_email):
+            self.narrow_to([])
+
+    def files_within(self, paths: list[str]) -> list[str]:
+        return [file.path for file in changes.list_files(self.project.repo, literal(paths))]
+
+    def check_entry_required(self) -> Iterator[Finding]:
+        if self.work and not self.covering_entries():
+            yield self._entry_left_out() if self._unstaged_entries else self._no_entry()
+        elif work := self._work_losing_its_entry():
+            problem = "this commit removes the only entry for it"
+            yield rules.missing_entry(work, problem, rules.ADD_ADVICE)
+
+    @cached_property
+    def _unstaged_entries(self) -> list[Record]:
+        """`commit PATH` and `commit -a` can leave out an entry that has been written."""
+        on_disk = Delta(self.delta.after, Snapshot.of_worktree(self.project))
+        return list(filter(on_disk.has_substance, on_disk.written))
+
+    def _entry_left_out(self) -> Finding:
+        path = self._unstaged_entries[0].path
+        hint = f"Run `git add {path}`, and name it too if you commit by path."
+        return rules.missing_entry(self.work, "its entry is not part of this commit", hint)
+
+    def _work_losing_its_entry(self) -> list[str]:
+        """Return the work of the branch's earlier commits, if this one removes its last entry."""
+        if all(record.entry.id in self.delta.new for record in self.delta.lost):
+            return []
+        if not self._base or history.reverted_commits(self.message) or self._branch_entries():
+            return []
+        from handover.gate.excuses import unexcused_commits
+
+        commits = unexcused_commits(self.project, self._unlanded_commits())
+        touched = {file.path for commit in commits for file in commit.changes}
+        differing = (file.path for file in changes.staged(self.project.repo, self._base))
+        return layout.work_in(self.project, (path for path in differing if path in touched))
+
+
+class SessionChanges(LocalChange):
+    """All that differs from a session's baseline, committed or not."""
+
+    def __init__(self, tree: WorkingTree, caller: Caller, baseline: Baseline | None) -> None:
+        paths = tree.changed_since(baseline) if baseline else tree.uncommitted
+        super().__init__(tree.project, caller, paths, from_disk=tree.uncommitted)
+        self.tree, self.baseline = tree, baseline
+
+    def drop_excused(self) -> None:
+        """The baseline has left out the session's excused commits already."""
+
+    def covering_entries(self) -> list[Record]:
+        return [record for record in super().covering_entries() if self._is_of_session(record)]
+
+    def files_within(self, paths: list[str]) -> list[str]:
+        """Return what is on disk, and what a sparse checkout hides."""
+        present = [path for path in paths if os.path.exists(self.project.root / path)]
+        if len(present) < len(paths):
+            listed = changes.list_files(self.project.repo, literal(paths))
+            present += [file.path for file in listed if file.hidden]
+        return present
+
+    def check_entry_required(self) -> Iterator[Finding]:
+        if not self.work:
+            return
+        if not (entries := self.covering_entries()):
+            yield self._no_entry()
+        elif self._current_entries and (later := self._work_after(entries[0])):
+            message = f"{listing(later)} changed after entry {entries[0].entry.id} was last written"
+            hint = 'Run: handover amend --completed "<what is true now that was not before>"'
+            yield about(entries[0], "entry-required", message, hint)
+
+    def _is_of_session(self, record: Record) -> bool:
+        """An entry from before the baseline counts only if it bears the session's id."""
+        if self.baseline is None or latest_instant(record.entry.written) >= self.baseline.time:
+            return True
+        return bool(record.entry.session) and self._session.owns(record.entry)
+
+    def _work_after(self, record: Record) -> list[str]:
+        written = latest_instant(record.entry.written)
+        if self.baseline and written < self.baseline.time:
+            return self.work
+        return [path for path in self.work if _modified(self.project, path) > written]
+
+
+def _without_diff(message: str) -> str:
+    """`commit --verbose` puts the diff below a line of scissors, and git drops it afterwards."""
+    return re.split(r"(?m)^\S -{24} >8 -{24}", message)[0] if ">8" in message else message
+
+
+def _newest_first(records: Iterable[Record]) -> list[Record]:
+    return sorted(records, key=lambda record: record.entry.written, reverse=True)
 
 
 def _modified(project: Project, path: str) -> float:
@@ -231,9 +300,3 @@ def _modified(project: Project, path: str) -> float:
         return file.lstat().st_mtime
     folder = next(parent for parent in file.parents if parent.exists())
     return folder.stat().st_mtime - _SECONDS_TO_SAVE
-
-
-def _written(record: Record) -> float:
-    """The latest that the entry can have been written: a typed time stops at the minute."""
-    written = record.entry.written
-    return written.timestamp() + (0.001 if written.second or written.microsecond else 60)

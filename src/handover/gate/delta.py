@@ -1,6 +1,6 @@
-"""What a change did to the entries, and whether the entries that it brings are sound.
+"""What a change did to the entries, and whether it left alone those that are frozen.
 
-The rule that entries which have landed on the trunk stay as they are.
+An entry is frozen once it has landed, that is, once it is on the trunk.
 """
 
 from collections.abc import Iterable, Iterator
@@ -28,9 +28,9 @@ class Delta:
         arrived, self._unreadable = after.not_in(before)
         touched = [record.entry for record in (*arrived, *before.not_in(after).records)]
         self.old, _ = _best_copies(before.copies_of(touched))
-        """By id, the touched entries as they were."""
+        """The touched entries as they were, by id."""
         self.new, self._conflicts = _best_copies(after.copies_of(touched))
-        """By id, the touched entries as they are now."""
+        """The touched entries as they are now, by id."""
         self._copied: dict[str, list[Finding]] = {}
         self._follow_redactions()
 
@@ -45,7 +45,7 @@ class Delta:
 
     @cached_property
     def lost(self) -> list[Record]:
-        """As they were, the entries that are gone or say something else."""
+        """The old copies of the entries that are gone or say something else."""
         return [
             record
             for id, record in self.old.items()
@@ -61,8 +61,27 @@ class Delta:
             findings += [*self._check_originality(record), *self._check_links(record)]
         return findings
 
-    def is_sound(self, record: Record) -> bool:
-        """Whether an entry is good enough to stand for work."""
+    def conflicts_with(self, landed: dict[str, list[Record]]) -> list[Finding]:
+        """Find the new entries that differ from a landed copy with the same `rev`."""
+        return [
+            conflict(frozen, record)
+            for record, frozen in self.already_landed(landed)
+            if record.entry.rev == frozen.entry.rev
+            and not preserves(record.entry, frozen.entry)
+            and not preserves(frozen.entry, record.entry)
+        ]
+
+    def already_landed(self, landed: dict[str, list[Record]]) -> Iterator[tuple[Record, Record]]:
+        """Pair each entry that is new here, though it has landed, with its latest landed copy.
+
+        After a squash, a branch may hold an older copy, or one that it has amended since.
+        """
+        for record in self.written:
+            if record.entry.id in landed and record.entry.id not in self.old:
+                yield record, max(landed[record.entry.id], key=lambda copy: copy.entry.rev)
+
+    def has_substance(self, record: Record) -> bool:
+        """Whether an entry can cover work: it is neither a placeholder nor a copy of another."""
         if not self.project.config.enforces("entry-substance"):
             return True
         return not (
@@ -101,9 +120,9 @@ def _best_copies(copies: dict[str, list[Record]]) -> tuple[dict[str, Record], li
 def check_frozen(
     delta: Delta, lost: list[Record], tip: Snapshot, messages: Iterable[str]
 ) -> Iterator[Finding]:
-    """Findings for frozen entries that the change `lost`, unless it only undid a commit.
+    """Find the frozen entries among the `lost` ones.
 
-    An entry may also come to equal the copy at the trunk's `tip`.
+    An entry may go back to what it was before a reverted commit, or become the copy at `tip`.
     """
     if not lost:
         return
@@ -123,21 +142,10 @@ def check_frozen(
 
 
 def check_arrivals(delta: Delta, landed: dict[str, list[Record]]) -> Iterator[Finding]:
-    """Findings for entries that are new on a branch, though a squash has `landed` them already.
-
-    The branch may hold an older copy, or one amended before the squash was known.
-    """
-    for record in delta.written:
-        id, entry = record.entry.id, record.entry
-        if id in delta.old or id not in landed:
-            continue
-        frozen = max(landed[id], key=lambda copy: copy.entry.rev)
-        if entry.rev > frozen.entry.rev and not extends(entry, frozen.entry):
+    """Find the new entries that rewrite a landed copy, where an amendment could only add to it."""
+    for record, frozen in delta.already_landed(landed):
+        if record.entry.rev > frozen.entry.rev and not extends(record.entry, frozen.entry):
             yield _violation(record, "changed")
-        elif entry.rev == frozen.entry.rev and not (
-            preserves(entry, frozen.entry) or preserves(frozen.entry, entry)
-        ):
-            yield conflict(frozen, record)
 
 
 def _violation(record: Record, what: str) -> Finding:
@@ -152,7 +160,7 @@ def _violation(record: Record, what: str) -> Finding:
 
 
 def _before_reverted_commits(project: Project, messages: Iterable[str]) -> dict[str, Record | None]:
-    """By id, what the entries written by reverted commits were before; None for added ones."""
+    """Return, by id, what the entries were before the reverted commits. None if they added it."""
     earlier: dict[str, Record | None] = {}
     for name in (name for message in messages for name in history.reverted_commits(message)):
         if commit := project.repo.find_commit(name):

@@ -1,8 +1,7 @@
-"""The push rule: the work in a range of commits needs an entry that its base lacks.
+"""The check of a range of commits: in the pre-push hook, and in CI as `check --base`.
 
-Nothing here reads a clock, so a check gives the same answer whenever it is run.
-
-Choosing the range and the config for the push rule: in the pre-push hook, and in CI.
+The work in a range needs an entry that its base lacks. Nothing here reads a clock, so a check gives
+the same answer whenever it is run.
 """
 
 import json
@@ -10,6 +9,7 @@ import os
 from collections.abc import Iterator
 from datetime import timedelta
 from fnmatch import fnmatchcase
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,135 +17,142 @@ from handover.config.settings import CONFIG_PATH
 from handover.errors import CannotTellError, HandoverError
 from handover.findings import Finding
 from handover.gate import rules
-from handover.gate.commit import session_commits
+from handover.gate.commit import predates_handover, session_commits
 from handover.gate.delta import Delta, check_arrivals, check_frozen
-from handover.gate.rules import answerable, description_skips, predates_handover
+from handover.gate.excuses import description_skips, unexcused_commits
+from handover.gate.rules import ChangeSet, judge
 from handover.git import changes, history
 from handover.git.history import Commit
-from handover.ledger import layout, validate
-from handover.ledger.format import format_entry
+from handover.git.repo import literal
+from handover.ledger import layout
 from handover.ledger.layout import GLOBAL_LEDGER
 from handover.ledger.session import Session
 from handover.ledger.snapshot import Record, Snapshot
-from handover.ledger.store import pending_path
-from handover.ledger.write import PERSON
+from handover.ledger.validate import about
 from handover.model import Entry
 from handover.project import Project, parse_config
 
+_BRANCHES = "refs/heads/"
 
-class Range:
+
+class Range(ChangeSet):
     """The commits that `head` has and `base` lacks. No base means all of history.
 
-    A `direct` range goes straight onto the trunk, replacing `base` as its tip.
+    A `direct` range goes straight onto the trunk, replacing `base` as its tip. A `skipped` one
+    needs no entry. Given a `task`, a refusal offers an entry to paste.
     """
 
-    def __init__(self, project: Project, base: str | None, head: str, *, direct: bool) -> None:
+    def __init__(
+        self,
+        project: Project,
+        base: str | None,
+        head: str,
+        *,
+        direct: bool,
+        skipped: bool = False,
+        task: str = "",
+    ) -> None:
         repo = project.repo
-        self.project, self.base, self.head, self.direct = project, base, head, direct
+        self.base, self.direct, self.skipped, self.task = base, direct, skipped, task
         self.fork = repo.merge_base(base, head) if base else None
         if base and not self.fork:
             raise _no_merge_base(project)
         self.commits = history.commits(repo, head, *([f"^{base}"] if base else []))
-        self.net = changes.between(repo, self.fork, head)
+        self._unexcused = self.commits
+        diff = changes.between(repo, self.fork, head)
         after = Snapshot.of_commit(project, head)
-        self.delta = Delta(after.before(self.net), after)
-        self.tip = self.delta.before if base == self.fork else Snapshot.of_commit(project, base)
+        delta = Delta(after.before(diff), after)
+        self._at_base = delta.before if base == self.fork else Snapshot.of_commit(project, base)
+        super().__init__(project, delta, diff, head, [file.path for file in diff])
 
-    def check(self, *, skipped: bool = False, task: str = "") -> list[Finding]:
-        """With `skipped`, no entry is needed. Given a `task`, a refusal offers one to paste."""
-        project = self.project
-        landed = self.tip.copies_of(record.entry for record in self.delta.written)
-        findings = [*self.delta.findings(), *self._check_frozen(landed)]
-        if not skipped:
-            commits = answerable(project, self.commits)
-            touched = {change.path for commit in commits for change in commit.changes}
-            paths = [change.path for change in self.net if change.path in touched]
-            findings += self._check_work(layout.work_in(project, paths), commits, landed, task)
-            findings += rules.check_contracts(project, paths, lambda: self._related_paths(commits))
-        findings += rules.check_required_files(project, self.head)
-        findings += rules.check_maps(project, self.net, self.head)
-        return project.config.graded(findings)
+    def drop_excused(self) -> None:
+        self._unexcused = [] if self.skipped else unexcused_commits(self.project, self.commits)
+        touched = {file.path for commit in self._unexcused for file in commit.changes}
+        self.narrow_to([path for path in self.paths if path in touched])
 
-    def _check_frozen(self, landed: dict[str, list[Record]]) -> Iterator[Finding]:
-        # A forced push to the trunk would also take away what only the old tip has.
-        rewrites = self.direct and self.base != self.fork
-        delta = Delta(self.tip, self.delta.after) if rewrites else self.delta
-        messages = [commit.message for commit in self.commits]
-        yield from check_frozen(delta, delta.lost, self.tip, messages)
-        yield from check_arrivals(delta, landed)
-
-    def _check_work(
-        self, work: list[str], commits: list[Commit], landed: dict[str, list[Record]], task: str
-    ) -> list[Finding]:
-        paths = set(work)
-        commits = [c for c in commits if any(change.path in paths for change in c.changes)]
-        if not commits:
-            return []
-        known = {*landed, *self.delta.old}
+    def covering_entries(self) -> list[Record]:
+        known = {*self._landed, *self.delta.old}
         new = (record for record in self.delta.written if record.entry.id not in known)
-        if entries := list(filter(self.delta.is_sound, new)):
-            return [
-                *self._check_age(entries, commits),
-                *rules.check_scope(self.project, work, entries),
-            ]
-        if self.direct and all(map(self._leans_on_an_entry, commits)):
-            return []
-        hint = f"Run: {rules.ADD_COMMAND}\nThen commit the entry. {rules.SKIP_ADVICE}"
-        if task:
-            hint += self._entry_to_paste(work, commits, task)
-        return [rules.entry_required(work, "there is no new entry for it", hint)]
+        return list(filter(self.delta.has_substance, new))
 
-    def _check_age(self, entries: list[Record], commits: list[Commit]) -> Iterator[Finding]:
+    def earlier_paths(self) -> list[str]:
+        """Return all that the range touched, and on the trunk what its sessions pushed before."""
+        related = list(self.commits)
+        if self.direct and self.fork:
+            for first in {commit.author: commit for commit in self.commits}.values():
+                related += session_commits(self.project, self._session_of(first), self.fork)
+        return [file.path for commit in related for file in commit.changes]
+
+    def files_within(self, paths: list[str]) -> list[str]:
+        found = changes.between(self.project.repo, None, self.revision, literal(paths))
+        return [file.path for file in found]
+
+    def landed_copies(self) -> dict[str, list[Record]]:
+        return self._landed
+
+    def check_entry_required(self) -> Iterator[Finding]:
+        if not self.work or self.covering_entries():
+            return
+        commits = self._commits_with_work()
+        if self.direct and all(map(self._session_has_an_entry, commits)):
+            return
+        hint = f"{rules.ADD_ADVICE}\nThen commit the entry. {rules.SKIP_ADVICE}"
+        if self.task and commits:
+            hint += self._entry_to_paste(commits)
+        yield rules.missing_entry(self.work, "there is no new entry for it", hint)
+
+    def check_entry_stale(self) -> Iterator[Finding]:
+        commits = self._commits_with_work()
+        if not commits or not (entries := self.covering_entries()):
+            return
         newest = max(entries, key=lambda record: record.entry.written)
         last = max(commits, key=lambda commit: commit.time)
         if last.time - newest.entry.written > self._session_of(last).length:
             message = f"work went on long after this entry was written, up to {last.id[:7]}"
             hint = f'Bring it up to date: handover amend {newest.entry.id} --completed "…"'
-            yield validate.about(newest, "entry-stale", message, hint)
+            yield about(newest, "entry-stale", message, hint)
 
-    def _leans_on_an_entry(self, commit: Commit) -> bool:
-        session = self._session_of(commit)
-        nearby = self.delta.after.mentioning(*session.dates())
-        return any(session.owns(r.entry) and self.delta.is_sound(r) for r in nearby)
+    def check_entry_frozen(self) -> Iterator[Finding]:
+        # A forced push to the trunk would also take away what only the old tip has.
+        is_forced = self.direct and self.base != self.fork
+        delta = Delta(self._at_base, self.delta.after) if is_forced else self.delta
+        messages = [commit.message for commit in self.commits]
+        yield from check_frozen(delta, delta.lost, self._at_base, messages)
+        yield from check_arrivals(delta, self._landed)
 
-    def _related_paths(self, commits: list[Commit]) -> list[str]:
-        """All that the range touched, and on the trunk what the same sessions pushed before."""
-        related = list(self.commits)
-        if self.direct and self.fork:
-            for first in {commit.author: commit for commit in commits}.values():
-                related += session_commits(self.project, self._session_of(first), self.fork)
-        return [change.path for commit in related for change in commit.changes]
+    @cached_property
+    def _landed(self) -> dict[str, list[Record]]:
+        return self._at_base.copies_of(record.entry for record in self.delta.written)
+
+    def _commits_with_work(self) -> list[Commit]:
+        work = set(self.work)
+        return [c for c in self._unexcused if any(file.path in work for file in c.changes)]
 
     def _session_of(self, commit: Commit) -> Session:
         length = timedelta(hours=self.project.config.session_hours)
         return Session(commit.author, "", commit.time, length)
 
-    def _entry_to_paste(self, work: list[str], commits: list[Commit], task: str) -> str:
+    def _session_has_an_entry(self, commit: Commit) -> bool:
+        session = self._session_of(commit)
+        nearby = self.delta.after.mentioning(*session.dates())
+        return any(session.owns(r.entry) and self.delta.has_substance(r) for r in nearby)
+
+    def _entry_to_paste(self, commits: list[Commit]) -> str:
+        # The hook offers none, and so need not load the code that writes entries.
+        from handover.ledger.format import format_entry
+        from handover.ledger.store import pending_path
+        from handover.ledger.write import PERSON
+
         subjects = dict.fromkeys(commit.subject for commit in reversed(commits[:10]))
         entry = Entry(
             completed="; ".join(subjects),
-            task=task,
+            task=self.task,
             agent=PERSON,
             time=max(commit.time for commit in commits),
-            scope=layout.summarise(self.project, work),
+            scope=layout.summarise(self.project, self.work),
         )
         path = pending_path(entry)
         return f"\nWithout the tool, save this as {path} and say why:\n\n{format_entry(entry)}"
-
-
-def _no_merge_base(project: Project) -> CannotTellError:
-    if project.repo.is_shallow:
-        return CannotTellError(
-            "cannot tell what changed: this shallow clone has no merge base",
-            hint="Run `git fetch --unshallow`. On GitHub Actions, check out with `fetch-depth: 0`.",
-        )
-    return CannotTellError(
-        "cannot tell what changed: the histories are unrelated and have no merge base",
-        hint="Give a base that this branch started from.",
-    )
-
-
-_BRANCHES = "refs/heads/"
 
 
 class Update(NamedTuple):
@@ -157,7 +164,7 @@ class Update(NamedTuple):
 
 
 def pushed_refs(stdin: str) -> list[Update]:
-    """From git's input to the hook. The pre-commit framework keeps that, and sets variables."""
+    """Read git's input to the hook. The pre-commit framework withholds it, and sets variables."""
     rows = (line.rsplit(" ", 3) for line in stdin.splitlines())
     updates = [Update(*row[1:]) for row in rows if len(row) == 4]
     if updates or not (ref := os.environ.get("PRE_COMMIT_REMOTE_BRANCH")):
@@ -185,13 +192,12 @@ def check_base(project: Project, ref: str, description: str | None = None) -> li
     skipped = description_skips(_pull_request_text() if description is None else description)
     # A hosted service gives zeros as the base of a branch's first push.
     if len(ref) >= 40 and not ref.strip("0"):
-        first = _since_adoption(project, head)
-        return first.check(skipped=skipped, task=project.trunk.name) if first else []
+        return _check_since_init(project, head, skipped=skipped, task=project.trunk.name)
     base = _resolve_base(project, ref)
     project = _configured_by(project, base, default=True)
     direct = project.on_trunk and repo.merge_base(base, head) == base
     task = os.environ.get("GITHUB_HEAD_REF") or repo.branch or head[:7]
-    return Range(project, base, head, direct=direct).check(skipped=skipped, task=task)
+    return judge(Range(project, base, head, direct=direct, skipped=skipped, task=task))
 
 
 def _check_update(project: Project, update: Update, branch: str) -> list[Finding]:
@@ -208,18 +214,19 @@ def _check_update(project: Project, update: Update, branch: str) -> list[Finding
         project = _configured_by(project, base, default=False) if base else project
     # An orphan branch, such as a site's pages, has nothing to do with the trunk.
     if base and (repo.merge_base(base, head) or repo.is_shallow):
-        return Range(project, base, head, direct=direct).check()
-    first = _since_adoption(project, head)
-    return first.check() if first else []
+        return judge(Range(project, base, head, direct=direct))
+    return _check_since_init(project, head)
 
 
-def _since_adoption(project: Project, head: str) -> Range | None:
+def _check_since_init(
+    project: Project, head: str, *, skipped: bool = False, task: str = ""
+) -> list[Finding]:
     """With no base, what was committed before the project used handover needs no entry."""
     selection = ["--diff-filter=A", head, "--", CONFIG_PATH, GLOBAL_LEDGER]
     if not (adding := history.commits(project.repo, *selection)):
-        return None
+        return []
     base = project.repo.find_commit(f"{adding[-1].id}^")
-    return Range(project, base, head, direct=True)
+    return judge(Range(project, base, head, direct=True, skipped=skipped, task=task))
 
 
 def _resolve_base(project: Project, ref: str) -> str:
@@ -234,8 +241,20 @@ def _resolve_base(project: Project, ref: str) -> str:
         ) from error
 
 
+def _no_merge_base(project: Project) -> CannotTellError:
+    if project.repo.is_shallow:
+        return CannotTellError(
+            "cannot tell what changed: this shallow clone has no merge base",
+            hint="Run `git fetch --unshallow`. On GitHub Actions, check out with `fetch-depth: 0`.",
+        )
+    return CannotTellError(
+        "cannot tell what changed: the histories are unrelated and have no merge base",
+        hint="Give a base that this branch started from.",
+    )
+
+
 def _configured_by(project: Project, base: str, *, default: bool) -> Project:
-    """The project under the base's config; without one, under the `default` config or its own."""
+    """Return the project under the base's config, else under the `default` config or its own."""
     data = project.repo.file_at(base, CONFIG_PATH)
     own = project.root / CONFIG_PATH
     if not default and (data is None or (own.is_file() and own.read_bytes() == data)):

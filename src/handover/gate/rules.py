@@ -1,134 +1,187 @@
-"""The rules about files that the commit, push and session checks share.
+"""The gate's rules, and the record of a change that they judge.
 
-The recorded ways out of needing an entry.
+The commit, push and session checks each describe their change as a `ChangeSet`, and pass it to
+`judge`. So a row of `RULES` applies in all three.
 """
 
-import os
-import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from handover.config.settings import CONFIG_PATH
-from handover.findings import Finding
-from handover.git import changes, history
+from handover.findings import DEFAULT_LEVELS, Finding, Setting
+from handover.gate.delta import Delta
 from handover.git.changes import Change
-from handover.git.history import Commit
-from handover.git.repo import literal
 from handover.ledger import layout
-from handover.ledger.layout import GLOBAL_LEDGER
 from handover.ledger.snapshot import Record
+from handover.paths import covers, is_within, overlaps
 from handover.project import Project
 from handover.render import listing
 
-ADD_COMMAND = 'handover add --completed "<what is true now that was not before>"'
+INDEX = ""
+"""The revision that stands for what is staged."""
+ADD_ADVICE = 'Run: handover add --completed "<what is true now that was not before>"'
 SKIP_ADVICE = "If there is nothing to hand over, say why in a `Handover-Skip: reason` trailer."
-_NAMES_TARGETS = (
-    "package.json",
-    "makefile",
-    "gnumakefile",
-    "justfile",
-    ".justfile",
-    ".mk",
-    ".just",
-)
+
+# How the names of files end that define targets, such as `make test`, which a map may mention.
+_TARGET_FILES = ("package.json", "makefile", "justfile", ".mk", ".just")
 
 
-def entry_required(work: Sequence[str], lack: str, hint: str) -> Finding:
-    return Finding("entry-required", f"{listing(list(work))} changed, and {lack}", hint=hint)
+class ChangeSet(ABC):
+    """What is being checked: the next commit, a range of commits, or a session's changes."""
+
+    def __init__(
+        self, project: Project, delta: Delta, diff: list[Change], revision: str, paths: list[str]
+    ) -> None:
+        self.project = project
+        self.delta = delta
+        """What the change did to the entries."""
+        self.diff = diff
+        """The files that git holds differently in `revision` than before the change."""
+        self.revision = revision
+        """Where to read files as the change leaves them: a commit, or `INDEX`."""
+        self.narrow_to(paths)
+
+    def narrow_to(self, paths: list[str]) -> None:
+        """Set the changed paths that the rules ask about, and find the `work` among them."""
+        self.paths = paths
+        self.work = layout.work_in(self.project, paths)
+
+    @abstractmethod
+    def drop_excused(self) -> None:
+        """Narrow the change to the paths for which none of the gate's ways out applies."""
+
+    @abstractmethod
+    def covering_entries(self) -> list[Record]:
+        """Return the entries that record the work."""
+
+    @abstractmethod
+    def earlier_paths(self) -> Iterable[str]:
+        """Return what else the same branch or session has changed."""
+
+    @abstractmethod
+    def files_within(self, paths: list[str]) -> list[str]:
+        """Return those of these paths, or of the files in them, that exist after the change."""
+
+    @abstractmethod
+    def landed_copies(self) -> dict[str, list[Record]]:
+        """Return, by id, the trunk's copies of the entries that the change touches."""
+
+    # Three rules differ by what is being checked, so each kind of change has its own form.
+
+    @abstractmethod
+    def check_entry_required(self) -> Iterable[Finding]:
+        """Find work that no entry records."""
+
+    @abstractmethod
+    def check_entry_stale(self) -> Iterable[Finding]:
+        """Find an entry that is much older than the work which it covers."""
+
+    @abstractmethod
+    def check_entry_frozen(self) -> Iterable[Finding]:
+        """Find entries that are on the trunk, and were changed or removed."""
 
 
-def check_scope(project: Project, work: Iterable[str], entries: list[Record]) -> Iterator[Finding]:
-    """Each changed module should be in the scope of one of the entries that stand for it."""
-    held = [path for record in entries for path in record.entry.scope]
-    modules = {project.module_of(path) for path in work if not layout.covers(held, path)} - {""}
-    for module in sorted(modules) if entries else ():
-        if not any(layout.overlaps(module, path) for path in held):
-            record = entries[0]
-            hint = f"Run: handover amend {record.entry.id} --scope {module}"
+def missing_entry(work: Sequence[str], problem: str, hint: str) -> Finding:
+    return Finding("entry-required", f"{listing(list(work))} changed, and {problem}", hint=hint)
+
+
+def check_scope(change: ChangeSet) -> Iterator[Finding]:
+    """Each changed module should be in the scope of an entry that covers the work."""
+    if not change.work or not (entries := change.covering_entries()):
+        return
+    scope = [path for record in entries for path in record.entry.scope]
+    modules = {change.project.module_of(path) for path in change.work if not covers(scope, path)}
+    record = entries[0]
+    for module in sorted(modules):
+        if module and not any(overlaps(module, path) for path in scope):
             message = f"{module} changed, and is outside the entry's scope"
-            yield Finding("scope", message, "error", record.path, record.line, hint)
+            hint = f"Run: handover amend {record.entry.id} --scope {module}"
+            yield Finding("scope", message, path=record.path, line=record.line, hint=hint)
 
 
-def check_contracts(
-    project: Project, changed: Sequence[str], earlier: Callable[[], Iterable[str]]
-) -> Iterator[Finding]:
-    """`earlier` gives the other paths of the session or branch; it is called only if needed."""
-    for contract in project.config.contracts:
-        triggers = [p for p in changed if contract.when.match(p) and not layout.is_managed(p)]
-        if not triggers or any(map(contract.update.match, changed)):
+def check_contracts(change: ChangeSet) -> Iterator[Finding]:
+    """A change to a contract needs a change to the files that describe it."""
+    for contract in change.project.config.contracts:
+        triggers = [p for p in change.paths if contract.when.match(p) and not layout.is_managed(p)]
+        if not triggers or any(map(contract.update.match, change.paths)):
             continue
-        if not any(map(contract.update.match, earlier())):
+        if not any(map(contract.update.match, change.earlier_paths())):
             wanted = " or ".join(contract.update.patterns)
             message = f"{listing(triggers)} changed, and nothing in {wanted} did"
             hint = f"Describe the change to the contract in {wanted}."
             yield Finding("contracts", message, path=triggers[0], hint=hint)
 
 
-def check_required_files(project: Project, revision: str | None) -> Iterator[Finding]:
-    """In a commit; for "" in the index; for None on disk, or hidden by a sparse checkout."""
-    required = project.config.required_files
-    if revision is None:
-        required = [path for path in required if not os.path.exists(project.root / path)]
-    if not required:
-        return
-    if revision:
-        present = [c.path for c in changes.between(project.repo, None, revision, literal(required))]
-    else:
-        listed = changes.list_files(project.repo, literal(required))
-        present = [file.path for file in listed if file.hidden or revision is not None]
+def check_required_files(change: ChangeSet) -> Iterator[Finding]:
+    required = change.project.config.required_files
+    present = change.files_within(required) if required else []
     for path in required:
-        if not any(layout.covers([path], file) for file in present):
+        if not any(is_within(file, path) for file in present):
             hint = f"Restore it and run `git add {path}`, or take it out of `required_files`."
             yield Finding("required-files", "a required file is missing", path=path, hint=hint)
 
 
-def check_maps(project: Project, made: list[Change], revision: str) -> list[Finding]:
-    """The references in maps that the change broke. Only a removal or a lost target can."""
-    may_break = (
-        change.new is None or (change.old and change.path.lower().endswith(_NAMES_TARGETS))
-        for change in made
-        if not layout.is_pending(change.path)
-    )
-    if project.config.level("map-reference") == "off" or not any(may_break):
+def check_maps(change: ChangeSet) -> list[Finding]:
+    """Find the references in maps that the change broke."""
+    if not any(map(_may_break_a_reference, change.diff)):
         return []
     from handover.maps.broken import references_broken_by
 
-    return references_broken_by(project, made, revision)
+    return references_broken_by(change.project, change.diff, change.revision)
 
 
-def is_excused(project: Project, message: str, author: str, email: str = "") -> bool:
-    """Whether a commit is a skip, a revert or a listed bot's."""
-    if history.skip_reason(message):
-        return True
-    unquoted = "\n".join(line for line in message.split("\n") if not line.startswith("    "))
-    if any(map(project.repo.find_commit, history.reverted_commits(unquoted))):
-        return True
-    names = {_bot_name(author), email.lower()} - {""}
-    return any(_bot_name(bot) in names for bot in project.config.bots)
-
-
-def answerable(project: Project, commits: Iterable[Commit]) -> list[Commit]:
-    """The commits that need an entry if they hold work."""
-    return [
-        commit
-        for commit in commits
-        if len(commit.parents) < 2
-        and not is_excused(project, commit.message, commit.author, commit.email)
-    ]
-
-
-def predates_handover(project: Project, commit: str | None) -> bool:
-    """Hooks belong to the clone, so they also run on old branches that have no ledger."""
-    ours = (CONFIG_PATH, GLOBAL_LEDGER)
-    if any((project.root / path).exists() for path in ours):
+def _may_break_a_reference(file: Change) -> bool:
+    """Only a removed file or a removed target can."""
+    if layout.is_pending(file.path):
         return False
-    return not commit or all(project.repo.file_at(commit, path) is None for path in ours)
+    return file.new is None or (file.old is not None and file.path.lower().endswith(_TARGET_FILES))
 
 
-def description_skips(description: str) -> bool:
-    """Whether a pull request's description gives a skip, outside its template's comments."""
-    return bool(history.skip_reason(re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", description)))
+def check_config(change: ChangeSet) -> Iterator[Finding]:
+    """Name the settings that are ignored. They are a later release's, or misspelt."""
+    config = change.project.config
+    unknown_rules = [f"rules.{rule}" for rule in config.rules if rule not in LEVELS]
+    if unknown := [*config.unknown_keys, *unknown_rules]:
+        message = f"ignoring {listing(unknown)}, which this handover does not know"
+        hint = "Upgrade handover. If it is a typo, `handover validate` gives the line."
+        yield Finding("config-unknown", message, path=CONFIG_PATH, hint=hint)
 
 
-def _bot_name(name: str) -> str:
-    """`renovate`, for `renovate[bot]` as for `Renovate Bot`."""
-    return name.lower().removesuffix("[bot]").removesuffix(" bot").removesuffix("-bot")
+class Rule(NamedTuple):
+    id: str
+    level: Setting
+    """The default, which the config's `rules` key overrides."""
+    check: Callable[[ChangeSet], Iterable[Finding]]
+    excusable: bool = False
+    """Whether the ways out apply, such as a skip. Such a rule looks at `paths` or `work`."""
+
+
+RULES = [
+    Rule("entry-frozen", "error", lambda change: change.check_entry_frozen()),
+    Rule("entry-required", "error", lambda change: change.check_entry_required(), excusable=True),
+    Rule("entry-stale", "warning", lambda change: change.check_entry_stale(), excusable=True),
+    Rule("scope", "warning", check_scope, excusable=True),
+    Rule("contracts", "error", check_contracts, excusable=True),
+    Rule("required-files", "error", check_required_files),
+    Rule("map-reference", DEFAULT_LEVELS["map-reference"], check_maps),
+    Rule("config-unknown", "warning", check_config),
+]
+
+LEVELS = DEFAULT_LEVELS | {rule.id: rule.level for rule in RULES}
+"""The default level of every rule: the ledger's, the maps' and the gate's."""
+
+
+def judge(change: ChangeSet) -> list[Finding]:
+    """Validate the entries that a change touches, and apply every rule that is not turned off."""
+    config = change.project.config
+    rules = [rule for rule in RULES if config.level(rule.id, LEVELS) != "off"]
+    found = {rule.id: list(rule.check(change)) for rule in rules}
+    # Looking for excuses takes several runs of git, and most changes need none.
+    if objecting := [rule for rule in rules if rule.excusable and found[rule.id]]:
+        change.drop_excused()
+        found |= {rule.id: list(rule.check(change)) for rule in objecting}
+    findings = change.delta.findings() + change.delta.conflicts_with(change.landed_copies())
+    for rule in rules:
+        findings += found[rule.id]
+    return config.graded(findings, LEVELS)

@@ -1,61 +1,71 @@
 """The stop hook: sends an agent back, once, when its turn leaves work without an entry.
 
-Tells whether an agent ended its turn by asking the user something.
-
-Pieces of what the hooks tell an agent.
+A turn that ends in a question to the user is let through, as the work is not finished.
 """
 
 import json
 import re
-import shlex
-import sys
-from collections.abc import Sequence
 from pathlib import Path
 from zlib import crc32
 
 from handover.agents import sessions
 from handover.agents.base import SKILL
 from handover.agents.sessions import Marker
-from handover.agents.table import Call
 from handover.errors import HandoverError
 from handover.findings import Finding
+from handover.gate.baseline import WorkingTree
+from handover.hooks.call import Answer, Call
+from handover.hooks.messages import if_not_on_path
 from handover.project import Project
-from handover.render import listing, one_line, printable
 
 # The agents' own caps cannot be relied on: Codex has none, and Gemini CLI forgets that it blocked.
 MOST_IGNORED = 3
 _MOST_FINDINGS = 5
 
+# These are compiled on first use, which most turns never reach.
+_QUESTION_MARK = r"[?\uff1f\u061f]"
+_QUESTION_END = rf"{_QUESTION_MARK}[^\w`]{{0,8}}\Z"
+_SENTENCE_BREAK = r"(?<=[.!?])[*_\"')]{0,3} +(?=[A-Z(*])"
+_OPTION = r"[ \t]{2}|\W{0,4}(?:[-*•]|\d{1,2}[.)]|[A-Za-z][.)]|Option \w+\b:?)\W{0,2} "
+_REQUEST_TO_ANSWER = (
+    r"(?i)\W{0,4}(?:\(|(?:please|just|let me know|tell me|reply|say|otherwise|once you"
+    r"|if (?:so|not|yes|you))\b)"
+)
+_TO_THE_USER = r"(?i)\b(?:your?|(?:should|shall|may) (?:I|we)|want me)\b"
+_LAST_CHARACTERS = 4000
 
-def stop(project: Project, call: Call) -> str:
-    """The reason to block the stop, or "" to let it through."""
+
+def handle(root: Path, call: Call) -> Answer:
+    """Check the session's work, and block the stop if that finds an error."""
+    project = Project.open(root)
+    tree = WorkingTree(project)
     before = sessions.load(project, call.caller)
     if before is None:
         # Nothing tells this session's changes from older ones, until its next turn.
-        sessions.save(project, sessions.new_marker(project, call))
-        return ""
-    marker = sessions.caught_up(project, before, own=True)._replace(
+        sessions.save(project, Marker.begin(tree, call.caller, call.transcript))
+        return Answer()
+    marker = before.caught_up(tree, own=True)._replace(
         transcript=call.transcript or before.transcript,
         phase="unknown" if before.phase == "unknown" else "waiting",
     )
-    errors = _errors(project, marker) if marker.unrecorded else []
+    errors = _errors(tree, marker) if marker.unrecorded else []
     sessions.save(project, marker if errors else marker._replace(unrecorded=()))
-    reminders = project.root / sessions.folder_of(call.caller)
+    reminders = root / sessions.folder_of(call.caller)
     if not errors:
         _forget_reminders(reminders)
-        return ""
-    if not call.may_block or not sessions.differing(before.changes, marker.changes):
-        return ""
+        return Answer()
+    if not call.may_block or not before.differing(marker.changes):
+        return Answer()
     if ends_in_question(call.last_words or _last_words(marker.transcript)):
-        return ""
-    return _reason(errors) if _claim_reminder(reminders, marker) else ""
+        return Answer()
+    return Answer(block=_reason(errors)) if _claim_reminder(reminders, marker) else Answer()
 
 
-def _errors(project: Project, marker: Marker) -> list[Finding]:
+def _errors(tree: WorkingTree, marker: Marker) -> list[Finding]:
     # Most turns change nothing, and need not load the rules.
     from handover.gate.commit import check_session
 
-    findings = check_session(project, marker.caller, sessions.baseline_of(marker))
+    findings = check_session(tree.project, marker.caller, marker.baseline, tree)
     return [finding for finding in findings if finding.level == "error"]
 
 
@@ -93,7 +103,8 @@ def _last_words(transcript: str) -> str:
 def _reason(errors: list[Finding]) -> str:
     lines = ["handover: this session's work is not handed over yet."]
     for error in errors[:_MOST_FINDINGS]:
-        lines += ["", f"{error.place}: {error.message}".removeprefix(": "), error.hint]
+        place = f"{error.place}: " if error.place else ""
+        lines += ["", f"{place}{error.message}", error.hint]
     lines += [
         "",
         f"After a longer task, follow the {SKILL} skill instead. "
@@ -103,46 +114,20 @@ def _reason(errors: list[Finding]) -> str:
     return "\n".join(lines)
 
 
-_QUESTION_END = re.compile(r"[?\uff1f\u061f][^\w`]{0,8}\Z")
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])[*_\"')]{0,3} +(?=[A-Z(*])")
-_OPTION = re.compile(r"[ \t]{2}|\W{0,4}(?:[-*•]|\d{1,2}[.)]|[A-Za-z][.)]|Option \w+\b:?)\W{0,2} ")
-_PLEA = re.compile(
-    r"(?i)\W{0,4}(?:\(|(?:please|just|let me know|tell me|reply|say|otherwise|once you"
-    r"|if (?:so|not|yes|you))\b)"
-)
-_TO_THE_USER = re.compile(r"(?i)\b(?:your?|(?:should|shall|may) (?:I|we)|want me)\b")
-_LAST_CHARACTERS = 4000
-
-
 def ends_in_question(text: str) -> bool:
-    """True also if only options, a plea to answer, or the rest of its line follow the question."""
-    lines = [line for line in text[-_LAST_CHARACTERS:].splitlines() if line.strip()]
+    """Whether a turn's last words are a question, or options and a request to answer after one."""
+    ending = text[-_LAST_CHARACTERS:]
+    if not re.search(_QUESTION_MARK, ending):
+        return False
+    lines = [line for line in ending.splitlines() if line.strip()]
     for line in reversed(lines):
-        sentences = _SENTENCE_BREAK.split(line.strip())
-        if any(_QUESTION_END.search(s) and _TO_THE_USER.search(s) for s in sentences[:-1]):
+        sentences = re.split(_SENTENCE_BREAK, line.strip())
+        if any(re.search(_QUESTION_END, s) and re.search(_TO_THE_USER, s) for s in sentences[:-1]):
             return True
         for sentence in reversed(sentences):
-            if _QUESTION_END.search(sentence):
+            if re.search(_QUESTION_END, sentence):
                 # A heading such as "What changed?" is answered by the list under it.
                 return line is lines[-1] or not line.startswith("#")
-            if not _PLEA.match(sentence) and not _OPTION.match(line):
+            if not re.match(_REQUEST_TO_ANSWER, sentence) and not re.match(_OPTION, line):
                 return False
     return False
-
-
-_LONGEST_PATH = 160
-
-
-def code(text: str) -> str:
-    """Text as one Markdown code span, which a file's name cannot break out of."""
-    return f"`{printable(one_line(text)).replace('`', chr(39))}`"
-
-
-def some_paths(paths: Sequence[str]) -> str:
-    return listing([code(path[-_LONGEST_PATH:]) for path in paths], most=5)
-
-
-def if_not_on_path() -> str:
-    """Codex runs commands in a login shell, which can lose the PATH that its hooks have."""
-    command = shlex.join([sys.executable, "-P", "-m", "handover"])
-    return f"Where `handover` is not on PATH, {code(command)} is the same command."

@@ -12,13 +12,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from handover.agents.base import EVENTS, SKILL, Agent, Dialect, McpConfig, Payload
-from handover.agents.sessions import last_firing
+from handover.agents.base import SKILL, Agent, Dialect, McpConfig, Payload
 from handover.agents.table import AGENTS, agent_named, agents_in
 from handover.errors import HandoverError
 from handover.files import decode
 from handover.git import history
 from handover.git.repo import literal
+from handover.hooks.events import EVENTS, triggers_of
+from handover.hooks.firing import last_firing
 from handover.install import config_text
 from handover.install.commands import hook_command, server_command
 from handover.install.config_text import Place
@@ -204,10 +205,11 @@ def _with_hooks(agent: str, dialect: Dialect, text: str | None) -> str:
     for key, value in dialect.header.items():
         text = _with_default(text, [], key, value)
     text = _with_default(text, [], "hooks", {})
-    for event, name in dialect.events.items():
+    for event, trigger in triggers_of(agent):
+        name = trigger.name
         text = _with_default(text, ["hooks"], name, [])
         if not any(_our_handlers(config_text.value_at(text, ["hooks", name]), ["hooks", name])):
-            handler = dialect.handler(hook_command(agent, event))
+            handler = dialect.entry(hook_command(agent, event), trigger.matcher)
             text = config_text.append(text, ["hooks", name], handler)
     return text
 

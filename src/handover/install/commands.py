@@ -10,7 +10,6 @@ import sys
 from enum import Enum, auto
 from pathlib import Path
 
-from handover.agents.base import Event
 from handover.files import shipped
 
 PYTHON_KEY = "handover.python"
@@ -81,7 +80,7 @@ def manager_command(arguments: str) -> str:
     )
 
 
-def hook_command(agent: str, event: Event) -> str:
+def hook_command(agent: str, event: str) -> str:
     """Return the line with which an agent runs a hook.
 
     Never change it: Codex turns off a hook whose entry has changed. It uses no shell variable,

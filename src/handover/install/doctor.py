@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from handover.agents.base import Agent
-from handover.agents.sessions import last_firing
 from handover.agents.table import AGENTS
 from handover.config.settings import CONFIG_PATH
 from handover.errors import HandoverError
 from handover.git import settings
 from handover.git.repo import Repo
-from handover.hooks.dispatch import SWITCH, switched_off
+from handover.hooks.events import SWITCH, switched_off
+from handover.hooks.firing import last_firing
 from handover.install.agents import INSTALL_MCP, NAMES, Part, detected, is_set_up, parts_of
 from handover.install.commands import DRIVER, DRIVER_COMMAND, DRIVER_KEY, PROBE, PYTHON_KEY
 from handover.install.git_hooks import Hooks, find_hooks

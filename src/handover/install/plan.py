@@ -17,7 +17,6 @@ from handover.files import (
     remove_empty_folders,
     unified_diff,
 )
-from handover.files import apply_all as apply_all
 from handover.git.repo import Repo
 from handover.git.settings import set_local_value
 

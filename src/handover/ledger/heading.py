@@ -125,3 +125,13 @@ def _quote(value: str) -> str:
         return value
     quoted = json.dumps(value, ensure_ascii=not value.isprintable())
     return quoted.replace(">", "\\u003e").replace("<", "\\u003c")
+
+
+def has_seconds(time: datetime) -> bool:
+    """Whether a time is exact. One that a person typed stops at the minute."""
+    return bool(time.second or time.microsecond)
+
+
+def latest_instant(time: datetime) -> float:
+    """Return the latest moment that an entry's time can stand for, in seconds since the epoch."""
+    return time.timestamp() + (0.001 if has_seconds(time) else 60)

@@ -16,6 +16,7 @@ from handover.git import walk
 from handover.git.repo import GitError
 from handover.git.walk import Step
 from handover.ledger import layout
+from handover.ledger.heading import has_seconds, latest_instant
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState
 from handover.project import Project
@@ -184,8 +185,8 @@ class LaterWork:
                 return [id for id in ids if id != own], True
             return ids[: ids.index(own)], True
         # A typed time has no seconds, so a commit of the same minute may well be the earlier.
-        if not exact and not _has_seconds(record):
-            next_minute = record.entry.time.timestamp() + 60
+        if not exact and not has_seconds(record.entry.time):
+            next_minute = latest_instant(record.entry.time)
             ids = [id for id in ids if self.steps[id].time >= next_minute]
         return ids, False
 
@@ -339,14 +340,9 @@ def _work_within(project: Project, files: Iterable[str], scope: list[str]) -> li
 
 def _identifying_text(record: Record) -> str:
     """Text that an entry had from its first commit. A typed entry gets its id only later."""
-    if _has_seconds(record) and f"id={record.entry.id}" in record.block.text:
+    if has_seconds(record.entry.time) and f"id={record.entry.id}" in record.block.text:
         return f"id={record.entry.id}"
     return heading_of(record.block)
-
-
-def _has_seconds(record: Record) -> bool:
-    """False for an entry that was typed by hand, whose time stops at the minute."""
-    return bool(record.entry.time.second or record.entry.time.microsecond)
 
 
 def _is_validation(item: ItemState) -> bool:

@@ -1,0 +1,158 @@
+"""The events that agents send: `handover hook EVENT --agent NAME`, with a payload on stdin.
+
+`init`, `uninstall`, `doctor` and the help all read `EVENTS`. A hook runs on every turn, so its
+handler is imported only when its event fires, and opens the project only if it needs to.
+"""
+
+import json
+import os
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
+
+from handover.agents.base import Json, Payload
+from handover.hooks.call import Answer, Call, read_call
+from handover.hooks.firing import note_firing
+
+SWITCH = "HANDOVER_HOOKS"
+
+Handler = Callable[[Path, Call], Answer]
+"""Answers a call in the working tree at this root."""
+Reply = Callable[[str, str], Json]
+"""Puts a text in an agent's own shape. It is given the agent's name for the event, and the text."""
+
+
+class Trigger(NamedTuple):
+    """An event as one agent knows it."""
+
+    name: str
+    matcher: str = ""
+    """The tools for which the agent is to run the hook, in its own syntax."""
+    context: Reply | None = None
+    """The reply that gives the model a text, if the agent takes one here."""
+    block: Reply | None = None
+    """The reply that stops the agent with a reason, if it can be stopped here."""
+    go_on: Payload = MappingProxyType({})
+    """The reply when there is nothing to say."""
+
+    def reply(self, answer: Answer) -> Payload:
+        if answer.block and self.block:
+            return self.block(self.name, answer.block)
+        if answer.context and self.context:
+            return self.context(self.name, answer.context)
+        return self.go_on
+
+
+class Event(NamedTuple):
+    summary: str
+    """A line for the help."""
+    module: str
+    """The module whose `handle` function is the event's `Handler`."""
+    triggers: Mapping[str, list[Trigger]]
+    """For every agent that has hooks, those of its events that run the handler. It may be none."""
+
+
+def _nested_context(event: str, text: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+def _block_decision(event: str, reason: str) -> Json:
+    return {"decision": "block", "reason": reason}
+
+
+def _under(key: str) -> Reply:
+    return lambda event, text: {key: text}
+
+
+EVENTS = {
+    "start": Event(
+        "a session starts: gives the brief",
+        "handover.hooks.start",
+        {
+            "claude": [Trigger("SessionStart", context=_nested_context)],
+            "codex": [Trigger("SessionStart", context=_nested_context)],
+            "gemini": [Trigger("SessionStart", context=_nested_context)],
+            "cursor": [Trigger("sessionStart", context=_under("additional_context"))],
+            "copilot": [Trigger("sessionStart", context=_under("additionalContext"))],
+        },
+    ),
+    "prompt": Event(
+        "a turn begins: notes the working tree",
+        "handover.hooks.prompt",
+        {
+            "claude": [Trigger("UserPromptSubmit", context=_nested_context)],
+            "codex": [Trigger("UserPromptSubmit", context=_nested_context)],
+            "gemini": [Trigger("BeforeAgent", context=_nested_context)],
+            "cursor": [Trigger("beforeSubmitPrompt", go_on={"continue": True})],
+            "copilot": [Trigger("userPromptSubmitted")],
+        },
+    ),
+    "stop": Event(
+        "a turn ends: checks the session's work",
+        "handover.hooks.stop",
+        {
+            "claude": [Trigger("Stop", block=_block_decision)],
+            "codex": [Trigger("Stop", block=_block_decision)],
+            "gemini": [Trigger("AfterAgent", block=_block_decision)],
+            "cursor": [Trigger("stop", block=_under("followup_message"))],
+            "copilot": [Trigger("agentStop", block=_block_decision)],
+        },
+    ),
+}
+
+
+def triggers_of(agent: str) -> list[tuple[str, Trigger]]:
+    """Return the hooks to install for an agent, each with our name for its event."""
+    return [
+        (name, trigger)
+        for name, event in EVENTS.items()
+        for trigger in event.triggers.get(agent, ())
+    ]
+
+
+def switched_off() -> bool:
+    return os.environ.get(SWITCH, "").strip().lower() in ("off", "0", "false", "no")
+
+
+def run_event(arguments: list[str], stdin: bytes) -> str:
+    """Return the JSON to print. A failure of ours must not hold an agent up, so this never raises.
+
+    An event that is not in the table may be a later release's, and gets an empty reply.
+    """
+    name, *options = arguments
+    declared = options[-1].removeprefix("--agent=") if options else ""
+    reply: Payload = {}
+    with suppress(Exception):
+        if name in EVENTS and not switched_off():
+            call = read_call(stdin, declared)
+            if trigger := _trigger_of(EVENTS[name], call):
+                reply = trigger.reply(_answer(name, call))
+    return json.dumps(dict(reply))
+
+
+def _trigger_of(event: Event, call: Call) -> Trigger | None:
+    """Return the trigger that the payload names, or else the agent's first."""
+    triggers = event.triggers[call.caller.agent]
+    for trigger in triggers:
+        if trigger.name == call.payload.get("hook_event_name"):
+            return trigger
+    return triggers[0] if triggers else None
+
+
+def _answer(name: str, call: Call) -> Answer:
+    """Run the handler in each of the session's working trees, until it has something to say."""
+    for root in call.roots():
+        answer, error = Answer(), ""
+        try:
+            handle: Handler = import_module(EVENTS[name].module).handle
+            answer = handle(root, call)
+        except Exception as failure:
+            error = f"{type(failure).__name__}: {failure}"
+        if not call.borrowed:
+            note_firing(root, call.caller.agent, name, error)
+        if answer.context or answer.block:
+            return answer
+    return Answer()
