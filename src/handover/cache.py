@@ -1,7 +1,6 @@
 """Disposable answers in `.handover/local/cache/`. They are data, and never run."""
 
 import json
-import os
 import time
 from contextlib import suppress
 from hashlib import blake2b
@@ -9,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from handover.errors import HandoverError
-from handover.files import encode, write_atomically
+from handover.files import encode, source_version, write_atomically
 from handover.project import OUR_FOLDER, Project
 
-_PACKAGE = Path(__file__).parent
-_MAKERS = ("ledger", "views")
+_SOURCES = ("", "git", "ledger", "text", "views")
+"""The packages whose code decides what a cache holds, and in what shape."""
 
 
 def digest(text: str) -> str:
@@ -21,16 +20,16 @@ def digest(text: str) -> str:
 
 
 class Cache:
-    """Where nothing can be written, or the repository does not use handover, it keeps nothing."""
+    """Named caches. None is kept if the repository is read-only or does not use handover."""
 
     def __init__(self, project: Project) -> None:
         self.folder: Path | None = None
         self.seal = ""
-        """Differs for another clone, time zone or release, so a committed cache is never used."""
+        """It differs by clone, time zone and code, so a stale or committed cache is never used."""
         with suppress(OSError, HandoverError):
             if (project.root / OUR_FOLDER).is_dir():
                 folder = project.local("cache")
-                code = [os.stat(_PACKAGE / name).st_mtime_ns for name in _MAKERS]
+                code = source_version(*_SOURCES)
                 self.seal = f"{folder.stat().st_ino} {code} {time.tzname} {time.timezone}"
                 self.folder = folder
 

@@ -1,11 +1,4 @@
-"""What the tools share: who is calling, the paths they name, and the form of an answer.
-
-The tools that only read. A tool's docstring is what the model is told of it.
-
-The tools that write. A tool's docstring is what the model is told of it.
-
-The MCP server: the tools, and how their failures reach the model.
-"""
+"""The MCP server and its tools. A tool's docstring is what the model is told about it."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence
@@ -32,10 +25,10 @@ from handover.knowledge.compact import running_agent
 from handover.knowledge.digest import digest as make_digest
 from handover.knowledge.store import as_markdown
 from handover.ledger.drafts import DecisionData, draft_from_data
-from handover.ledger.state import read_state
+from handover.ledger.state import State
 from handover.ledger.write import add as add_entry
 from handover.ledger.write import amend as amend_entry
-from handover.model import Caller, Entry
+from handover.model import Caller, Entry, Kind, takes_items
 from handover.project import Project
 from handover.render import count, one_line, printable
 from handover.views import lookup
@@ -43,107 +36,74 @@ from handover.views.brief.build import brief as make_brief
 from handover.views.search import search as search_entries
 
 Paths = Annotated[Sequence[str], Field(description="Files or folders.")]
-
-
-def caller_of(project: Project, context: Context) -> Caller:
-    client = context.session.client_params
-    session = (context.request_context.meta or {}).get("sessionId")
-    name = client.client_info.name if client else ""
-    return caller_of_client(project, name, session if isinstance(session, str) else "")
-
-
-def from_root(project: Project, paths: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(project.relative, paths)))
-
-
-def as_json(result: Mapping[str, object]) -> str:
-    return json.dumps(result, ensure_ascii=False)
-
-
 Positive = Annotated[int, Field(ge=1)]
+Completed = Annotated[str, Field(description="What is true now that was not before.")]
+Refs = Annotated[Sequence[str], Field(description="Refs of items, such as k3x9q2mf.t2.")]
+_Arguments = ParamSpec("_Arguments")
 
 
 def brief(paths: Paths = (), task: str = "", budget: Positive = 2000) -> str:
     """Open work, decisions and warnings from earlier sessions, within a budget of tokens."""
     project = Project.open()
-    state = read_state(project)
-    return make_brief(project, state, from_root(project, paths), task=task, budget=budget).text
+    state = State.load(project)
+    return make_brief(project, state, _from_root(project, paths), task=task, budget=budget).text
 
 
 def search(query: str, paths: Paths = (), limit: Positive = 20) -> str:
     """Find what earlier sessions recorded about something, such as why it is as it is."""
     project = Project.open()
-    state, places = read_state(project), from_root(project, paths)
-    return as_json({"items": search_entries(project, state, query, places, limit=limit)})
+    state, places = State.load(project), _from_root(project, paths)
+    return _as_json({"items": search_entries(project, state, query, places, limit=limit)})
 
 
 def backlog(paths: Paths = (), limit: Positive = 50) -> str:
     """The open to-dos with their refs, most urgent first."""
     project = Project.open()
-    items = lookup.backlog(project, read_state(project), from_root(project, paths))
-    return as_json({"items": items[:limit], "total": len(items)})
+    items = lookup.backlog(project, State.load(project), _from_root(project, paths))
+    return _as_json({"items": items[:limit], "total": len(items)})
 
 
 def check(context: Context) -> str:
     """Check that this session's work has its entry. Findings say what to do."""
     project = Project.open()
-    caller = caller_of(project, context)
+    caller = _caller_of(project, context)
     findings = check_session(project, caller, current_baseline(project, caller))
     listed = [finding._asdict() for finding in findings]
-    return as_json({"passed": not has_errors(findings), "findings": listed})
+    return _as_json({"passed": not has_errors(findings), "findings": listed})
 
 
-Texts = Sequence[str]
-Decisions = Sequence[DecisionData | str]
-Completed = Annotated[str, Field(description="What is true now that was not before.")]
-Todos = Annotated[Texts, Field(description="Each may start with [high] or [low].")]
-Validated = Annotated[Texts, Field(description="Commands that you ran, with their results.")]
-Refs = Annotated[Texts, Field(description="Refs of items, such as k3x9q2mf.t2.")]
+def _item_argument(kind: Kind) -> tuple[str, object, object]:
+    if kind.role == "link":
+        return kind.argument, Refs, ()
+    items = Sequence[DecisionData | str] if kind.field == "decisions" else Sequence[str]
+    return kind.argument, Annotated[items, Field(description=kind.help)], ()
 
 
+@takes_items(_item_argument)
 def add(
-    context: Context,
-    completed: Completed,
-    task: str = "",
-    scope: Paths = (),
-    decisions: Decisions = (),
-    todos: Todos = (),
-    warnings: Texts = (),
-    rules: Texts = (),
-    validated: Validated = (),
-    unverified: Texts = (),
-    proposed: Texts = (),
-    closes: Refs = (),
-    supersedes: Refs = (),
+    context: Context, completed: Completed, task: str = "", scope: Paths = (), **items: object
 ) -> str:
     """Write an entry for the work just done. Task and scope are inferred."""
     project = Project.open()
-    draft = _draft(project, locals(), "context", "project")
-    return as_json(add_entry(project, draft, caller_of(project, context)).summary())
+    draft = _draft(project, completed, scope, items)._replace(task=task)
+    return _as_json(add_entry(project, draft, _caller_of(project, context)).summary())
 
 
+@takes_items(_item_argument)
 def amend(
     context: Context,
     ref: Annotated[str, Field(description="The entry. By default, this session's.")] = "",
     completed: Completed = "",
     scope: Paths = (),
-    decisions: Decisions = (),
-    todos: Todos = (),
-    warnings: Texts = (),
-    rules: Texts = (),
-    validated: Validated = (),
-    unverified: Texts = (),
-    proposed: Texts = (),
-    closes: Refs = (),
-    supersedes: Refs = (),
     strike: Refs = (),
+    **items: object,
 ) -> str:
     """Add to an entry, or strike its items through."""
     project = Project.open()
-    additions = _draft(project, locals(), "context", "project", "ref", "strike")
-    caller = caller_of(project, context)
+    additions = _draft(project, completed, scope, items)
+    caller = _caller_of(project, context)
     written = amend_entry(project, additions, caller, ref=ref or None, strike=strike)
-    return as_json(written.summary())
+    return _as_json(written.summary())
 
 
 def compact(
@@ -159,10 +119,10 @@ def compact(
     project = Project.open()
     # Joined to a folder, `-` cannot mean standard input, which carries the protocol.
     named = transcript and Path.cwd() / Path(transcript).expanduser()
-    loaded = [sources.load(named or default_transcript(project, caller_of(project, context)).path)]
+    loaded = [sources.load(named or default_transcript(project, _caller_of(project, context)).path)]
     if digest:
         return make_digest(loaded, page).text
-    model = running_agent(as_json({"facts": facts}).encode(), "facts") if facts else None
+    model = running_agent(_as_json({"facts": facts}).encode(), "facts") if facts else None
     proposal = store.save(project, make_proposal(project, loaded, None, model)).proposal
     text = as_markdown(proposal, project.root)
     if proposal.notice:
@@ -172,14 +132,25 @@ def compact(
     return text
 
 
-def _draft(project: Project, arguments: Mapping[str, object], *others: str) -> Entry:
-    """The draft in a tool's arguments, which are named as the keys of `add --from` are."""
-    fields = {name: value for name, value in arguments.items() if value and name not in others}
-    draft = draft_from_data(fields)
-    return draft._replace(scope=from_root(project, draft.scope))
+def _draft(project: Project, completed: str, scope: Paths, items: Mapping[str, object]) -> Entry:
+    """Return the draft that a tool was given. Its arguments are keys of `add --from` too."""
+    return draft_from_data(items)._replace(completed=completed, scope=_from_root(project, scope))
 
 
-_Arguments = ParamSpec("_Arguments")
+def _caller_of(project: Project, context: Context) -> Caller:
+    client = context.session.client_params
+    session = (context.request_context.meta or {}).get("sessionId")
+    name = client.client_info.name if client else ""
+    return caller_of_client(project, name, session if isinstance(session, str) else "")
+
+
+def _from_root(project: Project, paths: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(project.relative, paths)))
+
+
+def _as_json(result: Mapping[str, object]) -> str:
+    return json.dumps(result, ensure_ascii=False)
+
 
 _INSTRUCTIONS = (
     "This repository's handover ledger. Call brief before work if no Handover brief is in your "

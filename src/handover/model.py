@@ -6,7 +6,7 @@ would add a fifth to a hook's time.
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 REDACTED = "[REDACTED]"
 UNDATED = datetime.fromtimestamp(0, UTC)
@@ -206,6 +206,30 @@ LIST_FIELDS = tuple(KINDS)
 LINK_FIELDS = fields_with("link")
 REF_LETTERS: dict[Field, str] = {kind.field: kind.letter for kind in _KINDS if kind.letter}
 """The fields whose items have refs."""
+
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+
+def takes_items(
+    parameter_for: Callable[[Kind], tuple[str, object, object]],
+) -> Callable[[_Function], _Function]:
+    """Declare a function's `**items` as one parameter for each kind, placed after `scope`.
+
+    Typer and the MCP library read signatures. `parameter_for` gives a name, a type and a default.
+    """
+    from inspect import Parameter, Signature, signature
+
+    def declare(function: _Function) -> _Function:
+        *written, _ = signature(function).parameters.values()
+        position = [parameter.name for parameter in written].index("scope") + 1
+        written[position:position] = [
+            Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, annotation=annotation, default=default)
+            for name, annotation, default in map(parameter_for, _KINDS)
+        ]
+        function.__dict__["__signature__"] = Signature(written)
+        return function
+
+    return declare
 
 
 class Item(NamedTuple):

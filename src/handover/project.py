@@ -6,11 +6,11 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from handover.config import settings
 from handover.config.settings import CONFIG_PATH, Config
 from handover.errors import HandoverError
-from handover.files import decode, encode, write_atomically
+from handover.files import FileChange, decode, encode, source_version, write_atomically
 from handover.git.repo import Repo, Trunk, find_trunk
+from handover.paths import parent
 
 OUR_FOLDER = ".handover"
 LOCAL_FOLDER = ".handover/local"
@@ -48,12 +48,12 @@ class Project:
 
     def module_of(self, path: str) -> str:
         """The innermost module that holds a file or folder, or "" for none."""
-        folder = path.rpartition("/")[0]
+        folder = parent(path)
         return self._module_at(path.rstrip("/") if os.path.isdir(self.root / path) else folder)
 
     def _module_at(self, folder: str) -> str:
         if folder not in self._modules:
-            outer = folder.rpartition("/")[0]
+            outer = parent(folder)
             self._modules[folder] = folder if self._is_module(folder) else self._module_at(outer)
         return self._modules[folder]
 
@@ -109,6 +109,10 @@ class Project:
         """Replace a file of the repository, whole or not at all."""
         write_atomically(self.inside(path), encode(text), scratch=self.local(), sync=sync)
 
+    def change(self, path: str, old: str | None, new: str | None) -> FileChange:
+        """Prepare a change to a file of the repository, for `files.all_or_nothing`."""
+        return FileChange(self.inside(path), old, new, scratch=self.local())
+
     def _load_config(self) -> Config:
         file = self.root / CONFIG_PATH
         # A sparse checkout may hide the file.
@@ -119,8 +123,7 @@ class Project:
 
     def _cached_config(self, data: bytes) -> Config:
         """Validate a config file's content, unless that was the last content validated."""
-        # The settings' own file dates the cache, so that an upgrade discards it.
-        key = f"{os.stat(settings.__file__).st_mtime_ns} {data.hex()}\n"
+        key = f"{source_version('config')} {data.hex()}\n"
         with suppress(OSError, ValueError, TypeError, KeyError):
             cached = decode((self.root / LOCAL_FOLDER / "config.cache").read_bytes())
             if cached.startswith(key):

@@ -1,7 +1,4 @@
-"""The flags that `add` and `amend` share, and the draft that they spell.
-
-Commands that write entries: add, amend and close.
-"""
+"""Commands that write entries: add, amend and close. Their item flags come from `KINDS`."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +8,7 @@ from typer.core import TyperCommand
 
 from handover.cli.options import DryRun, Json
 from handover.errors import HandoverError
-from handover.model import LIST_FIELDS, Entry, Field, Item
+from handover.model import KINDS, Entry, Item, Kind, takes_items
 from handover.output import describe, show, show_json, tell
 from handover.project import Project
 from handover.render import count, one_line
@@ -19,6 +16,8 @@ from handover.render import count, one_line
 if TYPE_CHECKING:
     from handover.ledger.write import Written
 
+app = typer.Typer()
+MOST_OPEN_ITEMS = 8
 
 Texts = list[str] | None
 
@@ -29,30 +28,16 @@ def _flag(help: str, metavar: str = "TEXT") -> Any:
 
 Completed = Annotated[Texts, _flag("What is true now that was not before.")]
 Scope = Annotated[Texts, _flag("What the work touched. By default, what changed.", "PATH")]
-Decision = Annotated[Texts, _flag("A choice that was made.")]
 Why = Annotated[Texts, _flag("The reason for the --decision before it.")]
-Todo = Annotated[Texts, _flag("Unfinished work. It may start with [high] or [low].")]
-Warning_ = Annotated[Texts, _flag("What will bite the next session.")]
-Rule = Annotated[Texts, _flag("What must stay true.")]
-Validated = Annotated[Texts, _flag("A command that was run, and its result.")]
-Unverified = Annotated[Texts, _flag("What was not checked.")]
-Proposed = Annotated[Texts, _flag("A change to a map or an ADR that waits for a person.")]
-Closes = Annotated[Texts, _flag("An item that this work finishes.", "REF")]
-Supersedes = Annotated[Texts, _flag("An item that this entry replaces.", "REF")]
 From = Annotated[
     str | None,
     typer.Option("--from", metavar="FILE", help="Read YAML, JSON or a Markdown entry; - is stdin."),
 ]
 
-_PLAIN_FLAGS: dict[str, Field] = {
-    "warning": "warnings",
-    "rule": "rules",
-    "validated": "validation",
-    "unverified": "unverified",
-    "proposed": "proposed",
-    "closes": "closes",
-    "supersedes": "supersedes",
-}
+
+def _item_flag(kind: Kind) -> tuple[str, object, None]:
+    metavar = "REF" if kind.role == "link" else "TEXT"
+    return kind.flag, Annotated[Texts, _flag(kind.help, metavar)], None
 
 
 class KeepsOrder(TyperCommand):
@@ -64,69 +49,15 @@ class KeepsOrder(TyperCommand):
         return super().parse_args(ctx, args)
 
 
-def draft_from(context: typer.Context, project: Project) -> Entry:
-    """The --from file, if any, with the flags added to it."""
-    from handover.ledger.parse import read_todo
-
-    given = context.params
-    draft = Entry()
-    if given["source"] is not None:
-        from handover.ledger.drafts import read_draft
-
-        draft = read_draft(given["source"])
-    flagged = {field: list(map(Item, given[flag] or ())) for flag, field in _PLAIN_FLAGS.items()}
-    flagged["backlog"] = list(map(read_todo, given["todo"] or ()))
-    flagged["decisions"] = _decisions(context)
-    for field in LIST_FIELDS:
-        draft = draft.with_items(field, (*draft.items(field), *flagged[field]))
-    paths = [*draft.scope, *(given["scope"] or ())]
-    return draft._replace(
-        completed="\n".join(filter(None, [draft.completed, *(given["completed"] or ())])),
-        task=given.get("task") or draft.task,
-        agent=given.get("agent") or draft.agent,
-        scope=tuple(dict.fromkeys(map(project.relative, paths))),
-    )
-
-
-def _decisions(context: typer.Context) -> list[Item]:
-    texts, reasons = (list(context.params[name] or ()) for name in ("decision", "why"))
-    if len(texts) == len(reasons):
-        return list(map(Item, texts, reasons))
-    decisions: list[Item] = []
-    for name in context.meta["order"]:
-        if name == "decision":
-            decisions.append(Item(texts.pop(0)))
-        elif name == "why":
-            if not decisions or decisions[-1].why:
-                raise HandoverError(
-                    f"--why {reasons[0][:40]!r} has no decision",
-                    hint="Put each --why right after its --decision.",
-                )
-            decisions[-1] = decisions[-1]._replace(why=reasons.pop(0))
-    return decisions
-
-
-app = typer.Typer()
-MOST_OPEN_ITEMS = 8
-
-
 @app.command(cls=KeepsOrder)
+@takes_items(_item_flag)
 def add(
     context: typer.Context,
     completed: Completed = None,
     task: Annotated[str, typer.Option(help="The task. By default, the branch.")] = "",
     agent: Annotated[str, typer.Option(help="Who did the work. By default, the caller.")] = "",
     scope: Scope = None,
-    decision: Decision = None,
     why: Why = None,
-    todo: Todo = None,
-    warning: Warning_ = None,
-    rule: Rule = None,
-    validated: Validated = None,
-    unverified: Unverified = None,
-    proposed: Proposed = None,
-    closes: Closes = None,
-    supersedes: Supersedes = None,
     to_global: Annotated[bool, typer.Option("--global", help="Use the global ledger.")] = False,
     module: Annotated[
         str | None, typer.Option(metavar="PATH", help="Use this folder's ledger.")
@@ -134,6 +65,7 @@ def add(
     source: From = None,
     dry_run: DryRun = False,
     as_json: Json = False,
+    **flagged: Texts,
 ) -> None:
     """Write an entry for the work just done.
 
@@ -147,7 +79,10 @@ def add(
     if to_global and module is not None:
         raise HandoverError("--global and --module both choose the ledger", hint="Give one.")
     folder = "" if to_global else module and module_named(project, module)
-    draft, caller = draft_from(context, project), detect_caller(project)
+    items = _flagged_items(flagged, why, context.meta["order"])
+    draft = _draft(project, source, completed, scope, items)
+    draft = draft._replace(task=task or draft.task, agent=agent or draft.agent)
+    caller = detect_caller(project)
     if draft == Entry() and source is None and sys.stdin.isatty():
         from handover.ledger.drafts import add_from_editor
 
@@ -158,6 +93,7 @@ def add(
 
 
 @app.command(cls=KeepsOrder)
+@takes_items(_item_flag)
 def amend(
     context: typer.Context,
     ref: Annotated[
@@ -165,22 +101,14 @@ def amend(
     ] = None,
     completed: Completed = None,
     scope: Scope = None,
-    decision: Decision = None,
     why: Why = None,
-    todo: Todo = None,
-    warning: Warning_ = None,
-    rule: Rule = None,
-    validated: Validated = None,
-    unverified: Unverified = None,
-    proposed: Proposed = None,
-    closes: Closes = None,
-    supersedes: Supersedes = None,
     strike: Annotated[
         list[str] | None, typer.Option(metavar="REF", help="Strike an item through.")
     ] = None,
     source: From = None,
     dry_run: DryRun = False,
     as_json: Json = False,
+    **flagged: Texts,
 ) -> None:
     """Add to an entry, or strike its items through.
 
@@ -190,7 +118,9 @@ def amend(
     from handover.ledger.write import amend
 
     project = Project.open()
-    additions, caller = draft_from(context, project), detect_caller(project)
+    items = _flagged_items(flagged, why, context.meta["order"])
+    additions = _draft(project, source, completed, scope, items)
+    caller = detect_caller(project)
     written = amend(project, additions, caller, ref=ref, strike=strike or (), dry_run=dry_run)
     _show(written, dry_run, as_json)
 
@@ -216,11 +146,61 @@ def module_named(project: Project, typed: str) -> str:
     return "" if path == "." else path.rstrip("/")
 
 
+def _draft(
+    project: Project, source: str | None, completed: Texts, scope: Texts, items: Entry
+) -> Entry:
+    """Return the draft in the --from file, if there is one, with what the flags add to it."""
+    draft = Entry()
+    if source is not None:
+        from handover.ledger.drafts import read_draft
+
+        draft = read_draft(source)
+    for field in KINDS:
+        draft = draft.with_items(field, draft.items(field) + items.items(field))
+    paths = [*draft.scope, *(scope or ())]
+    return draft._replace(
+        completed="\n".join(filter(None, [draft.completed, *(completed or ())])),
+        scope=tuple(dict.fromkeys(map(project.relative, paths))),
+    )
+
+
+def _flagged_items(flagged: dict[str, Texts], reasons: Texts, order: list[str]) -> Entry:
+    """Return an entry that holds just the items given as flags."""
+    from handover.ledger.parse import read_todo
+
+    items = Entry()
+    for field, kind in KINDS.items():
+        read = read_todo if field == "backlog" else Item
+        items = items.with_items(field, tuple(map(read, flagged[kind.flag] or ())))
+    return items._replace(decisions=_with_reasons(items.decisions, reasons or [], order))
+
+
+def _with_reasons(
+    decisions: tuple[Item, ...], reasons: list[str], order: list[str]
+) -> tuple[Item, ...]:
+    """Give each --why to the --decision before it. In equal numbers, they pair off in turn."""
+    paired = list(decisions)
+    owners = [order[:at].count("decision") - 1 for at, flag in enumerate(order) if flag == "why"]
+    if len(decisions) == len(reasons):
+        owners = list(range(len(reasons)))
+    for owner, reason in zip(owners, reasons, strict=True):
+        if owner < 0 or paired[owner].why:
+            raise HandoverError(
+                f"--why {reason[:40]!r} has no decision",
+                hint="Put each --why right after its --decision.",
+            )
+        paired[owner] = paired[owner]._replace(why=reason)
+    return tuple(paired)
+
+
 def _show(written: "Written", dry_run: bool, as_json: bool) -> None:
     from handover.ledger.format import format_entry
+    from handover.ledger.write import UNCHANGED
 
     if as_json:
         show_json(written.summary())
+    elif written.reason == UNCHANGED:
+        show(f"Left {written.entry.id} in {written.path} as it is: {UNCHANGED}.")
     else:
         bound = "" if written.ledger == written.path else f", for {written.ledger}"
         verb = "Would write" if dry_run else "Wrote"

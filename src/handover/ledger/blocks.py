@@ -1,8 +1,6 @@
-"""Finding the entries in a file, without reading their fields.
+"""Finding the entries in a file without reading their fields, and the damage that hides them.
 
 This goes by line patterns, because a Markdown parser needs seconds for a long ledger.
-
-Faults of a whole file that keep its entries from being read right.
 """
 
 import re

@@ -98,7 +98,7 @@ def _with_marks_of(older: Record, newer: Record) -> Record:
 def _shape(entry: Entry) -> object:
     """Everything but the texts and the checkboxes."""
     items = [
-        [(item.priority, item.struck, item.commit) for item in entry.items(field)]
+        [item.with_texts(lambda _: "")._replace(done=False) for item in entry.items(field)]
         for field in LIST_FIELDS
     ]
     minute = entry.time.strftime("%Y-%m-%d %H:%M %z" if entry.zoned else "%Y-%m-%d %H:%M")

@@ -1,16 +1,13 @@
-"""Drafts that arrive as a file or as data: YAML, JSON, or an entry in Markdown.
-
-Writing an entry in the user's editor.
-"""
+"""Drafts of an entry that do not come as flags: YAML, JSON, Markdown, or the user's editor."""
 
 import json
 import re
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from handover.config.yaml import MAX_BYTES, Listed, parse_yaml, validate_model
 from handover.errors import HandoverError
@@ -18,11 +15,15 @@ from handover.ledger import layout
 from handover.ledger.blocks import outline
 from handover.ledger.format import COMPLETED_LABEL, LABELS, format_entry
 from handover.ledger.heading import MalformedError
-from handover.ledger.parse import PRIORITY_WORDS, parse_entry, read_todo
+from handover.ledger.parse import parse_entry, read_todo
 from handover.ledger.write import PERSON, Written, add, default_task, now
-from handover.model import UNDATED, Caller, Entry, Item, Priority
-from handover.model import Field as FieldName
+from handover.model import KINDS, PRIORITY_WORDS, UNDATED, Caller, Entry, Item, Kind, Priority
 from handover.project import Project
+
+_HELP = """
+<!-- Completed is required, and fields left empty are dropped. Put several items in a list under
+their field. Follow a decision with **Why:** and its reason. Start a to-do with [high] or [low]. -->
+"""
 
 
 def _either(*names: str) -> object:
@@ -41,44 +42,46 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
 
 
-class DecisionData(_Strict):
+class ItemData(_Strict):
+    text: str
+    why: str | None = None
+
+    def item(self) -> Item:
+        return Item(self.text, self.why or "")
+
+
+class DecisionData(ItemData):
     text: Annotated[str, _either("text", "decision", "what")]
     why: Annotated[str | None, _either("why", "rationale", "reason")] = None
 
 
-class TodoData(_Strict):
-    text: str
+class TodoData(ItemData):
     priority: Annotated[Priority | None, BeforeValidator(_priority_word)] = None
     done: bool = False
 
-
-class TextData(_Strict):
-    text: str
-    why: str | None = None
-
-
-Decisions = Listed[Annotated[DecisionData, BeforeValidator(_text_alone)]]
-Todos = Listed[Annotated[TodoData, BeforeValidator(_text_alone)]]
-Texts = Listed[Annotated[TextData, BeforeValidator(_text_alone)]]
+    def item(self) -> Item:
+        todo = Item(self.text, priority=self.priority) if self.priority else read_todo(self.text)
+        return super().item()._replace(text=todo.text, priority=todo.priority, done=self.done)
 
 
-class DraftData(_Strict):
-    """An entry's content. Keys are those of `log --json`, or the names of `add`'s flags."""
-
+class _EntryData(_Strict):
     completed: Listed[str] = []
     task: str = ""
     agent: str = ""
     scope: Listed[str] = []
-    decisions: Annotated[Decisions, _either("decisions", "decision")] = []
-    rules: Annotated[Texts, _either("rules", "rule")] = []
-    backlog: Annotated[Todos, _either("backlog", "todos", "todo")] = []
-    warnings: Annotated[Texts, _either("warnings", "warning")] = []
-    validation: Annotated[Texts, _either("validation", "validated")] = []
-    unverified: Annotated[Texts, _either("unverified", "not_verified")] = []
-    proposed: Texts = []
-    closes: Texts = []
-    supersedes: Texts = []
     notes: str = ""
+
+
+def _list_of(kind: Kind) -> Any:
+    """Return the type of a kind's key in a draft. An item may be given as its text alone."""
+    shape = {"decisions": DecisionData, "backlog": TodoData}.get(kind.field, ItemData)
+    item: Any = Annotated[shape, BeforeValidator(_text_alone)]
+    return Annotated[Listed[item], _either(*kind.keys)]
+
+
+_LISTS: dict[str, Any] = {field: (_list_of(kind), []) for field, kind in KINDS.items()}
+DraftData = create_model("DraftData", __base__=_EntryData, **_LISTS)
+"""An entry's content. Keys are those of `log --json`, or the names of `add`'s flags."""
 
 
 def read_draft(source: str | Path) -> Entry:
@@ -108,31 +111,16 @@ def read_draft(source: str | Path) -> Entry:
 def draft_from_data(data: object, source: str = "the entry") -> Entry:
     """Validate parsed YAML or JSON. Scope paths are taken as given."""
     given = validate_model(DraftData, data, source)
-    return Entry(
+    draft = Entry(
         completed="\n".join(given.completed),
         task=given.task,
         agent=given.agent,
         scope=tuple(given.scope),
-        decisions=_items(given.decisions),
-        rules=_items(given.rules),
-        backlog=tuple(map(_todo, given.backlog)),
-        warnings=_items(given.warnings),
-        validation=_items(given.validation),
-        unverified=_items(given.unverified),
-        proposed=_items(given.proposed),
-        closes=_items(given.closes),
-        supersedes=_items(given.supersedes),
         notes=given.notes,
     )
-
-
-def _items(given: list[DecisionData] | list[TextData]) -> tuple[Item, ...]:
-    return tuple(Item(item.text, item.why or "") for item in given)
-
-
-def _todo(given: TodoData) -> Item:
-    item = Item(given.text, priority=given.priority) if given.priority else read_todo(given.text)
-    return item._replace(done=given.done)
+    for field in KINDS:
+        draft = draft.with_items(field, tuple(data.item() for data in getattr(given, field)))
+    return draft
 
 
 def _without_final_newlines(node: object, depth: int = 4) -> object:
@@ -170,13 +158,6 @@ def _from_markdown(text: str, name: str) -> Entry:
     return entry._replace(notes="\n".join(filter(None, (entry.notes, loose))), remarks="")
 
 
-_OFFERED: tuple[FieldName, ...] = ("decisions", "backlog", "warnings", "validation", "unverified")
-_HELP = """
-<!-- Completed is required, and fields left empty are dropped. Put several items in a list under
-their field. Follow a decision with **Why:** and its reason. Start a to-do with [high] or [low]. -->
-"""
-
-
 def add_from_editor(
     project: Project, caller: Caller, *, module: str | None = None, dry_run: bool = False
 ) -> Written:
@@ -203,5 +184,6 @@ def _template(project: Project, caller: Caller) -> str:
         task=default_task(project),
         scope=layout.summarise(project, layout.unrecorded_paths(project)),
     )
-    labels = [COMPLETED_LABEL, *(LABELS[field] for field in _OFFERED)]
+    offered = (field for field, kind in KINDS.items() if kind.role not in ("proposal", "link"))
+    labels = [COMPLETED_LABEL, *(LABELS[field] for field in offered)]
     return format_entry(entry) + "".join(f"- {label}: \n" for label in labels) + _HELP

@@ -3,21 +3,10 @@
 from handover.ledger.escape import entity, escape, escape_code
 from handover.ledger.heading import COMMENT, format_comment, format_heading
 from handover.ledger.parse import parse_entry
-from handover.model import Entry, Field, Item
+from handover.model import KINDS, Entry, Field, Item
 
 COMPLETED_LABEL = "✅ **Completed**"
-LABELS: dict[Field, str] = {
-    "decisions": "💡 **Decision & Rationale**",
-    "rules": "📏 **Rules**",
-    "backlog": "⏳ **Unfinished Work (Backlog for Next Agent)**",
-    "warnings": "⚠️ **Warning**",
-    "validation": "🧪 **Validation**",
-    "unverified": "❓ **Not verified**",
-    "proposed": "📬 **Proposed**",
-    "closes": "🏁 **Closes**",
-    "supersedes": "🔁 **Supersedes**",
-}
-_ALWAYS_LISTS = ("decisions", "backlog")
+LABELS = {field: f"{kind.emoji} **{kind.label}**" for field, kind in KINDS.items()}
 
 
 def format_entry(entry: Entry) -> str:
@@ -33,7 +22,9 @@ def format_fields(entry: Entry) -> str:
     lines += _field(COMPLETED_LABEL, [escape(point) for point in points])
     for field, label in LABELS.items():
         texts = [_item(field, item) for item in entry.items(field)]
-        lines += _field(label, texts, listed=field in _ALWAYS_LISTS, numbered=field == "backlog")
+        lines += _field(
+            label, texts, listed=KINDS[field].always_listed, numbered=field == "backlog"
+        )
     lines += _field("🗒️ **Notes**", [escape(entry.notes)] if entry.notes else [])
     if entry.unknown:
         lines.append(entry.unknown.rstrip("\n"))

@@ -1,23 +1,166 @@
-"""A to-do as it is typed in a flag or a draft: `[high] Alert when retries run out`.
+"""Reading one entry from its text, as the tool writes it or as people type it.
 
-Dividing an entry's body into fields and their items, as the tool writes them or people do.
-
-Reading one entry from its text.
+`parse_entry` reads the heading, has `_Reader` divide the body into fields and their items, and
+then reads each item.
 """
 
 import re
-from difflib import get_close_matches
+from functools import cache
 from typing import Any, NamedTuple
 
 from handover.errors import HandoverError
 from handover.ledger.escape import LABELS, NOTHING, remove_entities, unescape
 from handover.ledger.heading import COMMENT, MalformedError, read_comment, read_heading
 from handover.ledger.ids import derived_id
-from handover.model import LIST_FIELDS, PRIORITIES, Entry, Item, Priority
+from handover.model import KINDS, PRIORITIES, PRIORITY_WORDS, Entry, Item, Priority
+
+_OTHER_LABELS = {
+    "scope": ("Scope",),
+    "completed": ("Completed", "Done"),
+    "why": ("Why", "Rationale", "Reason"),
+    "notes": ("Note", "Notes"),
+}
+_LABELS = _OTHER_LABELS | {field: (kind.label, *kind.synonyms) for field, kind in KINDS.items()}
+
+_LABEL = re.compile(
+    r"(?P<bullet>[-*+]\s+)?+[^\w*#\[`~<]{0,8}+"
+    r"(?:(?:\*\*|__)(?P<bold>[^*_:]{1,60}+)(?::(?:\*\*|__)|(?:\*\*|__)\s*+(?::|$))"
+    r"|#+\s(?P<title>.{1,60})$"
+    r"|(?P<plain>[A-Za-z][A-Za-z &()-]{2,50}+):(?!\S))"
+    r"\s*+(?P<value>.*)"
+)
+_MARKER = re.compile(r"(?:[-*+]|[0-9]{1,9}[.)])(?:\s+|$)")
+_FENCE = re.compile(r"(```+(?!.*`)|~~~+)")
+_BREAK = re.compile(r"(?:[-*_][ \t]*){3,}$|<!--")
+_CHECKBOX = re.compile(r"\[([ xX]?)\](?!\()\s*")
+_PRIORITY = re.compile(r"(?i)(?:\*\*)?\[(\w+)([ -]priority)?\](?!\()(?:\*\*)?:?\s*")
+_DETAIL = re.compile(f"(?i)({LABELS})")
+
+
+class Parsed(NamedTuple):
+    """An entry, and its text in three parts with LF line endings."""
+
+    entry: Entry
+    fields: str
+    """From the heading to the end of the last field."""
+    remarks: str
+    footer: str
+    """From a rule or a comment on. This belongs to the file, and not to the entry."""
+
+
+class _RawItem(NamedTuple):
+    offset: int
+    """Lines from the start of the body."""
+    lines: list[str]
+
+
+def parse_entry(text: str, *, draft: bool = False) -> Parsed:
+    """Read an entry, or raise MalformedError. A `draft` may leave its required fields out."""
+    text = text.replace("\r\n", "\n")
+    heading, _, body = text.partition("\n")
+    time, zoned, agent, task = read_heading(heading)
+    values: dict[str, Any] = {"time": time, "zoned": zoned, "agent": agent, "task": task}
+    first_line = 1
+    if comment := COMMENT.match(body):
+        values |= read_comment(comment, time)
+        first_line += comment[0].count("\n")
+        body = body[comment.end() :]
+    lines = body.split("\n")
+    fields, unknown, length = _read_body(lines)
+    try:
+        values |= _read_fields(fields)
+    except MalformedError as error:
+        error.offset += first_line
+        raise
+    for name in () if draft else ("scope", "completed"):
+        if not values.get(name):
+            label = name.capitalize()
+            raise MalformedError(f"the entry has no {label}", f"Add a line: - **{label}**: …")
+    if not comment:
+        values["id"] = derived_id(
+            f"{time:%Y-%m-%d %H:%M}", agent, task, values.get("completed", "")
+        )
+    values["unknown"] = "\n".join(unknown)
+    after = "\n".join(lines[length:])
+    footer = after.strip() and re.search(r"(?m)^\n*(?:(?:[-*_] *){3,}$|<!--)", after)
+    remarks = after[: footer.start()] if footer else after
+    entry = Entry(remarks=remarks.strip(), **values)
+    return Parsed(entry, text.removesuffix(after), remarks, after.removeprefix(remarks))
+
+
+def _read_fields(fields: dict[str, list[_RawItem]]) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, raw_items in fields.items():
+        texts = [(raw.offset, "\n".join(raw.lines).strip()) for raw in raw_items]
+        texts = [(offset, text) for offset, text in texts if text and not NOTHING.fullmatch(text)]
+        if name in KINDS:
+            items = [_read_item(name, text, offset) for offset, text in texts]
+            values[name] = tuple([item for item in items if item.text])
+        elif name == "scope":
+            values[name] = tuple([path for _, text in texts for path in _read_paths(text)])
+        else:
+            values[name] = "\n".join([unescape(text) for _, text in texts])
+    return values
+
+
+def _read_item(field: str, text: str, offset: int) -> Item:
+    done, struck = False, False
+    priority: Priority = "normal"
+    if field == "backlog":
+        if box := _CHECKBOX.match(text):
+            done, text = box[1] in ("x", "X"), text[box.end() :]
+        priority, text = _read_priority(text, offset)
+    if text.startswith("~~") and "~~" in text[2:]:
+        inside, _, after = text[2:].rpartition("~~")
+        # People note after a struck to-do how it ended; after anything else, what holds instead.
+        if field == "backlog" or not after.strip(" ."):
+            struck, text = True, inside + after
+    text, details = _split_details(text)
+    why = " ".join(filter(None, map(unescape, details.get("why", ()))))
+    commit = details["at"][-1].strip("`") if "at" in details else ""
+    return Item(unescape(text), why, priority, done, struck, commit)
+
+
+def _split_details(text: str) -> tuple[str, dict[str, list[str]]]:
+    """Return an item's own text, and what follows each label such as `**Why:**` by its word."""
+    details: dict[str, list[str]] = {}
+    if "**" not in text:
+        return text, details
+    text, *labelled = _DETAIL.split(text)
+    for label, value in zip(labelled[::2], labelled[1::2], strict=True):
+        details.setdefault(label.strip("*:").lower(), []).append(value.strip())
+    # A reason that is typed as a nested item leaves that item's marker behind.
+    return re.sub(r"\n *[-*+]$", "", text.rstrip()), details
+
+
+def _read_priority(text: str, offset: int) -> tuple[Priority, str]:
+    if found := _PRIORITY.match(text):
+        if priority := PRIORITY_WORDS.get(found[1].lower()):
+            return priority, text[found.end() :]
+        if found[2]:
+            raise MalformedError(
+                f"unknown priority {found[1]!r}", "Use high, normal or low.", offset
+            )
+    return "normal", text
+
+
+def _read_paths(text: str) -> list[str]:
+    if spans := re.findall(r"`([^`]+)`", text):
+        others = (part.strip() for part in "".join(text.split("`")[::2]).split(","))
+        bare = [part for part in others if " " not in part and any(map(str.isalnum, part))]
+        paths = [*map(remove_entities, spans), *bare]
+    else:
+        paths = [part.strip() for part in re.split(r"[,;\n]", text)]
+    return [path.replace("\\", "/").removeprefix("./") or "." for path in paths if path]
 
 
 def read_todo(typed: str) -> Item:
-    """Any other word in brackets is a tag and stays, unless it looks like a misspelt priority."""
+    """Read a to-do from a flag or a draft: `[high] Alert when retries run out`.
+
+    Any other word in brackets is a tag and stays, unless it looks like a misspelt priority.
+    """
+    from difflib import get_close_matches
+
     found = re.match(r"(?i)\s*\[(\w+)([ -]priority)?\](?!\():? *", typed)
     if not found:
         return Item(typed)
@@ -30,74 +173,43 @@ def read_todo(typed: str) -> Item:
     return Item(typed)
 
 
-_SYNONYMS = {
-    "scope": ["scope"],
-    "completed": ["completed", "done"],
-    "decisions": ["decision rationale", "decisions rationale", "decision", "decisions"],
-    "why": ["why", "rationale", "reason"],
-    "rules": ["rule", "rules"],
-    "backlog": ["unfinished work", "unfinished", "backlog", "todo", "todos", "to do", "next steps"],
-    "warnings": ["warning", "warnings"],
-    "validation": ["validation", "validated"],
-    "unverified": ["not verified", "unverified"],
-    "proposed": ["proposed"],
-    "closes": ["closes"],
-    "supersedes": ["supersedes"],
-    "notes": ["note", "notes"],
-}
-_FIELD_NAMES = {label: name for name, labels in _SYNONYMS.items() for label in labels}
-
-_LABEL = re.compile(
-    r"(?P<bullet>[-*+]\s+)?+[^\w*#\[`~<]{0,8}+"
-    r"(?:(?:\*\*|__)(?P<bold>[^*_:]{1,60}+)(?::(?:\*\*|__)|(?:\*\*|__)\s*+(?::|$))"
-    r"|#+\s(?P<title>.{1,60})$"
-    r"|(?P<plain>[A-Za-z][A-Za-z &()-]{2,50}+):(?!\S))"
-    r"\s*+(?P<value>.*)"
-)
-_MARKER = re.compile(r"(?:[-*+]|[0-9]{1,9}[.)])(?:\s+|$)")
-_FENCE = re.compile(r"(```+(?!.*`)|~~~+)")
-_BREAK = re.compile(r"(?:[-*_][ \t]*){3,}$|<!--")
-
-
-class RawItem(NamedTuple):
-    offset: int
-    """Lines from the start of the body."""
-    lines: list[str]
-
-
-class Body(NamedTuple):
-    fields: dict[str, list[RawItem]]
+class _Body(NamedTuple):
+    fields: dict[str, list[_RawItem]]
     unknown: list[str]
     """The lines of unknown fields, and loose text between fields."""
     length: int
     """How many lines belong to the entry. Loose text after its last field does not."""
 
 
-def read_body(lines: list[str]) -> Body:
+def _read_body(lines: list[str]) -> _Body:
     reader = _Reader()
     for offset, line in enumerate(lines):
         reader.read(offset, line)
-    return Body(reader.fields, reader.unknown, reader.length)
+    return _Body(reader.fields, reader.unknown, reader.length)
 
 
-_names_seen: dict[str, str | None] = {}
-
-
+@cache
 def _field_name(label: str) -> str | None:
-    if label not in _names_seen:
-        words = re.findall(r"[a-z]+", label.partition("(")[0].lower())
-        _names_seen[label] = _FIELD_NAMES.get(" ".join(word for word in words if word != "and"))
-    return _names_seen[label]
+    return _FIELD_NAMES.get(_label_words(label))
+
+
+def _label_words(label: str) -> str:
+    """Return a label without its case, punctuation, `and`, or a note in brackets."""
+    words = re.findall(r"[a-z]+", label.partition("(")[0].lower())
+    return " ".join(word for word in words if word != "and")
+
+
+_FIELD_NAMES = {_label_words(label): name for name, labels in _LABELS.items() for label in labels}
 
 
 class _Reader:
     """Takes a body line by line. A line is a label, starts an item, continues one, or is loose."""
 
     def __init__(self) -> None:
-        self.fields: dict[str, list[RawItem]] = {}
+        self.fields: dict[str, list[_RawItem]] = {}
         self.unknown: list[str] = []
         self.length = 0
-        self._items: list[RawItem] | None = None  # of the known field that is open
+        self._items: list[_RawItem] | None = None  # of the known field that is open
         self._in_unknown = False
         self._item: list[str] | None = None  # the lines of the item that is open
         self._label_indent: int | None = None
@@ -166,7 +278,7 @@ class _Reader:
     def _open_item(self, offset: int, text: str) -> None:
         assert self._items is not None
         self._item = [text]
-        self._items.append(RawItem(offset, self._item))
+        self._items.append(_RawItem(offset, self._item))
 
     def _read_content(self, offset: int, line: str, text: str, indent: int) -> None:
         fenced = self._track_fence(text)
@@ -204,122 +316,3 @@ class _Reader:
         if text[0] in "`~" and (opened := _FENCE.match(text)):
             self._fence = opened[1]
         return bool(self._fence)
-
-
-PRIORITY_WORDS: dict[str, Priority] = {
-    "high": "high",
-    "urgent": "high",
-    "critical": "high",
-    "normal": "normal",
-    "medium": "normal",
-    "low": "low",
-}
-
-_CHECKBOX = re.compile(r"\[([ xX]?)\](?!\()\s*")
-_PRIORITY = re.compile(r"(?i)(?:\*\*)?\[(\w+)([ -]priority)?\](?!\()(?:\*\*)?:?\s*")
-_ITEM_LABEL = re.compile(f"(?i)({LABELS})")
-
-
-class Parsed(NamedTuple):
-    """An entry, and its text in three parts with LF line endings."""
-
-    entry: Entry
-    fields: str
-    """From the heading to the end of the last field."""
-    remarks: str
-    footer: str
-    """From a rule or a comment on. This belongs to the file, and not to the entry."""
-
-
-def parse_entry(text: str, *, draft: bool = False) -> Parsed:
-    """Read an entry, or raise MalformedError. A `draft` may leave its required fields out."""
-    text = text.replace("\r\n", "\n")
-    heading, _, body = text.partition("\n")
-    time, zoned, agent, task = read_heading(heading)
-    values: dict[str, Any] = {"time": time, "zoned": zoned, "agent": agent, "task": task}
-    first_line = 1
-    if comment := COMMENT.match(body):
-        values |= read_comment(comment, time)
-        first_line += comment[0].count("\n")
-        body = body[comment.end() :]
-    lines = body.split("\n")
-    fields, unknown, length = read_body(lines)
-    try:
-        values |= _read_fields(fields)
-    except MalformedError as error:
-        error.offset += first_line
-        raise
-    for name in () if draft else ("scope", "completed"):
-        if not values.get(name):
-            label = name.capitalize()
-            raise MalformedError(f"the entry has no {label}", f"Add a line: - **{label}**: …")
-    if not comment:
-        values["id"] = derived_id(
-            f"{time:%Y-%m-%d %H:%M}", agent, task, values.get("completed", "")
-        )
-    values["unknown"] = "\n".join(unknown)
-    after = "\n".join(lines[length:])
-    footer = after.strip() and re.search(r"(?m)^\n*(?:(?:[-*_] *){3,}$|<!--)", after)
-    remarks = after[: footer.start()] if footer else after
-    entry = Entry(remarks=remarks.strip(), **values)
-    return Parsed(entry, text.removesuffix(after), remarks, after.removeprefix(remarks))
-
-
-def _read_fields(fields: dict[str, list[RawItem]]) -> dict[str, Any]:
-    values: dict[str, Any] = {}
-    for name, raw_items in fields.items():
-        texts = [(raw.offset, "\n".join(raw.lines).strip()) for raw in raw_items]
-        texts = [(offset, text) for offset, text in texts if text and not NOTHING.fullmatch(text)]
-        if name in LIST_FIELDS:
-            items = [_read_item(name, text, offset) for offset, text in texts]
-            values[name] = tuple([item for item in items if item.text])
-        elif name == "scope":
-            values[name] = tuple([path for _, text in texts for path in _read_paths(text)])
-        else:
-            values[name] = "\n".join([unescape(text) for _, text in texts])
-    return values
-
-
-def _read_item(field: str, text: str, offset: int) -> Item:
-    done, struck, why, commit = False, False, "", ""
-    priority: Priority = "normal"
-    if field == "backlog":
-        if box := _CHECKBOX.match(text):
-            done, text = box[1] in ("x", "X"), text[box.end() :]
-        priority, text = _read_priority(text, offset)
-    if text.startswith("~~") and "~~" in text[2:]:
-        inside, _, after = text[2:].rpartition("~~")
-        # People note after a struck to-do how it ended; after anything else, what holds instead.
-        if field == "backlog" or not after.strip(" ."):
-            struck, text = True, inside + after
-    if "**" in text:
-        text, *labelled = _ITEM_LABEL.split(text)
-        for label, value in zip(labelled[::2], labelled[1::2], strict=True):
-            if "why" in label.lower():
-                why = f"{why} {unescape(value.strip())}" if why else unescape(value.strip())
-            else:
-                commit = value.strip().strip("`")
-        # A reason that is typed as a nested item leaves that item's marker behind.
-        text = re.sub(r"\n *[-*+]$", "", text.rstrip())
-    return Item(unescape(text), why, priority, done, struck, commit)
-
-
-def _read_priority(text: str, offset: int) -> tuple[Priority, str]:
-    if found := _PRIORITY.match(text):
-        if priority := PRIORITY_WORDS.get(found[1].lower()):
-            return priority, text[found.end() :]
-        if found[2]:
-            raise MalformedError(
-                f"unknown priority {found[1]!r}", "Use high, normal or low.", offset
-            )
-    return "normal", text
-
-
-def _read_paths(text: str) -> list[str]:
-    if spans := re.findall(r"`([^`]+)`", text):
-        others = (part.strip() for part in "".join(text.split("`")[::2]).split(","))
-        bare = [part for part in others if " " not in part and any(map(str.isalnum, part))]
-        paths = [*map(remove_entities, spans), *bare]
-    else:
-        paths = [part.strip() for part in re.split(r"[,;\n]", text)]
-    return [path.replace("\\", "/").removeprefix("./") or "." for path in paths if path]

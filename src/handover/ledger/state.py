@@ -1,7 +1,4 @@
-"""What is true now: the replay of all entries.
-
-Reading every entry quickly: an entry whose text was parsed before is not parsed again.
-"""
+"""What is true now: the replay of all entries, and the cache that makes loading them quick."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -14,11 +11,16 @@ from handover.findings import Finding
 from handover.ledger.blocks import Block, damage
 from handover.ledger.copies import one_copy_each
 from handover.ledger.ids import refs_in
-from handover.ledger.snapshot import Record, Snapshot
+from handover.ledger.snapshot import Reading, Record, Snapshot
 from handover.model import LIST_FIELDS, PRIORITIES, REF_LETTERS, Entry, Field, Item
 from handover.project import Project
 
 Status = Literal["live", "closed", "superseded", "struck"]
+
+_WORTH_SAVING = 50
+"""Fewer entries than this are parsed sooner than the cache is written."""
+_LISTS = [Entry._fields.index(field) for field in LIST_FIELDS]
+_SCOPE, _TIME, _UPDATED = map(Entry._fields.index, ("scope", "time", "updated"))
 
 
 class ItemState(NamedTuple):
@@ -47,9 +49,12 @@ class State:
         self._superseded = _links(oldest_first, "supersedes")
 
     @classmethod
-    def of(cls, project: Project) -> "State":
-        """The ledgers, the archive and the pending entries of the working tree."""
-        return cls(*Snapshot.of_worktree(project).everything)
+    def load(cls, project: Project, commit: str | None = None) -> "State":
+        """Read the ledgers, archive and pending entries of the working tree, or of a commit."""
+        snapshot = Snapshot.of_commit(project, commit) if commit else Snapshot.of_worktree(project)
+        return cls(*read_through_cache(snapshot, remember=not commit))
+
+    of = load
 
     def items(self, field: Field, records: Iterable[Record] | None = None) -> Iterator[ItemState]:
         """A field's items with their status; by default of all entries, newest first."""
@@ -58,7 +63,7 @@ class State:
                 yield self._state_of(ref, field, item, record)
 
     def live(self, field: Field, records: Iterable[Record] | None = None) -> list[ItemState]:
-        """The items that still stand."""
+        """Return the items that are not closed, superseded or struck."""
         return [state for state in self.items(field, records) if state.status == "live"]
 
     def backlog(self, records: Iterable[Record] | None = None) -> list[ItemState]:
@@ -120,12 +125,6 @@ def _in_written_order(records: Iterable[Record]) -> Iterator[Record]:
         yield from reversed(file) if file[0].entry.time > file[-1].entry.time else file
 
 
-_WORTH_SAVING = 50
-"""Fewer entries than this are parsed sooner than the cache is written."""
-_LISTS = [Entry._fields.index(field) for field in LIST_FIELDS]
-_SCOPE, _TIME, _UPDATED = map(Entry._fields.index, ("scope", "time", "updated"))
-
-
 class _Place(NamedTuple):
     """A block of a file, and its entry as `_pack` gives it if that is known."""
 
@@ -136,14 +135,14 @@ class _Place(NamedTuple):
     packed: list[Any] | None
 
 
-def read_state(project: Project, commit: str | None = None) -> State:
-    """All entries of the working tree, or of a commit."""
-    snapshot = Snapshot.of_commit(project, commit) if commit else Snapshot.of_worktree(project)
-    return state_of(snapshot, remember=not commit)
+read_state = State.load
 
 
-def state_of(snapshot: Snapshot, *, remember: bool = True) -> State:
-    """For looking things up only: checks and edits parse the files themselves."""
+def read_through_cache(snapshot: Snapshot, *, remember: bool = True) -> Reading:
+    """Read every entry, and parse only the texts that were not parsed before.
+
+    Checks do not use this: a refusal never depends on a cache.
+    """
     cache = Cache(snapshot.project)
     saved = cache.load("entries")
     files: dict[str, tuple[str, list[Any]]] = {}
@@ -165,14 +164,14 @@ def state_of(snapshot: Snapshot, *, remember: bool = True) -> State:
             found, faults = snapshot.read([block])
             records += found
             problems += faults
-            if found and _stands_alone(found[0]):
+            if found and _is_cacheable(found[0]):
                 places[position] = _Place(line, start, end, key, _pack(found[0]))
                 parsed += 1
         files[path] = now, places
     # Text that has left the ledger may have been redacted, so it leaves the cache too.
     if remember and (stale or parsed >= _WORTH_SAVING):
         cache.save("entries", files)
-    return State(records, problems)
+    return Reading(records, problems)
 
 
 def _place(block: Block, known: dict[str, list[Any] | None]) -> _Place:
@@ -180,8 +179,8 @@ def _place(block: Block, known: dict[str, list[Any] | None]) -> _Place:
     return _Place(block.line, block.start, block.end, key, known.get(key))
 
 
-def _stands_alone(record: Record) -> bool:
-    """Whether its text says it all. A pending entry that names no ledger depends on the config."""
+def _is_cacheable(record: Record) -> bool:
+    """A pending entry that names no ledger depends on the config, and not on its text alone."""
     return record.ledger in (record.path, record.entry.ledger)
 
 

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 
 from handover.errors import HandoverError
-from handover.files import newline_of
+from handover.files import apply_all, newline_of
 from handover.git import changes
 from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.blocks import Block, damage
 from handover.ledger.format import format_entry
 from handover.ledger.snapshot import Snapshot
+from handover.ledger.state import State, read_through_cache
 from handover.model import Entry
 from handover.project import Project
 
@@ -22,14 +24,20 @@ _KEEP_FILE = f"{layout.PENDING}.gitkeep"
 class Edit:
     """Changes to ledger files, collected in memory until `save`."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, dry_run: bool = False) -> None:
         self.project = project
+        self.dry_run = dry_run
         self.uncommitted = changes.uncommitted(project.repo)
         self.snapshot = Snapshot.of_worktree(project, self.uncommitted)
         self._replacements: dict[str, dict[Block, str]] = {}
         self._additions: dict[str, list[str]] = {}
         self._as_found = self.snapshot
         self._rewrites: dict[str, str] = {}
+
+    @cached_property
+    def state(self) -> State:
+        """The entries as they were found."""
+        return State(*read_through_cache(self._as_found))
 
     def put(self, entry: Entry) -> str:
         """Store a new entry bound for `entry.ledger`, and give the file that holds it."""
@@ -64,24 +72,21 @@ class Edit:
         return {path: text for path, text in results.items() if text != self._original(path)}
 
     def save(self) -> bool:
-        """Write every change or none. Returns whether git let us stage them."""
+        """Write every change or none, unless this is a dry run. Return whether git staged them."""
+        if self.dry_run:
+            return False
+        new: dict[str, str | None] = {}
         results = self.results()
-        originals = {path: self._original(path) for path in results}
-        done: list[str] = []
-        try:
-            for path, text in results.items():
-                self._write(path, text)
-                done.append(path)
-        except (HandoverError, OSError):
-            for path in reversed(done):
-                self._write(path, originals[path])
-            raise
-        written = [path for path, text in results.items() if text]
         # Without a file that stays, git takes a fold for a rename of the pending folder.
         if any(map(layout.is_pending, results)) and not (self.project.root / _KEEP_FILE).exists():
-            self.project.write(_KEEP_FILE, "")
-            written.append(_KEEP_FILE)
-        removed = [path for path, text in results.items() if not text]
+            new[_KEEP_FILE] = ""
+        new |= {path: text or None for path, text in results.items()}
+        apply_all(
+            self.project.change(path, self._original(path) or None, text)
+            for path, text in new.items()
+        )
+        written = [path for path, text in new.items() if text is not None]
+        removed = [path for path, text in new.items() if text is None]
         return changes.stage(self.project.repo, written, removed)
 
     def _original(self, path: str) -> str:
@@ -103,18 +108,12 @@ class Edit:
             text = appended(text if text.strip() else _header(path), additions)
         return text if text.strip("\ufeff \t\r\n") else ""
 
-    def _write(self, path: str, text: str) -> None:
-        if text:
-            self.project.write(path, text)
-        else:
-            self.project.inside(path).unlink(missing_ok=True)
-
 
 @contextmanager
 def editing(project: Project, *, dry_run: bool = False) -> Iterator[Edit]:
     """An edit under the working tree's lock, which the OS frees if the holder dies."""
     if dry_run:
-        yield Edit(project)
+        yield Edit(project, dry_run=True)
         return
     from filelock import FileLock, Timeout
 
@@ -126,17 +125,6 @@ def editing(project: Project, *, dry_run: bool = False) -> Iterator[Edit]:
             f"another handover command has been writing for {LOCK_SECONDS} seconds",
             hint="Wait for it or end it, then run this again. Nothing was written.",
         ) from error
-
-
-def place(project: Project, entries: Sequence[Entry], *, dry_run: bool = False) -> dict[str, str]:
-    """Store finished entries, but for those already here. Gives each stored id's file."""
-    with editing(project, dry_run=dry_run) as edit:
-        present = edit.snapshot.copies_of(entries)
-        new = {entry.id: entry for entry in entries if entry.id not in present}
-        placed = {id: edit.put(entry) for id, entry in new.items()}
-        if not dry_run:
-            edit.save()
-    return placed
 
 
 def pending_path(entry: Entry) -> str:

@@ -1,6 +1,6 @@
-"""Whether an entry is worth having: it says something, says it once, and holds no secret.
+"""Checking the files that hold entries, and each entry in them.
 
-Checking every file that holds entries.
+A good entry can be read, says something, says it once, and holds no secret.
 """
 
 import re
@@ -32,6 +32,35 @@ _TOUCHED = {"and", "created", "deleted", "edited", "modified", "removed", "to", 
 _SAMPLES = ("what is true now that was not before", "what you did and why", "lorem ipsum")
 _GIVES_REASON = r"(?i)\b(?:because|since|so|as|why|reason|due to|otherwise|to avoid|to keep)\b"
 _PATH = r"`[^`\s]+`|(?<!\S)[^\s/.]*[/.][^\s,;]*\w"
+
+
+def validate(project: Project, files: Sequence[Path] = ()) -> list[Finding]:
+    """All findings in file order: for the given files, whatever their names, or for every one."""
+    given = {project.relative(str(file)): decode(file.read_bytes()) for file in files}
+    snapshot = Snapshot.of_worktree(project)
+    if given:
+        snapshot = Snapshot.of_texts(project, snapshot.texts() | given)
+    state = State(*snapshot.everything)
+    findings = list(dict.fromkeys([*state.problems, *check_files(snapshot, snapshot.files)]))
+    for record in state.records:
+        findings += [*check_entry(record), *check_links(record, state.by_id)]
+    findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
+    return project.config.graded(f for f in findings if not given or f.path in given)
+
+
+def check_files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
+    """What is wrong with files as wholes. A ledger with no entries is fine: many are free-form."""
+    for path, text in snapshot.texts(paths).items():
+        blocks, unclosed_fence = snapshot.outlines([path])[path]
+        yield from damage(path, text)
+        if not unreadable(path, text) and (line := _undecodable_line(text)):
+            yield Finding("ledger-text", "not UTF-8 text", "error", path, line, "Save it as UTF-8.")
+        if unclosed_fence:
+            hint = "Close it: the next fence would close it instead and hide the entries between."
+            yield Finding("ledger-text", "unclosed code fence", "error", path, unclosed_fence, hint)
+        if layout.is_pending(path) and not blocks and not path.lower().endswith("/readme.md"):
+            hint = f"Start it, in the first column, with: {EXAMPLE}"
+            yield Finding("entry-malformed", "the file holds no entry", "error", path, 1, hint)
 
 
 def is_placeholder(text: str) -> bool:
@@ -130,35 +159,6 @@ def _claims(entry: Entry) -> set[str]:
     texts = [item.text for field in LIST_FIELDS for item in entry.items(field)]
     said = (entry.completed, entry.notes, *texts)
     return {gist(text).casefold().rstrip(".!") for text in said if text}
-
-
-def validate(project: Project, files: Sequence[Path] = ()) -> list[Finding]:
-    """All findings in file order: for the given files, whatever their names, or for every one."""
-    given = {project.relative(str(file)): decode(file.read_bytes()) for file in files}
-    snapshot = Snapshot.of_worktree(project)
-    if given:
-        snapshot = Snapshot.of_texts(project, snapshot.texts() | given)
-    state = State(*snapshot.everything)
-    findings = list(dict.fromkeys([*state.problems, *check_files(snapshot, snapshot.files)]))
-    for record in state.records:
-        findings += [*check_entry(record), *check_links(record, state.by_id)]
-    findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
-    return project.config.graded(f for f in findings if not given or f.path in given)
-
-
-def check_files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
-    """What is wrong with files as wholes. A ledger with no entries is fine: many are free-form."""
-    for path, text in snapshot.texts(paths).items():
-        blocks, unclosed_fence = snapshot.outlines([path])[path]
-        yield from damage(path, text)
-        if not unreadable(path, text) and (line := _undecodable_line(text)):
-            yield Finding("ledger-text", "not UTF-8 text", "error", path, line, "Save it as UTF-8.")
-        if unclosed_fence:
-            hint = "Close it: the next fence would close it instead and hide the entries between."
-            yield Finding("ledger-text", "unclosed code fence", "error", path, unclosed_fence, hint)
-        if layout.is_pending(path) and not blocks and not path.lower().endswith("/readme.md"):
-            hint = f"Start it, in the first column, with: {EXAMPLE}"
-            yield Finding("entry-malformed", "the file holds no entry", "error", path, 1, hint)
 
 
 def _undecodable_line(text: str) -> int | None:

@@ -1,7 +1,4 @@
-"""Writing a new entry.
-
-Adding to an entry, and closing items.
-"""
+"""Writing entries: `add` a new one, `amend` one, and `close` items."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -15,9 +12,10 @@ from handover.ledger.format import extend, format_entry
 from handover.ledger.ids import gist, random_id
 from handover.ledger.session import can_amend, own_records, session_record
 from handover.ledger.snapshot import Record
-from handover.ledger.state import ItemState, State, state_of
+from handover.ledger.state import ItemState, State
 from handover.ledger.store import Edit, editing, module_exists
 from handover.model import LINK_FIELDS, LIST_FIELDS, UNDATED, Caller, Entry, Item
+from handover.paths import covers, overlaps
 from handover.project import Project
 from handover.render import one_line
 
@@ -67,17 +65,77 @@ def add(
 ) -> Written:
     """Complete a draft and store it. `module` picks the ledger; "" is the global one."""
     with editing(project, dry_run=dry_run) as edit:
-        return add_within(edit, state_of(edit.snapshot), draft, caller, module, dry_run)
+        return _add(edit, draft, caller, module)
 
 
-def add_within(
-    edit: Edit, state: State, draft: Entry, caller: Caller, module: str | None, dry_run: bool
+def amend(
+    project: Project,
+    additions: Entry,
+    caller: Caller,
+    *,
+    ref: str | None = None,
+    strike: Sequence[str] = (),
+    dry_run: bool = False,
 ) -> Written:
-    """`add`, for a caller that already holds the lock."""
+    """Append to an entry, by default this session's, and strike items through.
+
+    What the entry already says is not added again. A frozen entry gets a follow-up instead.
+    """
+    if not strike and not any(text.strip() for _, text in additions.texts()):
+        raise HandoverError("nothing to amend", hint='Give what is new, as in --completed "…".')
+    with editing(project, dry_run=dry_run) as edit:
+        state = edit.state
+        named = ref or next((item for item in strike if "." in item), None)
+        record = state.record(named) if named else session_record(project, state, caller)
+        if record is None:
+            raise HandoverError(
+                "this session has no entry to amend",
+                hint='Run `handover add --completed "…"`, or name an entry: `handover amend ID`.',
+            )
+        struck = [_item_of(state, record, item) for item in strike]
+        return _amend(edit, record, additions, struck, caller)
+
+
+def close(
+    project: Project,
+    refs: Sequence[str],
+    caller: Caller,
+    reason: str = "",
+    *,
+    dry_run: bool = False,
+) -> Written:
+    """Record that items are done with: in this session's entry, or else in a new one."""
+    with editing(project, dry_run=dry_run) as edit:
+        state = edit.state
+        items = [state.item(ref) for ref in dict.fromkeys(_full_ref(state, ref) for ref in refs)]
+        if ended := next((item for item in items if item.status != "live"), None):
+            hint = f"`handover show {ended.ref}` says how. Nothing was written."
+            raise HandoverError(f"{ended.ref} is already {ended.status}", hint=hint)
+        links = Entry(closes=tuple(Item(item.ref, why=reason) for item in items))
+        if record := session_record(project, state, caller):
+            return _amend(edit, record, links, [], caller)
+        draft = links._replace(
+            completed="\n".join(f"Closed {i.ref}: {one_line(i.item.text)}" for i in items),
+            scope=tuple(dict.fromkeys(path for i in items for path in i.record.entry.scope)),
+        )
+        return _add(edit, draft, caller, None)
+
+
+def now() -> datetime:
+    """The local time, to the millisecond that an entry stores."""
+    time = datetime.now().astimezone()
+    return time.replace(microsecond=time.microsecond // 1000 * 1000)
+
+
+def default_task(project: Project) -> str:
+    return project.repo.branch or f"detached-{(project.repo.head or '')[:7]}"
+
+
+def _add(edit: Edit, draft: Entry, caller: Caller, module: str | None) -> Written:
     project = edit.project
     if not draft.completed.strip():
         raise HandoverError("the entry has no Completed", hint='Give it with --completed "…".')
-    draft = vetted(project, state, draft)
+    draft = _checked(edit, draft)
     paths = list(draft.scope) or ([f"{module}/"] if module else [])
     paths = paths or layout.unrecorded_paths(project, edit.uncommitted)
     module, reason = _choose_module(project, paths, module)
@@ -96,20 +154,18 @@ def add_within(
     if project.config.enforces("entry-substance") and (
         original := validate.original_of(entry, edit.snapshot, {entry.id})
     ):
-        return _repeated(edit, state, original, entry, caller, dry_run)
+        return _repeated(edit, original, entry, caller)
     path = edit.put(entry)
     if not project.on_trunk:
         reason += (
             f"; it waits there until it reaches {project.trunk.name}, so merges cannot conflict"
         )
-    return finish(edit, state, entry, path, reason, dry_run)
+    return _finish(edit, entry, path, reason)
 
 
-def finish(
-    edit: Edit, state: State, entry: Entry, path: str, reason: str, dry_run: bool
-) -> Written:
+def _finish(edit: Edit, entry: Entry, path: str, reason: str) -> Written:
     """Save the edit that holds `entry`, and describe the outcome."""
-    staged = False if dry_run else edit.save()
+    state, staged = edit.state, edit.save()
     record = Record(entry, Block(path, 0, 0, format_entry(entry)), entry.ledger or path)
     findings = [*state.problems, *validate.check_entry(record)]
     ended = {link.text for field in LINK_FIELDS for link in entry.items(field)}
@@ -119,53 +175,42 @@ def finish(
     return Written(entry, path, record.ledger, reason, staged, open_items, graded)
 
 
-def _repeated(
-    edit: Edit, state: State, original: Record, entry: Entry, caller: Caller, dry_run: bool
-) -> Written:
+def _repeated(edit: Edit, original: Record, entry: Entry, caller: Caller) -> Written:
     """Running the same `add` again is harmless. Passing older words off as new work is not."""
-    in_scope = all(layout.covers(original.entry.scope, path) for path in entry.scope)
-    own = {record.entry.id for record in own_records(edit.project, state, caller)}
+    in_scope = all(covers(original.entry.scope, path) for path in entry.scope)
+    own = {record.entry.id for record in own_records(edit.project, edit.state, caller)}
     if original.entry.id in own and (in_scope or entry.scope == (".",)):
-        return finish(edit, state, original.entry, original.path, UNCHANGED, dry_run)
+        return _finish(edit, original.entry, original.path, UNCHANGED)
     raise RefusedError(
         f"{original.path}:{original.line}: entry {original.entry.id} says all of this already",
         hint="Say what is new about this work. Nothing was written.",
     )
 
 
-def vetted(project: Project, state: State, draft: Entry) -> Entry:
-    """The draft with its refs spelt out and its validations dated; raises if it is unfit."""
+def _checked(edit: Edit, draft: Entry) -> Entry:
+    """Return the draft with full refs and dated validations, or raise if it cannot be stored."""
+    project, state = edit.project, edit.state
     if sum(len(text) for _, text in draft.texts()) > MAX_CHARACTERS:
         message = f"the entry is longer than {MAX_CHARACTERS:,} characters"
         raise HandoverError(message, hint="Keep what the next session must know; link to the rest.")
     for field in LIST_FIELDS:
         if not all(item.text.strip() for item in draft.items(field)):
             raise HandoverError(f"an item of {field} is empty", hint="Fill it in or leave it out.")
-    _refuse_unfit(project, draft)
+    _refuse_secret_or_placeholder(project, draft)
     for field in LINK_FIELDS:
-        links = (link._replace(text=full_ref(state, link.text)) for link in draft.items(field))
+        links = (link._replace(text=_full_ref(state, link.text)) for link in draft.items(field))
         draft = draft.with_items(field, tuple(links))
     head = (project.repo.head or "")[:10]
     runs = (run._replace(commit=run.commit or head) for run in draft.validation)
     return draft._replace(validation=tuple(runs))
 
 
-def full_ref(state: State, ref: str) -> str:
+def _full_ref(state: State, ref: str) -> str:
     ref = ref.strip("` ")
     return state.item(ref).ref if "." in ref else state.record(ref).entry.id
 
 
-def now() -> datetime:
-    """The local time, to the millisecond that an entry stores."""
-    time = datetime.now().astimezone()
-    return time.replace(microsecond=time.microsecond // 1000 * 1000)
-
-
-def default_task(project: Project) -> str:
-    return project.repo.branch or f"detached-{(project.repo.head or '')[:7]}"
-
-
-def _refuse_unfit(project: Project, draft: Entry) -> None:
+def _refuse_secret_or_placeholder(project: Project, draft: Entry) -> None:
     if project.config.level("entry-secret") != "off" and (secret := validate.first_secret(draft)):
         raise RefusedError(
             f"{secret[0]} holds a secret ({secret[1]}); nothing was written",
@@ -196,87 +241,28 @@ def _near(record: Record, other: Record) -> bool:
         return False
     if record.module and other.module:
         return record.module == other.module
-    return any(layout.overlaps(a, b) for a in record.entry.scope for b in other.entry.scope)
-
-
-def amend(
-    project: Project,
-    additions: Entry,
-    caller: Caller,
-    *,
-    ref: str | None = None,
-    strike: Sequence[str] = (),
-    dry_run: bool = False,
-) -> Written:
-    """Append to an entry, by default this session's, and strike items through.
-
-    What the entry already says is not added again. A frozen entry gets a follow-up instead.
-    """
-    if not strike and not any(text.strip() for _, text in additions.texts()):
-        raise HandoverError("nothing to amend", hint='Give what is new, as in --completed "…".')
-    with editing(project, dry_run=dry_run) as edit:
-        state = State(*edit.snapshot.everything)
-        named = ref or next((item for item in strike if "." in item), None)
-        record = state.record(named) if named else session_record(project, state, caller)
-        if record is None:
-            raise HandoverError(
-                "this session has no entry to amend",
-                hint='Run `handover add --completed "…"`, or name an entry: `handover amend ID`.',
-            )
-        struck = [_item_of(state, record, item) for item in strike]
-        return _amend(edit, state, record, additions, struck, caller, dry_run)
-
-
-def close(
-    project: Project,
-    refs: Sequence[str],
-    caller: Caller,
-    reason: str = "",
-    *,
-    dry_run: bool = False,
-) -> Written:
-    """Record that items are done with: in this session's entry, or else in a new one."""
-    with editing(project, dry_run=dry_run) as edit:
-        state = State(*edit.snapshot.everything)
-        items = [state.item(ref) for ref in dict.fromkeys(full_ref(state, ref) for ref in refs)]
-        if ended := next((item for item in items if item.status != "live"), None):
-            hint = f"`handover show {ended.ref}` says how. Nothing was written."
-            raise HandoverError(f"{ended.ref} is already {ended.status}", hint=hint)
-        links = Entry(closes=tuple(Item(item.ref, why=reason) for item in items))
-        if record := session_record(project, state, caller):
-            return _amend(edit, state, record, links, [], caller, dry_run)
-        draft = links._replace(
-            completed="\n".join(f"Closed {i.ref}: {one_line(i.item.text)}" for i in items),
-            scope=tuple(dict.fromkeys(path for i in items for path in i.record.entry.scope)),
-        )
-        return add_within(edit, state, draft, caller, None, dry_run)
+    return any(overlaps(a, b) for a in record.entry.scope for b in other.entry.scope)
 
 
 def _amend(
-    edit: Edit,
-    state: State,
-    record: Record,
-    additions: Entry,
-    struck: list[ItemState],
-    caller: Caller,
-    dry_run: bool,
+    edit: Edit, record: Record, additions: Entry, struck: list[ItemState], caller: Caller
 ) -> Written:
     project, old = edit.project, record.entry
-    additions = _news(old, vetted(project, state, additions))
+    additions = _only_new(old, _checked(edit, additions))
     if any(link.text == old.id for link in (*additions.closes, *additions.supersedes)):
         hint = "Name its items one by one, or strike them with --strike."
         raise HandoverError(f"entry {old.id} cannot close or supersede itself", hint=hint)
     entry = _extended(old, additions, struck)
     if entry == old:
-        return finish(edit, state, old, record.path, UNCHANGED, dry_run)
+        return _finish(edit, old, record.path, UNCHANGED)
     if not can_amend(project, record, caller):
         keeps_module = not additions.scope and module_exists(project, record.module)
         draft = _follow_up(old, additions, struck)
         module = record.module if keeps_module else None
-        written = add_within(edit, state, draft, caller, module, dry_run)
+        written = _add(edit, draft, caller, module)
         return written._replace(reason=f"{old.id} is frozen, so this is a follow-up")
     work = layout.work_in(project, edit.uncommitted)
-    uncovered = [path for path in work if not layout.covers(entry.scope, path)]
+    uncovered = [path for path in work if not covers(entry.scope, path)]
     entry = entry._replace(
         scope=entry.scope + (layout.summarise(project, uncovered) if uncovered else ()),
         rev=old.rev + 1,
@@ -285,7 +271,7 @@ def _amend(
     )
     additions = additions._replace(scope=entry.scope[len(old.scope) :])
     edit.replace(record.block, extend(record.block.text, entry, additions))
-    return finish(edit, state, entry, record.path, f"now at rev {entry.rev}", dry_run)
+    return _finish(edit, entry, record.path, f"now at rev {entry.rev}")
 
 
 def _item_of(state: State, record: Record, ref: str) -> ItemState:
@@ -297,7 +283,7 @@ def _item_of(state: State, record: Record, ref: str) -> ItemState:
     return item
 
 
-def _news(entry: Entry, additions: Entry) -> Entry:
+def _only_new(entry: Entry, additions: Entry) -> Entry:
     """The additions without what the entry has already."""
     for field in LIST_FIELDS:
         known = {(gist(i.text), i.why, i.commit) for i in entry.items(field) if not i.struck}
