@@ -9,6 +9,7 @@ import posixpath
 from collections.abc import Iterable
 
 ROOT = ""
+OUR_FOLDER = ".handover"
 
 
 def bare(written: str) -> str:

@@ -1,18 +1,23 @@
-"""What differs between commits, the index and the working tree.
+"""The files of commits, the index and the working tree: comparing, listing, staging, searching.
 
-Only plumbing commands are used, because users' settings change what `git diff` prints.
-
-Listing and staging files.
-
-Searching the content of files.
+Only plumbing commands compare them, because users' settings change what `git diff` prints.
 """
 
 import glob
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from handover.git.repo import GitError, Repo, literal
+
+FileMap = dict[str, str | None]
+"""Path to blob id, or to None for a file that is read from disk."""
+
+_SUBMODULE_MODE = "160000"
+
+# Each of these undoes a setting that a user may have.
+_GREP = ("grep", "-F", "-I", "--no-color", "--no-line-number", "--no-column")
 
 
 class Change(NamedTuple):
@@ -23,27 +28,34 @@ class Change(NamedTuple):
     new: str | None
 
 
-def raw_change(description: str, path: str) -> Change:
-    """One record of git's `--raw -z` output."""
-    old, new = description.split()[2:4]
-    return Change(path, old if old.strip("0") else None, new if new.strip("0") else None)
+class Diff(NamedTuple):
+    """What git printed about one commit, or about one comparison."""
+
+    header: list[str]
+    changes: list[Change]
+    """A rename is a deletion and an addition."""
+    renames: dict[str, str]
+    """Old path to new path, if git was asked to look for renames."""
 
 
-def _diff(repo: Repo, command: str, *arguments: str) -> list[Change]:
-    options = ["--raw", "-z", "--no-renames", "--ignore-submodules=dirty"]
-    fields = repo.fields(command, *options, *arguments)
-    return [raw_change(*pair) for pair in zip(fields[::2], fields[1::2], strict=True)]
+class Listed(NamedTuple):
+    path: str
+    blob: str | None
+    """None for an untracked file."""
+    hidden: bool = False
+    """Tracked, and left out of the working tree by a sparse checkout."""
 
 
 def between(repo: Repo, old: str | None, new: str, pathspecs: Sequence[str] = ()) -> list[Change]:
-    """From one commit (None: from nothing) to another."""
-    return _diff(repo, "diff-tree", "-r", old or repo.empty_tree, new, "--", *pathspecs)
+    """Return the changes from one commit (None: from nothing) to another."""
+    base = old or repo.empty_tree
+    return _diff(repo, "diff-tree", "-r", "--no-renames", base, new, "--", *pathspecs).changes
 
 
 def staged(repo: Repo, since: str | None, pathspecs: Sequence[str] = ()) -> list[Change]:
-    """From a commit (None: from nothing) to the index."""
-    base = since or repo.empty_tree
-    return _diff(repo, "diff-index", "--cached", "--ita-invisible-in-index", base, "--", *pathspecs)
+    """Return the changes from a commit (None: from nothing) to the index."""
+    options = ["--cached", "--no-renames", "--ita-invisible-in-index"]
+    return _diff(repo, "diff-index", *options, since or repo.empty_tree, "--", *pathspecs).changes
 
 
 def uncommitted(repo: Repo) -> list[str]:
@@ -53,29 +65,48 @@ def uncommitted(repo: Repo) -> list[str]:
     return sorted({record[3:] for record in records})
 
 
-def renames(repo: Repo, old: str, new: str | None = None) -> dict[str, str]:
-    """Old path to new path, for the files that moved from a commit to another or to the index."""
-    sides = ["diff-tree", "-r", old, new] if new else ["diff-index", "--cached", old]
-    fields = repo.fields(*sides, "-z", "-M", "--diff-filter=R", "--name-status")
-    return dict(zip(fields[1::3], fields[2::3], strict=True))
+def worktree_diff_with_renames(repo: Repo, commit: str) -> Diff:
+    """Return the tracked files that were added, deleted or renamed since a commit."""
+    return _diff(repo, "diff-index", "-M", "--diff-filter=ADR", commit, "--")
 
 
-def merge_lines(repo: Repo, base: Path, ours: Path, theirs: Path) -> bool:
-    """Git's own merge of three files, into `ours`. Returns whether it left conflict markers."""
-    labels = ["-L", "ours", "-L", "base", "-L", "theirs"]
-    files = (str(file.resolve()) for file in (ours, base, theirs))
-    return repo.ask("merge-file", *labels, *files) is None
+def read_raw(fields: Iterable[str], header_size: int) -> list[Diff]:
+    """Parse git's `--raw -z` output, in which each commit starts with so many header fields."""
+    diffs = [] if header_size else [Diff([], [], {})]
+    remaining = iter(fields)
+    for field in remaining:
+        if not field.startswith((":", "\n:")):
+            diffs.append(Diff([field.strip(), *islice(remaining, header_size - 1)], [], {}))
+            continue
+        _, _, old_id, new_id, status = field.split()
+        old = old_id if old_id.strip("0") else None
+        new = new_id if new_id.strip("0") else None
+        path = next(remaining)
+        if status[0] == "R":
+            new_path = diffs[-1].renames[path] = next(remaining)
+            diffs[-1].changes.extend([Change(path, old, None), Change(new_path, None, new)])
+        else:
+            diffs[-1].changes.append(Change(path, old, new))
+    return diffs
 
 
-_SUBMODULE_MODE = "160000"
+def _diff(repo: Repo, command: str, *arguments: str) -> Diff:
+    fields = repo.fields(command, "--raw", "-z", "--ignore-submodules=dirty", *arguments)
+    return read_raw(fields, header_size=0)[0]
 
 
-class Listed(NamedTuple):
-    path: str
-    blob: str | None
-    """None for an untracked file."""
-    hidden: bool = False
-    """Tracked, and left out of the working tree by a sparse checkout."""
+def files_at(repo: Repo, revision: str, pathspecs: Sequence[str] = ()) -> FileMap:
+    """Return the files of a commit, or of the index when `revision` is ""."""
+    if revision:
+        return {change.path: change.new for change in between(repo, None, revision, pathspecs)}
+    return {file.path: file.blob for file in list_files(repo, pathspecs)}
+
+
+def files_before(files: FileMap, made: Iterable[Change]) -> FileMap:
+    """Return the files as they were before these changes. Cheaper than listing a tree."""
+    old = {change.path: change.old for change in made}
+    kept = {path: blob for path, blob in files.items() if path not in old}
+    return kept | {path: blob for path, blob in old.items() if blob}
 
 
 def list_files(
@@ -119,8 +150,11 @@ def stage(repo: Repo, written: Sequence[str], removed: Sequence[str] = ()) -> bo
     return True
 
 
-# Each of these undoes a setting that a user may have.
-_GREP = ("grep", "-F", "-I", "--no-color", "--no-line-number", "--no-column")
+def merge_lines(repo: Repo, base: Path, ours: Path, theirs: Path) -> bool:
+    """Git's own merge of three files, into `ours`. Returns whether it left conflict markers."""
+    labels = ["-L", "ours", "-L", "base", "-L", "theirs"]
+    files = (str(file.resolve()) for file in (ours, base, theirs))
+    return repo.ask("merge-file", *labels, *files) is None
 
 
 def files_with(repo: Repo, texts: Iterable[str]) -> list[str]:

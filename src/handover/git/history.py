@@ -1,11 +1,4 @@
-"""Commits, with what each one changed.
-
-What other branches have that this one lacks.
-
-Finding the commits that wrote a line.
-
-Work that goes on beside this working tree: in other worktrees, and on other local branches.
-"""
+"""Questions about commits. Every run of `git log` goes through `_log`."""
 
 import re
 from collections.abc import Sequence
@@ -13,11 +6,15 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from handover.files import decode
-from handover.git.changes import Change, raw_change
+from handover.git.changes import Change, Diff, read_raw
 from handover.git.repo import Repo, literal
 
-_HEADER = ("%H", "%P", "%an", "%ae", "%aI", "%B")
+_COMMIT_FIELDS = ("%H", "%P", "%an", "%ae", "%aI", "%B")
+# Each of these undoes a setting that a user may have.
+_NEUTRAL = (
+    *("--no-show-signature", "--no-notes", "--no-follow", "--no-color", "--no-textconv"),
+    *("--no-renames", "--no-abbrev", "--root", "--encoding=UTF-8"),
+)
 
 
 class Commit(NamedTuple):
@@ -36,26 +33,67 @@ class Commit(NamedTuple):
         return self.message.partition("\n")[0]
 
 
-def commits(repo: Repo, *selection: str) -> list[Commit]:
-    """The commits that `git log` selects with these arguments, children before parents."""
-    options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--root"]
-    if "--no-walk" not in selection:
-        options.append("--topo-order")
-    # Each of these undoes a setting that a user may have.
-    neutral = ["--no-show-signature", "--no-notes", "--no-follow", "--no-color", "--encoding=UTF-8"]
-    paths = [] if "--" in selection else ["--"]
-    output = repo.output(
-        "log", f"--format={'%x00'.join(_HEADER)}", *options, *neutral, *selection, *paths
-    )
-    found: list[Commit] = []
-    fields = iter(decode(output).split("\0")[:-1])
-    for field in fields:
-        if field.lstrip("\n").startswith(":"):
-            found[-1].changes.append(raw_change(field, next(fields)))
-            continue
-        parents, author, email, time, message = (next(fields) for _ in _HEADER[1:])
-        when = datetime.fromisoformat(time)
-        found.append(Commit(field.strip(), parents.split(), author, email, when, message, []))
+class Worktree(NamedTuple):
+    root: Path
+    branch: str | None
+
+
+def commits(
+    repo: Repo,
+    *tips: str,
+    without: str | None = None,
+    pathspecs: Sequence[str] = (),
+    since: datetime | None = None,
+    most: int | None = None,
+    merges: bool = True,
+    only_added: bool = False,
+    changing_text: str = "",
+) -> list[Commit]:
+    """Return the commits that the tips reach and `without` does not, children before parents.
+
+    `pathspecs`, `only_added` and `changing_text` narrow each commit's changes, and leave out a
+    commit that then has none. `changing_text` keeps the files that gain or lose that text.
+    """
+    options = ["--topo-order", *_since(since)]
+    if most is not None:
+        options.append(f"--max-count={most}")
+    if not merges:
+        options.append("--no-merges")
+    if only_added:
+        options.append("--diff-filter=A")
+    if changing_text:
+        options.append(f"-S{changing_text}")
+    excluded = [f"^{without}"] if without else []
+    return _commits(repo, [*options, *tips, *excluded], pathspecs)
+
+
+def commits_writing(
+    repo: Repo, pattern: str, pathspecs: Sequence[str], since: datetime | None = None
+) -> list[Commit]:
+    """The commits that added or changed a line matching a POSIX pattern, oldest first.
+
+    One that moved the line changes two files, and is left out.
+    """
+    if not repo.head:
+        return []
+    selection = ["--topo-order", "--full-history", f"-G{pattern}", *_since(since), repo.head]
+    found = _commits(repo, selection, pathspecs)
+    return [c for c in reversed(found) if len(c.changes) == 1 and c.changes[0].new]
+
+
+def first_landed(repo: Repo, tip: str, text: str, pathspecs: Sequence[str]) -> int | None:
+    """Return when a branch first had this text in these files, in seconds since the epoch."""
+    selection = ["--first-parent", "--diff-merges=first-parent", f"-S{text}", tip]
+    found = _log(repo, ["%ct"], selection, pathspecs)
+    return int(found[-1].header[0]) if found else None
+
+
+def deletions(repo: Repo) -> dict[str, str]:
+    """Return each path that HEAD's history deleted, with the last commit to do so, newest first."""
+    found: dict[str, str] = {}
+    for diff in _log(repo, ["%H"], ["--topo-order", "--diff-filter=D", "HEAD"]):
+        for change in diff.changes:
+            found.setdefault(change.path, diff.header[0])
     return found
 
 
@@ -64,14 +102,71 @@ def reflog_length(repo: Repo) -> int:
 
 
 def made_since(repo: Repo, length: int) -> list[Commit]:
-    """What `git commit` made in this working tree since HEAD's reflog had this length.
+    """Return what `git commit` made in this working tree since HEAD's reflog had this length.
 
     Commits that a pull, a rebase or a checkout brought are not among them.
     """
-    moves = reflog_length(repo) - length
-    log = repo.text("log", "-g", f"-{moves}", "--format=%H %gs", "HEAD", "--") if moves > 0 else ""
-    made = re.findall(r"(?m)^([0-9a-f]+) commit(?: \((?:initial|amend)\))?:", log)
-    return commits(repo, "--no-walk", *made) if made else []
+    steps = reflog_length(repo) - length
+    if steps <= 0:
+        return []
+    reflog = _log(repo, ["%H", "%gs"], ["--walk-reflogs", "--no-patch", f"-{steps}", "HEAD"])
+    made = [
+        commit
+        for commit, action in (diff.header for diff in reflog)
+        if action.startswith(("commit:", "commit (initial):", "commit (amend):"))
+    ]
+    return _commits(repo, ["--no-walk", *made]) if made else []
+
+
+def added_elsewhere(repo: Repo, folder: str) -> list[str]:
+    """Return the files that were added under a folder by commits that HEAD does not have."""
+    if not repo.head:
+        return []
+    selection = ["--diff-filter=A", "--branches", "--remotes", "--not", "HEAD"]
+    found = _log(repo, ["%H"], selection, literal([folder]))
+    return [change.path for diff in found for change in diff.changes]
+
+
+def unmerged_files(
+    repo: Repo, tip: str | None, without: Sequence[str], pathspecs: Sequence[str], most: int
+) -> dict[str, dict[str, str | None]]:
+    """Return, by branch, the last blob of each file changed by commits that `without` lack.
+
+    With no tip, every local branch is read. Only the `most` newest commits are.
+    """
+    selection = ["--full-history", f"-{most}", tip or "--branches", "--not", *without]
+    found: dict[str, dict[str, str | None]] = {}
+    for diff in _log(repo, ["%S"], selection, pathspecs):
+        files = found.setdefault(diff.header[0].removeprefix("refs/heads/"), {})
+        for change in diff.changes:
+            files.setdefault(change.path, change.new)
+    return found
+
+
+def other_worktrees(repo: Repo) -> list[Worktree]:
+    """The repository's working trees but this one."""
+    if not any((repo.git_dir / name).exists() for name in ("worktrees", "commondir")):
+        return []
+    found: list[Worktree] = []
+    for line in repo.fields("worktree", "list", "--porcelain", "-z"):
+        key, _, value = line.partition(" ")
+        if key == "worktree":
+            found.append(Worktree(Path(value), None))
+        elif key == "branch":
+            found[-1] = found[-1]._replace(branch=value.removeprefix("refs/heads/"))
+    return [worktree for worktree in found if worktree.root != repo.root]
+
+
+def operation_in_progress(repo: Repo) -> str | None:
+    """`merge`, `rebase`, `cherry-pick` or `revert`, while one waits for a commit."""
+    markers = {
+        "MERGE_HEAD": "merge",
+        "rebase-merge": "rebase",
+        "rebase-apply": "rebase",
+        "CHERRY_PICK_HEAD": "cherry-pick",
+        "REVERT_HEAD": "revert",
+    }
+    return next((name for file, name in markers.items() if (repo.git_dir / file).exists()), None)
 
 
 def skip_reason(message: str) -> str | None:
@@ -90,86 +185,22 @@ def reverted_commits(message: str) -> list[str]:
     return re.findall(r"This reverts commit ([0-9a-f]{7,64})\b", message)
 
 
-def first_landed(repo: Repo, tip: str, text: str, pathspecs: Sequence[str]) -> int | None:
-    """When a branch first had this text in these files, in seconds since the epoch."""
-    options = ["--first-parent", "--diff-merges=first-parent", "--no-patch", "--format=%ct"]
-    times = repo.text("log", *options, "--no-show-signature", f"-S{text}", tip, "--", *pathspecs)
-    return int(times.split()[-1]) if times else None
-
-
-def operation_in_progress(repo: Repo) -> str | None:
-    """`merge`, `rebase`, `cherry-pick` or `revert`, while one waits for a commit."""
-    markers = {
-        "MERGE_HEAD": "merge",
-        "rebase-merge": "rebase",
-        "rebase-apply": "rebase",
-        "CHERRY_PICK_HEAD": "cherry-pick",
-        "REVERT_HEAD": "revert",
-    }
-    return next((name for file, name in markers.items() if (repo.git_dir / file).exists()), None)
-
-
-def added_elsewhere(repo: Repo, folder: str) -> list[str]:
-    """The files that were added under a folder by commits that HEAD does not have."""
-    if not repo.head:
-        return []
-    options = ["-z", "--format=", "--name-only", "--no-renames", "--diff-filter=A"]
-    commits = ["--no-show-signature", "--branches", "--remotes", "--not", "HEAD"]
-    return repo.fields("log", *options, *commits, "--", *literal([folder]))
-
-
-def commits_writing(
-    repo: Repo, pattern: str, pathspecs: Sequence[str], since: datetime | None = None
-) -> list[Commit]:
-    """The commits that added or changed a line matching a POSIX pattern, oldest first.
-
-    One that moved the line changes two files, and is left out.
-    """
-    if not repo.head:
-        return []
-    search = ["--full-history", "--no-textconv", f"-G{pattern}"]
-    search += [f"--max-age={max(0, int(since.timestamp()))}"] if since else []
-    found = commits(repo, *search, repo.head, "--", *pathspecs)
-    return [c for c in reversed(found) if len(c.changes) == 1 and c.changes[0].new]
-
-
-class Worktree(NamedTuple):
-    root: Path
-    branch: str | None
-
-
-def other_worktrees(repo: Repo) -> list[Worktree]:
-    """The repository's working trees but this one."""
-    if not any((repo.git_dir / name).exists() for name in ("worktrees", "commondir")):
-        return []
-    found: list[Worktree] = []
-    for line in repo.fields("worktree", "list", "--porcelain", "-z"):
-        key, _, value = line.partition(" ")
-        if key == "worktree":
-            found.append(Worktree(Path(value), None))
-        elif key == "branch":
-            found[-1] = found[-1]._replace(branch=value.removeprefix("refs/heads/"))
-    return [worktree for worktree in found if worktree.root != repo.root]
-
-
-def unmerged_files(
-    repo: Repo, branches: str, without: Sequence[str], pathspecs: Sequence[str], most: int
-) -> dict[str, dict[str, str | None]]:
-    """By branch, the last blob of each file changed by its commits that `without` do not reach.
-
-    `branches` is a ref, or `--branches` for all. Only the `most` newest commits are read.
-    """
-    options = ["--raw", "-z", "--no-renames", "--no-abbrev", "--full-history", "--format=%S"]
-    # Each of these undoes a setting that a user may have.
-    neutral = ["--no-show-signature", "--no-notes", "--no-follow", "--no-color"]
-    selection = [f"-{most}", branches, "--not", *without, "--", *pathspecs]
-    found: dict[str, dict[str, str | None]] = {}
-    files: dict[str, str | None] = {}
-    fields = iter(repo.fields("log", *options, *neutral, *selection))
-    for field in fields:
-        if field.lstrip("\n").startswith(":"):
-            change = raw_change(field, next(fields))
-            files.setdefault(change.path, change.new)
-        else:
-            files = found.setdefault(field.strip().removeprefix("refs/heads/"), {})
+def _commits(repo: Repo, selection: list[str], pathspecs: Sequence[str] = ()) -> list[Commit]:
+    found = []
+    for diff in _log(repo, _COMMIT_FIELDS, selection, pathspecs):
+        id, parents, author, email, time, message = diff.header
+        when = datetime.fromisoformat(time)
+        found.append(Commit(id, parents.split(), author, email, when, message, diff.changes))
     return found
+
+
+def _log(
+    repo: Repo, header: Sequence[str], selection: list[str], pathspecs: Sequence[str] = ()
+) -> list[Diff]:
+    """Run `git log`. Each commit's header has these placeholders of `--format`."""
+    options = [f"--format={'%x00'.join(header)}", "--raw", "-z", *_NEUTRAL]
+    return read_raw(repo.fields("log", *options, *selection, "--", *pathspecs), len(header))
+
+
+def _since(time: datetime | None) -> list[str]:
+    return [f"--max-age={max(0, int(time.timestamp()))}"] if time else []

@@ -1,7 +1,4 @@
-"""A repository, reached through the `git` program.
-
-Which branch is the trunk, and where it stands here and on the remote.
-"""
+"""A repository, reached through the `git` program, and which of its branches is the trunk."""
 
 import os
 import subprocess
@@ -19,6 +16,8 @@ _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
 }
+
+USUAL_NAMES = ("main", "master", "trunk", "develop")
 
 
 class GitError(HandoverError):
@@ -103,10 +102,10 @@ class Repo:
         """The NUL-terminated output of a command that was given `-z`."""
         return decode(self.output(*arguments)).split("\0")[:-1]
 
-    def ask(self, *arguments: str) -> str | None:
+    def ask(self, *arguments: str, stdin: bytes = b"") -> str | None:
         """The output of a command whose failure means "no"."""
         try:
-            return self.text(*arguments)
+            return self.text(*arguments, stdin=stdin)
         except GitError:
             return None
 
@@ -166,6 +165,13 @@ class Repo:
                 self._blobs[name] = batch[end_of_header + 1 : start - 1]
         return {name: self._blobs[name] for name in names}
 
+    def missing_blobs(self, names: list[str]) -> set[str]:
+        """Return the blobs that this clone does not have."""
+        if not names:
+            return set()
+        answers = self.text("cat-file", "--batch-check", stdin=encode("\n".join(names))).split("\n")
+        return {answer.split()[0] for answer in answers if answer.endswith(" missing")}
+
     def edit(self, file: Path) -> None:
         """Open a file in the editor that git would use, and wait."""
         # The editor is a shell command such as `code --wait`. An alias runs it in git's own shell.
@@ -180,9 +186,6 @@ class Repo:
             return self.output("cat-file", "blob", f"{revision or ':0'}:{path}")
         except GitError:
             return None
-
-
-USUAL_NAMES = ("main", "master", "trunk", "develop")
 
 
 class Trunk(NamedTuple):

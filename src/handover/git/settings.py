@@ -1,7 +1,4 @@
-"""What a clone is set up to do: its config, hooks, attributes and ignore rules.
-
-A repository's ignore rules, asked about paths that need not exist.
-"""
+"""What a clone is set up to do: its config, hooks, attributes and ignore rules."""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -68,12 +65,15 @@ def run_hook(
 
 
 class IgnoreRules:
-    """The `.gitignore` files only: a user's own excludes would make answers differ from CI's."""
+    """The rules of the `.gitignore` files, asked about paths that need not exist.
+
+    A user's own excludes are left out, as they would make answers differ from CI's.
+    """
 
     def __init__(self, repo: Repo) -> None:
         self._root = repo.root
 
-    def cover(self, path: str) -> bool:
+    def ignores(self, path: str) -> bool:
         """Whether git would ignore a file or a folder at this path from the root."""
         try:
             return any(self._manager.is_ignored(form) for form in (path, f"{path}/"))

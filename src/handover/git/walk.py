@@ -6,7 +6,9 @@ from io import BytesIO
 from typing import NamedTuple
 
 from handover.files import decode, encode
+from handover.git.changes import Change, Diff, read_raw
 from handover.git.repo import Repo, literal
+from handover.paths import bare
 
 # Git tries every pathspec on every tree entry, and a command line has a length limit.
 _MOST_PATHSPECS = 200
@@ -19,11 +21,6 @@ class Step(NamedTuple):
     parents: list[str]
 
 
-class Touch(NamedTuple):
-    path: str
-    moved_to: str = ""
-
-
 def recent(repo: Repo, tip: str, most: int, *, without: str = "") -> list[Step]:
     """The newest commits that one commit reaches and another does not, newest first."""
     options = [f"-{most}", "--ignore-missing", "--no-commit-header", "--format=%H %at %P"]
@@ -33,7 +30,7 @@ def recent(repo: Repo, tip: str, most: int, *, without: str = "") -> list[Step]:
 
 
 def commit_ids(repo: Repo, tip: str, most: int) -> list[str]:
-    """The same, without merges and with nothing but their ids."""
+    """Return the ids of the newest commits that a commit reaches, without the merges."""
     return repo.text("rev-list", f"-{most}", "--no-merges", tip).split()
 
 
@@ -44,21 +41,22 @@ def last_before(repo: Repo, tip: str, time: datetime) -> str | None:
 
 
 def touched(
-    repo: Repo, commits: Iterable[str], paths: Collection[str] = (), *options: str
-) -> dict[str, list[Touch]]:
-    """By commit, the files that it changed under these paths, and perhaps others.
+    repo: Repo, commits: Iterable[str], paths: Collection[str], *, only_deleted: bool = False
+) -> dict[str, list[Change]]:
+    """Return, by commit, the files that it changed under these paths, and perhaps others.
 
     Merges and the first commit change nothing.
     """
-    found: dict[str, list[Touch]] = {}
-    fields = iter(_diffs(repo, commits, paths, "--name-status", *options))
-    files: list[Touch] = []
-    for field in fields:
-        if field[0].isupper():
-            files.append(Touch(next(fields), next(fields) if field[0] == "R" else ""))
-        else:
-            files = found[field] = []
-    return found
+    options = ["--diff-filter=D"] if only_deleted else []
+    diffs = read_raw(_diffs(repo, commits, paths, "--raw", *options), header_size=1)
+    return {diff.header[0]: diff.changes for diff in diffs}
+
+
+def diffs_with_renames(repo: Repo, commits: Iterable[str]) -> dict[str, Diff]:
+    """Return, by commit, the files that it added, deleted or renamed."""
+    # Only without a pathspec does git see where a file went.
+    fields = _diffs(repo, commits, (), "--raw", "-M", "--diff-filter=ADR")
+    return {diff.header[0]: diff for diff in read_raw(fields, header_size=1)}
 
 
 def lines_changed(
@@ -90,7 +88,7 @@ def existing(repo: Repo, commit: str, paths: Iterable[str]) -> set[str]:
     """Those of the files and folders that a commit has."""
     if not (paths := [path for path in paths if "\n" not in path]):
         return set()
-    asked = encode("".join(f"{commit}:{path.rstrip('/')}\n" for path in paths))
+    asked = encode("".join(f"{commit}:{bare(path)}\n" for path in paths))
     answers = repo.text("cat-file", "--batch-check=%(objecttype)", stdin=asked).split("\n")
     kinds = zip(paths, answers, strict=False)
     return {path for path, kind in kinds if kind in ("blob", "tree", "commit")}
@@ -103,14 +101,6 @@ def contents(repo: Repo, files: Collection[tuple[str, str]]) -> dict[tuple[str, 
     answers = BytesIO(repo.output("cat-file", "--batch=%(objectsize)", "--buffer", stdin=asked))
     sizes = ((file, answers.readline().strip()) for file in files)
     return {file: answers.read(int(size) + 1)[:-1] for file, size in sizes if size.isdigit()}
-
-
-def removed_since(repo: Repo, commit: str) -> list[Touch]:
-    """The commit's files that the working tree has deleted, or moved with `git mv`."""
-    fields = iter(
-        repo.fields("diff-index", "-z", "--name-status", "-M", "--diff-filter=DR", commit)
-    )
-    return [Touch(next(fields), next(fields) if status[0] == "R" else "") for status in fields]
 
 
 def uncommitted_under(repo: Repo, paths: Collection[str]) -> list[str]:

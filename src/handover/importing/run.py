@@ -184,7 +184,7 @@ def _last_change(project: Project, file: Path) -> datetime:
     """When the file last changed; by git if possible, as a checkout renews file times."""
     path = _path_in(project, file)
     if path and project.repo.head:
-        for commit in history.commits(project.repo, "-1", "HEAD", "--", *literal([path])):
+        for commit in history.commits(project.repo, "HEAD", pathspecs=literal([path]), most=1):
             return commit.time
     return datetime.fromtimestamp(int(file.stat().st_mtime))
 

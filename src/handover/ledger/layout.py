@@ -10,6 +10,7 @@ from itertools import takewhile
 from handover.files import shipped
 from handover.git import changes, history
 from handover.ledger.escape import escape_code
+from handover.paths import parent
 from handover.project import MODULE_LEDGER, OUR_FOLDER, Project
 
 GLOBAL_LEDGER = "HANDOVER_LOG.md"
@@ -84,7 +85,7 @@ def ledger_of(module: str) -> str:
 
 
 def module_of_ledger(ledger: str) -> str:
-    return ledger.rpartition("/")[0]
+    return parent(ledger)
 
 
 def archive_of(ledger: str) -> str:
@@ -182,9 +183,8 @@ def _committed_since_last_entry(project: Project) -> list[str]:
     if not project.repo.head:
         return []
     landed = project.trunk.remote if project.on_trunk else project.fork_point
-    selection = [f"--max-count={_COMMITS_SEARCHED}", "HEAD", *([f"^{landed}"] if landed else [])]
     recent = takewhile(
         lambda commit: not any(holds_entries(change.path) for change in commit.changes),
-        history.commits(project.repo, "--no-merges", *selection),
+        history.commits(project.repo, "HEAD", without=landed, most=_COMMITS_SEARCHED, merges=False),
     )
     return sorted({change.path for commit in recent for change in commit.changes})

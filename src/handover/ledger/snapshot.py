@@ -12,7 +12,7 @@ from typing import NamedTuple
 from handover.files import decode
 from handover.findings import Finding
 from handover.git import changes
-from handover.git.changes import Change
+from handover.git.changes import Change, FileMap
 from handover.ledger import layout
 from handover.ledger.blocks import Block, Outline, damage, outline
 from handover.ledger.heading import MalformedError
@@ -61,10 +61,9 @@ class Reading(NamedTuple):
 
 
 class Snapshot:
-    def __init__(self, project: Project, files: dict[str, str | None]) -> None:
+    def __init__(self, project: Project, files: FileMap) -> None:
         self.project = project
         self.files = {path: files[path] for path in sorted(files) if layout.holds_entries(path)}
-        """Path to blob id, or to None for a file that is read from disk."""
         self._texts: dict[str, str] = {}
 
     @classmethod
@@ -77,7 +76,7 @@ class Snapshot:
             changes.Listed(path, None) for path in uncommitted or () if layout.holds_entries(path)
         ]
         found = changes.list_files(project.repo, layout.PATHSPECS, untracked=uncommitted is None)
-        files: dict[str, str | None] = {}
+        files: FileMap = {}
         for listed in known + found:
             if os.path.isfile(project.root / listed.path):
                 files[listed.path] = None
@@ -87,14 +86,13 @@ class Snapshot:
 
     @classmethod
     def of_index(cls, project: Project) -> "Snapshot":
-        listed = changes.list_files(project.repo, layout.PATHSPECS)
-        return cls(project, {file.path: file.blob for file in listed})
+        return cls(project, changes.files_at(project.repo, "", layout.PATHSPECS))
 
     @classmethod
     def of_commit(cls, project: Project, commit: str | None) -> "Snapshot":
         """None is the state before the first commit."""
-        listed = changes.between(project.repo, None, commit, layout.PATHSPECS) if commit else []
-        return cls(project, {change.path: change.new for change in listed})
+        files = changes.files_at(project.repo, commit, layout.PATHSPECS) if commit else {}
+        return cls(project, files)
 
     @classmethod
     def of_texts(cls, project: Project, texts: dict[str, str]) -> "Snapshot":
@@ -104,10 +102,8 @@ class Snapshot:
         return snapshot
 
     def before(self, made: Iterable[Change]) -> "Snapshot":
-        """The state from which these changes led to this one. Cheaper than listing a tree."""
-        old = {change.path: change.old for change in made}
-        kept = {path: blob for path, blob in self.files.items() if path not in old}
-        return Snapshot(self.project, kept | {path: blob for path, blob in old.items() if blob})
+        """Return the state from which these changes led to this one."""
+        return Snapshot(self.project, changes.files_before(self.files, made))
 
     def with_disk(self, paths: Iterable[str]) -> "Snapshot":
         """This state, but with these paths as they are in the working tree."""

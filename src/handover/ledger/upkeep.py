@@ -5,7 +5,6 @@ Moving entries out of a long ledger, or out of a module that is about to be dele
 Taking a secret out of entries, frozen ones included.
 """
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date
 from typing import NamedTuple
@@ -14,8 +13,8 @@ from handover import secrets
 from handover.errors import HandoverError
 from handover.files import decode
 from handover.findings import Finding
-from handover.git import changes, history
-from handover.git.repo import literal
+from handover.git import changes
+from handover.git.moves import where_now
 from handover.ledger import layout
 from handover.ledger.blocks import Block, conflict_line
 from handover.ledger.copies import preserves
@@ -120,34 +119,16 @@ def _around(edit: Edit, record: Record) -> tuple[Block, str]:
 
 
 def _home(project: Project, record: Record) -> str:
-    """The file for a pending entry: its ledger, wherever that went, or else the archive."""
-    module: str | None = record.module
-    seen = set()
-    while module is not None and module not in seen and not module_exists(project, module):
-        seen.add(module)
-        module = _moved_to(project, module)
-    if module is None or module in seen:
+    """Return the file for a pending entry: its ledger, wherever that went, or else the archive."""
+
+    def exists(path: str) -> bool:
+        return module_exists(project, path) or (project.root / path).is_file()
+
+    places = where_now(project.repo, record.module, exists)
+    if not places:
         return layout.archive_of(record.ledger)
-    return layout.ledger_of(module)
-
-
-def _moved_to(project: Project, module: str) -> str | None:
-    """Where most of a vanished folder's files went, in the commit that emptied it."""
-    repo = project.repo
-    selection = ["-1", "--full-history", "--diff-filter=D", "HEAD", "--", *literal([f"{module}/"])]
-    uncommitted = changes.staged(repo, repo.head, literal([f"{module}/"]))
-    if uncommitted and repo.head:
-        gone, renamed = uncommitted, changes.renames(repo, repo.head)
-    elif repo.head and (last := history.commits(repo, "--no-merges", *selection)):
-        gone, renamed = last[0].changes, changes.renames(repo, last[0].parents[0], last[0].id)
-    else:
-        return None
-    homes = Counter(
-        renamed[change.path].removesuffix(change.path.removeprefix(module))
-        for change in gone
-        if renamed.get(change.path, "").endswith(change.path.removeprefix(module))
-    )
-    return next((home for home, files in homes.most_common(1) if files * 2 >= len(gone)), None)
+    is_folder = module_exists(project, places[0])
+    return layout.ledger_of(places[0] if is_folder else project.module_of(places[0]))
 
 
 def _settle_conflicts(edit: Edit) -> tuple[list[str], list[Finding]]:

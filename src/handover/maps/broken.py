@@ -5,10 +5,10 @@ import re
 from handover.files import decode
 from handover.findings import Finding
 from handover.git.changes import Change
-from handover.maps.chain import upwards
 from handover.maps.documents import find_documents
 from handover.maps.runners import runner_of
-from handover.maps.tree import Tree, name_of
+from handover.maps.tree import Tree
+from handover.paths import name_of, upwards
 from handover.project import Project
 
 _WORD = r"[\w-]+(?:\.[\w-]+)*"
@@ -31,13 +31,13 @@ def references_broken_by(project: Project, changes: list[Change], revision: str)
         return []
 
     from handover.maps.audit.history import Locator, Past
-    from handover.maps.audit.references import dead_references, once_each
+    from handover.maps.audit.references import broken_references, once_each
 
     after, before = Locator(Past(tree, changes)), Locator(Past(tree.before(changes), []))
     broken = []
     for document in suspects:
-        errors = [d for d in dead_references(document, after) if d.finding.level == "error"]
-        old = dead_references(document, before) if errors else []
+        errors = [d for d in broken_references(document, after) if d.finding.level == "error"]
+        old = broken_references(document, before) if errors else []
         already = {dead.reference for dead in old if dead.finding.level == "error"}
         broken += [dead for dead in errors if dead.reference not in already]
     return project.config.graded(once_each(broken))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 
+from handover.paths import join, upwards
 from handover.project import Project
 
 ROOT_MAP = "AGENTS.md"
@@ -16,8 +17,14 @@ def map_chain(project: Project, path: str) -> list[str]:
 
 
 def nearest_map(project: Project, path: str) -> str:
-    """The map that a fact about this path belongs in. With no map at all, the root's to be."""
-    return [ROOT_MAP, *map_chain(project, path)][-1]
+    """Return the map that a fact about this path belongs in."""
+    return nearest_among(lambda file: os.path.isfile(project.root / file), path)
+
+
+def nearest_among(exists: Callable[[str], bool], path: str) -> str:
+    """Return the last map of a path's chain. With no map at all, that is the root's to be."""
+    chain = chain_among(exists, path)
+    return chain[-1] if chain else ROOT_MAP
 
 
 def chain_among(exists: Callable[[str], bool], path: str) -> list[str]:
@@ -28,10 +35,4 @@ def chain_among(exists: Callable[[str], bool], path: str) -> list[str]:
 
 def map_in(exists: Callable[[str], bool], folder: str) -> str | None:
     """The folder's own map."""
-    return next(filter(exists, (f"{folder}/{name}".lstrip("/") for name in MAP_NAMES)), None)
-
-
-def upwards(path: str) -> list[str]:
-    """A path, each folder above it, and last the root, which is ""."""
-    parts = [part for part in path.split("/") if part not in ("", ".")]
-    return ["/".join(parts[:length]) for length in range(len(parts), -1, -1)]
+    return next(filter(exists, (join(folder, name) for name in MAP_NAMES)), None)

@@ -7,7 +7,8 @@ from urllib.parse import unquote
 
 from handover.ledger.layout import is_managed
 from handover.maps.chain import MAP_NAMES
-from handover.maps.tree import Tree, join, parent
+from handover.maps.tree import Tree
+from handover.paths import ROOT, join, parent
 
 SKILL = "SKILL.md"
 
@@ -84,5 +85,5 @@ def named_docs(tree: Tree, path: str) -> Iterator[str]:
     """The Markdown files that a file names, found by shape: the commit hook cannot parse it."""
     for word in set(re.findall(r"[\w./%-]+", tree.text(path))):
         if (name := unquote(word.rstrip("."))).endswith(_MARKDOWN):
-            places = (join(parent(path), name), join("", name.lstrip("/")))
+            places = (join(parent(path), name), join(ROOT, name.lstrip("/")))
             yield from [place for place in places if place in tree.files][:1]

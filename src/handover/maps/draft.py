@@ -10,11 +10,12 @@ from handover.files import decode, newline_of
 from handover.ledger.escape import escape_code, escape_inline
 from handover.ledger.state import State
 from handover.maps.chain import ROOT_MAP, chain_among, map_in
-from handover.maps.inventory import ROOT, Inventory
+from handover.maps.inventory import Inventory
 from handover.maps.manifests.package import Claim
 from handover.maps.references.markdown import read_references
-from handover.maps.tree import Tree, join, name_of, parent
+from handover.maps.tree import Tree
 from handover.model import Field
+from handover.paths import ROOT, below, join, name_of, parent, top_of
 from handover.project import Project
 from handover.render import one_line, render
 from handover.secrets import redact
@@ -55,8 +56,9 @@ class Draft:
             new[ROOT_MAP] = drafted + block.removeprefix("\ufeff")
         for path in new:
             self.project.inside(path)
-        for path, text in () if dry_run else new.items():
-            self.project.write(path, text)
+        if not dry_run:
+            for path, text in new.items():
+                self.project.write(path, text)
         return Drafted([path for path in files if path in new], [p for p in files if p not in new])
 
     def specialists(self) -> list[Specialist]:
@@ -121,8 +123,8 @@ class Draft:
         return [Claim(state.item.text, state.ref) for state in live]
 
     def _render(self, template: str, folder: str, **context: object) -> str:
-        inner = (file.removeprefix(folder).lstrip("/") for file in self.inventory.files(folder))
-        own = sorted({file.partition("/")[0] for file in inner if "/" in file and file[0] != "."})
+        inner = (below(folder, file) for file in self.inventory.files(folder))
+        own = sorted({top_of(file) for file in inner if "/" in file and file[0] != "."})
         return redact(
             render(
                 f"maps/{template}",

@@ -8,9 +8,9 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from handover.maps.chain import upwards
 from handover.maps.manifests import go
-from handover.maps.tree import Tree, join, parent
+from handover.maps.tree import Tree
+from handover.paths import is_within, join, parent, upwards
 
 _SCRIPT_IMPORT = (
     r"(?m)^(?![ \t]*+(?://|/?\*))"
@@ -53,9 +53,8 @@ class Imports:
 
     def _python(self, file: str, text: str) -> Iterator[str]:
         for source, members, plain in re.findall(_PYTHON_IMPORT, text):
-            for name in (
-                words[0] for part in (members or plain or "_").split(",") if (words := part.split())
-            ):
+            clauses = (members or plain or "_").split(",")
+            for name in (clause.split()[0] for clause in clauses if clause.strip()):
                 dots = len(source) - len(source.lstrip("."))
                 parts = [part for part in f"{source}.{name}".split(".") if part]
                 tops = [join(file, "../" * dots)] if dots else self._python_paths(file)
@@ -79,7 +78,7 @@ class Imports:
             yield from self._first(
                 join(folder, name[len(module) + 1 :])
                 for module, folder in self._go_modules
-                if f"{name}/".startswith(f"{module}/")
+                if module and is_within(name, module)
             )
 
     @cached_property

@@ -1,8 +1,6 @@
-"""Which folders are modules.
+"""The modules of a repository: which folders they are, what each offers, uses and is tested by.
 
-The modules of a repository: entry points, dependencies, validation commands and owners.
-
-What to validate after a change: the changed modules, then their dependents.
+What is in no module belongs to the root, which is described like one.
 """
 
 import re
@@ -15,7 +13,6 @@ from typing import NamedTuple
 
 from handover.errors import HandoverError
 from handover.ledger.layout import work_in
-from handover.maps.chain import upwards
 from handover.maps.imports import Imports
 from handover.maps.manifests import (
     ECOSYSTEMS,
@@ -29,8 +26,19 @@ from handover.maps.manifests import (
 from handover.maps.manifests.package import Claim, Package
 from handover.maps.owners import Owners
 from handover.maps.runners import JUST, MAKE
-from handover.maps.tree import Tree, join, name_of, parent
-from handover.project import MODULE_LEDGER, OUR_FOLDER, Project
+from handover.maps.tree import Tree
+from handover.paths import (
+    OUR_FOLDER,
+    ROOT,
+    is_within,
+    join,
+    name_of,
+    parent,
+    shown,
+    top_of,
+    upwards,
+)
+from handover.project import MODULE_LEDGER, Project
 from handover.render import listing, one_line
 from handover.text.markdown import Fences
 
@@ -46,72 +54,6 @@ USUAL_LAYOUTS = (
 GO_LAYOUTS = ("cmd/*", "internal/*", "pkg/*")
 _SAMPLES = {"test", "tests", "testdata", "fixtures", "__fixtures__", "vendor", "node_modules"}
 
-
-def propose_module_globs(project: Project) -> list[str]:
-    """Globs for the config's `modules`, from workspace manifests and the usual layouts."""
-    return proposed_globs(Tree.of_worktree(project))
-
-
-def module_folders(tree: Tree) -> list[str]:
-    """The configured modules, or those that `init` would propose, and folders with a ledger."""
-    globs = tree.project.config.modules or proposed_globs(tree)
-    folders = {folder for glob in globs for folder in _folders(tree, glob)}
-    folders.update(parent(ledger) for ledger in tree.ending_with(MODULE_LEDGER))
-    return sorted(folder for folder in folders if folder.partition("/")[0] not in ("", OUR_FOLDER))
-
-
-def proposed_globs(tree: Tree) -> list[str]:
-    globs = [glob for ecosystem in ECOSYSTEMS for glob in _workspace(tree, ecosystem)]
-    layouts = USUAL_LAYOUTS + (GO_LAYOUTS if "go.mod" in tree.files else ())
-    for glob in (*layouts, *_lone_packages(tree)):
-        # A workspace that says which of these folders count knows best.
-        if _folders(tree, glob) and not any(
-            f"{known}/".startswith(f"{parent(glob) or glob}/") for known in globs
-        ):
-            globs.append(glob)
-    covered = {folder for glob in globs if "*" in glob for folder in _folders(tree, glob)}
-    return [glob for glob in dict.fromkeys(globs) if glob not in covered]
-
-
-def _folders(tree: Tree, glob: str) -> list[str]:
-    return [path for path in tree.glob(glob) if path and path in tree.folders]
-
-
-def _workspace(tree: Tree, ecosystem: Ecosystem) -> Iterator[str]:
-    """The workspace's globs, spelt out where the config's simpler syntax cannot say the same."""
-    declared = ecosystem.members(tree)
-    left_out = {
-        folder for glob in declared if glob[:1] == "!" for folder in tree.glob(join("", glob[1:]))
-    }
-    spelt_out = set()
-    for glob in (join("", glob) for glob in declared if glob[:1] != "!"):
-        matches = _folders(tree, glob)
-        members = {f for f in matches if f not in left_out and has_manifest(tree, f, ecosystem)}
-        if "**" in glob:
-            spelt_out |= {folder for folder in members if _SAMPLES.isdisjoint(folder.split("/"))}
-        elif "*" in glob and len(members) > len(matches) / 2:
-            yield glob
-        else:
-            spelt_out |= members
-    for folder in sorted(spelt_out):
-        siblings = _folders(tree, f"{parent(folder)}/*")
-        whole = len(siblings) > 1 and spelt_out.issuperset(siblings)
-        yield f"{parent(folder)}/*" if whole else folder
-
-
-def _lone_packages(tree: Tree) -> list[str]:
-    """Top-level folders with a manifest of their own, as in `backend/` beside `frontend/`."""
-    return [
-        folder
-        for folder in _folders(tree, "[!.]*")
-        if name_of(folder) not in _SAMPLES
-        and any(has_manifest(tree, folder, ecosystem) for ecosystem in ECOSYSTEMS)
-    ]
-
-
-ROOT = ""
-"""What is in no module belongs to the root, which is described like one."""
-
 _CHECKS = ("check", "lint", "typecheck", "test")
 
 
@@ -125,9 +67,15 @@ class Module(NamedTuple):
     owners: list[Claim]
 
 
-def label(folder: str) -> str:
-    """A module as users type it."""
-    return folder or "."
+class ValidationStep(NamedTuple):
+    module: str
+    """Its folder, or `.` for the root."""
+    changed: bool
+    """False for a dependent."""
+    because: list[str]
+    """The modules in the scope that it depends on."""
+    commands: list[str]
+    """To be run at the root. A module with none of its own has the root's."""
 
 
 class Inventory:
@@ -147,7 +95,7 @@ class Inventory:
 
     def named(self, typed: str) -> str:
         """The module that a user means by a folder, a package's name or a folder's last part."""
-        if (folder := join("", typed.replace("\\", "/"))) in self._known:
+        if (folder := join(ROOT, typed.replace("\\", "/"))) in self._known:
             return folder
         matches = [f for f in self.folders if typed == self.module(f).name]
         matches = matches or [f for f in self.folders if folder == name_of(f)]
@@ -272,10 +220,9 @@ class Inventory:
         written = [*self._tasks(folder), *(command for command in packaged if command.observed)]
         if any("test" in command.text.split()[-1] for command in written):
             return written
-        usual = packaged or go.commands(self.tree, folder) + python.pytest_commands(
-            self.tree, folder
-        )
-        return written + usual
+        if packaged:
+            return written + packaged
+        return written + go.commands(self.tree, folder) + python.pytest_commands(self.tree, folder)
 
     def _tasks(self, folder: str) -> Iterator[Claim]:
         if file := MAKE.file_in(self.tree, folder):
@@ -288,32 +235,13 @@ class Inventory:
             yield from (Claim(f"{just} {name}", file) for name in _CHECKS if name in recipes)
 
 
-def _distinct(claims: Iterable[Claim]) -> list[Claim]:
-    """The first claim of each text."""
-    first: dict[str, Claim] = {}
-    for claim in claims:
-        first.setdefault(claim.text, claim)
-    return list(first.values())
-
-
-class Step(NamedTuple):
-    module: str
-    """Its folder, or `.` for the root."""
-    changed: bool
-    """False for a dependent."""
-    because: list[str]
-    """The modules in the scope that it depends on."""
-    commands: list[str]
-    """To be run at the root. A module with none of its own has the root's."""
-
-
-def validation_scope(project: Project, paths: Iterable[str]) -> list[Step]:
+def validation_scope(project: Project, paths: Iterable[str]) -> list[ValidationStep]:
     """The steps for changed paths. Ledgers and exempt files need none."""
     inventory = Inventory(Tree.of_worktree(project))
     return steps_for(inventory, {inventory.holder(path) for path in work_in(project, paths)})
 
 
-def steps_for(inventory: Inventory, changed: set[str]) -> list[Step]:
+def steps_for(inventory: Inventory, changed: set[str]) -> list[ValidationStep]:
     """The changed modules, then all that depend on them, each group in dependency order."""
     affected = sorted(changed)
     for folder in affected:
@@ -322,10 +250,10 @@ def steps_for(inventory: Inventory, changed: set[str]) -> list[Step]:
         ]
     order = inventory.in_dependency_order(affected)
     return [
-        Step(
-            label(folder),
+        ValidationStep(
+            shown(folder),
             folder in changed,
-            [label(used.text) for used in inventory.dependencies(folder) if used.text in affected],
+            [shown(used.text) for used in inventory.dependencies(folder) if used.text in affected],
             commands_for(inventory, folder),
         )
         for folder in sorted(order, key=lambda folder: folder not in changed)
@@ -336,3 +264,72 @@ def commands_for(inventory: Inventory, folder: str) -> list[str]:
     """A module's validation commands, else the root's."""
     commands = inventory.module(folder).commands or inventory.module(ROOT).commands
     return [command.text for command in commands]
+
+
+def propose_module_globs(project: Project) -> list[str]:
+    """Globs for the config's `modules`, from workspace manifests and the usual layouts."""
+    return proposed_globs(Tree.of_worktree(project))
+
+
+def module_folders(tree: Tree) -> list[str]:
+    """The configured modules, or those that `init` would propose, and folders with a ledger."""
+    globs = tree.project.config.modules or proposed_globs(tree)
+    folders = {folder for glob in globs for folder in _folders(tree, glob)}
+    folders.update(parent(ledger) for ledger in tree.ending_with(MODULE_LEDGER))
+    return sorted(folder for folder in folders if top_of(folder) not in ("", OUR_FOLDER))
+
+
+def proposed_globs(tree: Tree) -> list[str]:
+    globs = [glob for ecosystem in ECOSYSTEMS for glob in _workspace(tree, ecosystem)]
+    layouts = USUAL_LAYOUTS + (GO_LAYOUTS if "go.mod" in tree.files else ())
+    for glob in (*layouts, *_lone_packages(tree)):
+        # A workspace that says which of these folders count knows best.
+        is_declared = any(is_within(known, parent(glob) or glob) for known in globs)
+        if _folders(tree, glob) and not is_declared:
+            globs.append(glob)
+    covered = {folder for glob in globs if "*" in glob for folder in _folders(tree, glob)}
+    return [glob for glob in dict.fromkeys(globs) if glob not in covered]
+
+
+def _folders(tree: Tree, glob: str) -> list[str]:
+    return [path for path in tree.glob(glob) if path and path in tree.folders]
+
+
+def _workspace(tree: Tree, ecosystem: Ecosystem) -> Iterator[str]:
+    """The workspace's globs, spelt out where the config's simpler syntax cannot say the same."""
+    declared = ecosystem.members(tree)
+    left_out = {
+        folder for glob in declared if glob[:1] == "!" for folder in tree.glob(join(ROOT, glob[1:]))
+    }
+    spelt_out = set()
+    for glob in (join(ROOT, glob) for glob in declared if glob[:1] != "!"):
+        matches = _folders(tree, glob)
+        members = {f for f in matches if f not in left_out and has_manifest(tree, f, ecosystem)}
+        if "**" in glob:
+            spelt_out |= {folder for folder in members if _SAMPLES.isdisjoint(folder.split("/"))}
+        elif "*" in glob and len(members) > len(matches) / 2:
+            yield glob
+        else:
+            spelt_out |= members
+    for folder in sorted(spelt_out):
+        siblings = _folders(tree, f"{parent(folder)}/*")
+        whole = len(siblings) > 1 and spelt_out.issuperset(siblings)
+        yield f"{parent(folder)}/*" if whole else folder
+
+
+def _lone_packages(tree: Tree) -> list[str]:
+    """Top-level folders with a manifest of their own, as in `backend/` beside `frontend/`."""
+    return [
+        folder
+        for folder in _folders(tree, "[!.]*")
+        if name_of(folder) not in _SAMPLES
+        and any(has_manifest(tree, folder, ecosystem) for ecosystem in ECOSYSTEMS)
+    ]
+
+
+def _distinct(claims: Iterable[Claim]) -> list[Claim]:
+    """The first claim of each text."""
+    first: dict[str, Claim] = {}
+    for claim in claims:
+        first.setdefault(claim.text, claim)
+    return list(first.values())

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from codeowners import CodeOwners
 
 from handover.maps.tree import Tree
+from handover.paths import bare
 from handover.project import Project
 
 PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS")
@@ -30,19 +31,21 @@ class Owners:
 
     def of(self, path: str) -> Ownership:
         """The owners of a file, or of a folder's files in general."""
-        path = path.rstrip("/").removeprefix("./")
-        if path in ("", ".") or path in self._tree.folders:
+        path = bare(path)
+        if path in self._tree.folders:
             # Rules match files, so ask about one that no rule can have named.
-            path = f"{'' if path == '.' else path}/\0".lstrip("/")
+            path = f"{path}/\0".lstrip("/")
         owners, line, _, _ = self._rules.matching_line(path)
         return Ownership([name for _, name in owners], f"{self.path}:{line}" if line else "")
 
 
 def owners_of(project: Project, path: str) -> list[str]:
     """The CODEOWNERS owners of a file or folder, such as `@acme/billing`. Often none."""
-    files = {place: None for place in PLACES if os.path.isfile(project.root / place)}
-    inside = {f"{path.rstrip('/')}/\0": None} if os.path.isdir(project.root / path) else {}
-    return Owners(Tree(project, files | inside)).of(path).owners
+    files = [place for place in PLACES if os.path.isfile(project.root / place)]
+    if bare(path) and os.path.isdir(project.root / path):
+        # A tree knows a folder only by a file in it.
+        files.append(f"{bare(path)}/\0")
+    return Owners(Tree(project, dict.fromkeys(files))).of(path).owners
 
 
 def _usable(line: str) -> str:

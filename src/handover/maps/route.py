@@ -1,7 +1,4 @@
-"""Which part of a repository some words are about.
-
-From a task or some paths to the module that owns them, its maps and its checks.
-"""
+"""From a task or some paths to the module that owns them, its maps and its checks."""
 
 import math
 import os
@@ -13,11 +10,12 @@ from typing import NamedTuple
 from handover.errors import HandoverError
 from handover.git.changes import files_with
 from handover.ledger.layout import is_managed, work_in
-from handover.maps.chain import MAP_NAMES, chain_among, map_in, upwards
-from handover.maps.inventory import ROOT, Inventory, Step, label, steps_for
+from handover.maps.chain import MAP_NAMES, chain_among, map_in
+from handover.maps.inventory import Inventory, ValidationStep, steps_for
 from handover.maps.references.model import path_in
 from handover.maps.structure import changed_paths, fork_point
-from handover.maps.tree import Tree, is_within, join, name_of, parent
+from handover.maps.tree import Tree
+from handover.paths import ROOT, is_within, join, name_of, parent, shown, top_of, upwards
 from handover.project import Project
 from handover.render import count, listing
 from handover.text.words import spellings, terms_of, words_of
@@ -27,8 +25,32 @@ _MOST_FILES = 5
 _TASK_WORDS = terms_of("add bug change fix make new support update")
 _SAMPLES = terms_of("example sample demo guide experimental fixture test doc bench snap changelog")
 
+_CLOSE_SECOND = 0.6
+_MOST_ALTERNATIVES = 3
 
-class Match(NamedTuple):
+
+class Owner(NamedTuple):
+    """A module that owns part of the work."""
+
+    module: str
+    reason: str
+    owners: list[str]
+    dependencies: list[str]
+    dependents: list[str]
+
+
+class Route(NamedTuple):
+    modules: list[Owner]
+    maps: list[str]
+    """In reading order, the root's first."""
+    validation: list[ValidationStep]
+    files: list[str]
+    """For a task in words, where to look first."""
+    alternatives: list[str]
+    """For a task in words, the modules that came close."""
+
+
+class _Match(NamedTuple):
     folder: str
     """A module, or another folder that has a map of its own."""
     score: float
@@ -37,7 +59,100 @@ class Match(NamedTuple):
     """Those that have most of the words, above all in their paths."""
 
 
-def matches(inventory: Inventory, task: str) -> list[Match]:
+def route(project: Project, arguments: Sequence[str] = (), base: str | None = None) -> Route:
+    """Route paths and the changes since a base; without either, the words of a task."""
+    inventory = Inventory(Tree.of_worktree(project))
+    given = {typed: _as_path(inventory, typed) for typed in arguments}
+    paths = [path for path in given.values() if path is not None]
+    task = " ".join(typed for typed, path in given.items() if path is None)
+    if task.strip() and base is None and (not paths or _all_words(given)):
+        words = " ".join(arguments)
+        named = _paths_among(inventory, words)
+        return _by_paths(inventory, named, []) if named else _by_words(inventory, words)
+    if not paths and base is None:
+        raise HandoverError(
+            "nothing to route",
+            hint='Give a task ("retry failed webhooks"), some paths, or `--base REF`.',
+        )
+    changed = [] if base is None else changed_paths(project, fork_point(project, base))
+    return _by_paths(inventory, paths, [path for path in changed if not is_managed(path)])
+
+
+def _as_path(inventory: Inventory, typed: str) -> str | None:
+    """An argument as a path from the root, if it exists or is plainly one to be created."""
+    spaced = bool(re.search(r"\s", typed))
+    if not typed.strip() or (spaced and not os.path.lexists(typed)):
+        return None
+    path = join(ROOT, inventory.tree.project.relative(typed))
+    is_new = "/" in typed and (top_of(path) in inventory.tree or "." in path)
+    return path if path in inventory.tree or is_new else None
+
+
+def _paths_among(inventory: Inventory, task: str) -> list[str]:
+    """The paths in modules that a task spells out, from the root."""
+    words = (path_in(word.strip("`'\"(),;:!?").rstrip(".")) for word in task.split())
+    paths = (join(ROOT, word) for word in words if word and "/" in word)
+    return [path for path in paths if inventory.holder(path) != ROOT]
+
+
+def _all_words(given: dict[str, str | None]) -> bool:
+    """In an unquoted task, a word such as `docs` is a folder only by chance."""
+    return not any(re.search(r"[/.]", typed) for typed, path in given.items() if path is not None)
+
+
+def _by_paths(inventory: Inventory, given: list[str], changed: list[str]) -> Route:
+    held: dict[str, list[str]] = {}
+    for path in dict.fromkeys([*given, *changed]):
+        inner = [folder for folder in inventory.folders if is_within(folder, path)]
+        for folder in inner or [inventory.holder(path)]:
+            held.setdefault(folder, []).append(path)
+    work = {*given, *work_in(inventory.tree.project, changed)}
+    owners = [
+        _owner(inventory, folder, f"holds {_some(held[folder])}")
+        for folder in inventory.in_dependency_order(held)
+    ]
+    validated = {folder for folder, paths in held.items() if not work.isdisjoint(paths)}
+    maps = _maps(inventory, [*held, *given, *changed])
+    return Route(owners, maps, steps_for(inventory, validated), [], [])
+
+
+def _by_words(inventory: Inventory, task: str) -> Route:
+    ranked = _matches(inventory, task)
+    if not ranked:
+        return Route([], _maps(inventory, []), [], [], [])
+    best = ranked[0]
+    folder = inventory.holder(best.folder)
+    close = (inventory.holder(m.folder) for m in ranked if m.score >= best.score * _CLOSE_SECOND)
+    others = [shown(other) for other in dict.fromkeys(close) if other != folder]
+    return Route(
+        [_owner(inventory, folder, f"matches {', '.join(best.words)}")],
+        _maps(inventory, [best.folder]),
+        steps_for(inventory, {folder}),
+        best.files,
+        others[:_MOST_ALTERNATIVES],
+    )
+
+
+def _owner(inventory: Inventory, folder: str, reason: str) -> Owner:
+    return Owner(
+        shown(folder),
+        reason,
+        [owner.text for owner in inventory.module(folder).owners],
+        [shown(used.text) for used in inventory.dependencies(folder)],
+        [shown(user.text) for user in inventory.dependents(folder)],
+    )
+
+
+def _maps(inventory: Inventory, paths: list[str]) -> list[str]:
+    exists = inventory.tree.files.__contains__
+    return list(dict.fromkeys(m for path in (ROOT, *paths) for m in chain_among(exists, path)))
+
+
+def _some(paths: list[str]) -> str:
+    return listing([shown(path) for path in paths]) if len(paths) < 3 else count(len(paths), "path")
+
+
+def _matches(inventory: Inventory, task: str) -> list[_Match]:
     """The places that have any of a task's words, best first."""
     spelt = _telling_words(task)
     stems = list(spelt)[:_MOST_WORDS]
@@ -54,7 +169,7 @@ def matches(inventory: Inventory, task: str) -> list[Match]:
         words = [spelt[stem] for stem in stems if strength[stem]]
         if words:
             found.append(
-                Match(place, score, words, _best_files(place, files[place], rarity, holders))
+                _Match(place, score, words, _best_files(place, files[place], rarity, holders))
             )
     return sorted(found, key=lambda match: (-match.score, match.folder))
 
@@ -104,7 +219,7 @@ def _strengths(
 
 def _prior(place: str, stems: list[str]) -> float:
     """Examples, tests and docs repeat the product's words, and the root holds whatever is left."""
-    kinds = terms_of(place.partition("/")[0]) & _SAMPLES
+    kinds = terms_of(top_of(place)) & _SAMPLES
     if kinds:
         return 1.5 if kinds & set(stems) else 0.55
     return 1.0 if place else 0.7
@@ -122,121 +237,3 @@ def _best_files(
     enough = max(scores.values(), default=0) / 2
     best = sorted((f for f in files if scores[f] > enough), key=lambda f: (-scores[f], len(f)))
     return best[:_MOST_FILES]
-
-
-_CLOSE_SECOND = 0.6
-_MOST_ALTERNATIVES = 3
-
-
-class Owner(NamedTuple):
-    """A module that owns part of the work."""
-
-    module: str
-    reason: str
-    owners: list[str]
-    dependencies: list[str]
-    dependents: list[str]
-
-
-class Route(NamedTuple):
-    modules: list[Owner]
-    maps: list[str]
-    """In reading order, the root's first."""
-    validation: list[Step]
-    files: list[str]
-    """For a task in words, where to look first."""
-    alternatives: list[str]
-    """For a task in words, the modules that came close."""
-
-
-def route(project: Project, arguments: Sequence[str] = (), base: str | None = None) -> Route:
-    """Route paths and the changes since a base; without either, the words of a task."""
-    inventory = Inventory(Tree.of_worktree(project))
-    given = {typed: _as_path(inventory, typed) for typed in arguments}
-    paths = [path for path in given.values() if path is not None]
-    task = " ".join(typed for typed, path in given.items() if path is None)
-    if task.strip() and base is None and (not paths or _all_words(given)):
-        words = " ".join(arguments)
-        named = _paths_among(inventory, words)
-        return _by_paths(inventory, named, []) if named else _by_words(inventory, words)
-    if not paths and base is None:
-        raise HandoverError(
-            "nothing to route",
-            hint='Give a task ("retry failed webhooks"), some paths, or `--base REF`.',
-        )
-    changed = [] if base is None else changed_paths(project, fork_point(project, base))
-    return _by_paths(inventory, paths, [path for path in changed if not is_managed(path)])
-
-
-def _as_path(inventory: Inventory, typed: str) -> str | None:
-    """An argument as a path from the root, if it exists or is plainly one to be created."""
-    spaced = bool(re.search(r"\s", typed))
-    if not typed.strip() or (spaced and not os.path.lexists(typed)):
-        return None
-    path = join("", inventory.tree.project.relative(typed))
-    is_new = "/" in typed and (path.partition("/")[0] in inventory.tree or "." in path)
-    return path if path in inventory.tree or is_new else None
-
-
-def _paths_among(inventory: Inventory, task: str) -> list[str]:
-    """The paths in modules that a task spells out, from the root."""
-    words = (path_in(word.strip("`'\"(),;:!?").rstrip(".")) for word in task.split())
-    paths = (join("", word) for word in words if word and "/" in word)
-    return [path for path in paths if inventory.holder(path) != ROOT]
-
-
-def _all_words(given: dict[str, str | None]) -> bool:
-    """In an unquoted task, a word such as `docs` is a folder only by chance."""
-    return not any(re.search(r"[/.]", typed) for typed, path in given.items() if path is not None)
-
-
-def _by_paths(inventory: Inventory, given: list[str], changed: list[str]) -> Route:
-    held: dict[str, list[str]] = {}
-    for path in dict.fromkeys([*given, *changed]):
-        inner = [folder for folder in inventory.folders if is_within(folder, path)]
-        for folder in inner or [inventory.holder(path)]:
-            held.setdefault(folder, []).append(path)
-    work = {*given, *work_in(inventory.tree.project, changed)}
-    owners = [
-        _owner(inventory, folder, f"holds {_some(held[folder])}")
-        for folder in inventory.in_dependency_order(held)
-    ]
-    validated = {folder for folder, paths in held.items() if not work.isdisjoint(paths)}
-    maps = _maps(inventory, [*held, *given, *changed])
-    return Route(owners, maps, steps_for(inventory, validated), [], [])
-
-
-def _by_words(inventory: Inventory, task: str) -> Route:
-    ranked = matches(inventory, task)
-    if not ranked:
-        return Route([], _maps(inventory, []), [], [], [])
-    best = ranked[0]
-    folder = inventory.holder(best.folder)
-    close = (inventory.holder(m.folder) for m in ranked if m.score >= best.score * _CLOSE_SECOND)
-    others = [label(other) for other in dict.fromkeys(close) if other != folder]
-    return Route(
-        [_owner(inventory, folder, f"matches {', '.join(best.words)}")],
-        _maps(inventory, [best.folder]),
-        steps_for(inventory, {folder}),
-        best.files,
-        others[:_MOST_ALTERNATIVES],
-    )
-
-
-def _owner(inventory: Inventory, folder: str, reason: str) -> Owner:
-    return Owner(
-        label(folder),
-        reason,
-        [owner.text for owner in inventory.module(folder).owners],
-        [label(used.text) for used in inventory.dependencies(folder)],
-        [label(user.text) for user in inventory.dependents(folder)],
-    )
-
-
-def _maps(inventory: Inventory, paths: list[str]) -> list[str]:
-    exists = inventory.tree.files.__contains__
-    return list(dict.fromkeys(m for path in (ROOT, *paths) for m in chain_among(exists, path)))
-
-
-def _some(paths: list[str]) -> str:
-    return listing([label(path) for path in paths]) if len(paths) < 3 else count(len(paths), "path")

@@ -7,7 +7,8 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from handover.maps.manifests.package import dig
-from handover.maps.tree import Tree, join, name_of, parent
+from handover.maps.tree import Tree
+from handover.paths import join, name_of, parent
 
 
 class Definitions(NamedTuple):

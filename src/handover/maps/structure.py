@@ -5,10 +5,11 @@ from typing import Literal, NamedTuple
 
 from handover.errors import CannotTellError
 from handover.git import changes
-from handover.maps.chain import ROOT_MAP, chain_among
-from handover.maps.inventory import ROOT, Inventory, label
+from handover.maps.chain import nearest_among
+from handover.maps.inventory import Inventory
 from handover.maps.owners import PLACES
 from handover.maps.tree import Tree
+from handover.paths import ROOT, shown
 from handover.project import Project
 
 Aspect = Literal["module", "owners", "entry points", "dependencies", "validation"]
@@ -31,7 +32,7 @@ class StructuralChange(NamedTuple):
             return f"module {self.module} was {'added' if self.added else 'removed'}"
         sides = (("added", self.added), ("removed", self.removed))
         detail = "; ".join(f"{verb} {', '.join(names)}" for verb, names in sides if names)
-        subject = "the root" if self.module == label(ROOT) else self.module
+        subject = "the root" if self.module == shown(ROOT) else self.module
         return f"the {self.kind} of {subject} changed ({detail})"
 
 
@@ -64,7 +65,7 @@ def changes_since(now: Inventory, base: str) -> Iterator[StructuralChange]:
     if not paths.isdisjoint(PLACES):
         touched |= {ROOT, *now.folders}
     for folder in sorted(touched):
-        nearest = [ROOT_MAP, *chain_among(tree.files.__contains__, folder)][-1]
+        nearest = nearest_among(tree.files.__contains__, folder)
         updated = not paths.isdisjoint({nearest, tree.link_target(nearest)})
         old, new = _aspects(then, folder), _aspects(now, folder)
         kinds: list[Aspect] = list(new) if old and new else ["module"]
@@ -72,7 +73,7 @@ def changes_since(now: Inventory, base: str) -> Iterator[StructuralChange]:
             before, after = old.get(kind, set()), new.get(kind, set())
             if before != after:
                 added, removed = sorted(after - before), sorted(before - after)
-                yield StructuralChange(label(folder), kind, added, removed, nearest, updated)
+                yield StructuralChange(shown(folder), kind, added, removed, nearest, updated)
 
 
 def _aspects(inventory: Inventory, folder: str) -> dict[Aspect, set[str]]:
@@ -83,6 +84,6 @@ def _aspects(inventory: Inventory, folder: str) -> dict[Aspect, set[str]]:
         "module": {folder},
         "owners": {owner.text for owner in module.owners},
         "entry points": {entry.text for entry in module.entry_points},
-        "dependencies": {label(used.text) for used in inventory.dependencies(folder)},
+        "dependencies": {shown(used.text) for used in inventory.dependencies(folder)},
         "validation": {command.text for command in module.commands},
     }

@@ -1,44 +1,25 @@
 """All of a repository's files, as they are in the working tree, the index or a commit."""
 
 import os
-import posixpath
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
 from handover.files import decode
-from handover.git import changes, moves
-from handover.git.changes import Change
+from handover.git import changes
+from handover.git.changes import Change, FileMap
+from handover.paths import join, name_of, parent
 from handover.project import Project
 
 MAX_BYTES = 1_000_000
 """Larger files are data, and read as empty."""
 
 
-def join(folder: str, path: str) -> str:
-    """A path as seen from a folder, from the root. The root is ""; outside starts with `..`."""
-    joined = posixpath.normpath(posixpath.join(folder, path))
-    return "" if joined == "." else joined
-
-
-def parent(path: str) -> str:
-    return path.rpartition("/")[0]
-
-
-def name_of(path: str) -> str:
-    return path.rpartition("/")[2]
-
-
-def is_within(path: str, folder: str) -> bool:
-    """Whether a path is the folder or inside it."""
-    return not folder or f"{path}/".startswith(f"{folder}/")
-
-
-class Paths:
+class Listing:
     """A set of files, with the folders that they imply. No path ends in a slash."""
 
     def __init__(self, files: Iterable[str]) -> None:
@@ -100,14 +81,13 @@ class Paths:
         return paths
 
 
-class Tree(Paths):
+class Tree(Listing):
     """Paths together with their content, which is read only when asked for."""
 
-    def __init__(self, project: Project, files: Mapping[str, str | None]) -> None:
+    def __init__(self, project: Project, files: FileMap) -> None:
         super().__init__(files)
         self.project = project
         self.files = files
-        """Path to blob id, or to None for a file that is read from disk."""
         self._texts: dict[str, str] = {}
 
     @classmethod
@@ -118,7 +98,7 @@ class Tree(Paths):
             f for f in listed if not (f.hidden or os.path.lexists(f"{project.root}/{f.path}"))
         }
         # A file that git could not check out was not deleted by anyone.
-        lacking = moves.lacking(project.repo, [file.blob for file in absent if file.blob])
+        lacking = project.repo.missing_blobs([file.blob for file in absent if file.blob])
         files = {
             # Git lists a repository inside this one as a folder.
             file.path.rstrip("/"): file.blob if file.hidden else None
@@ -129,23 +109,19 @@ class Tree(Paths):
 
     @classmethod
     def of_revision(cls, project: Project, revision: str) -> "Tree":
-        """A commit's files, or the index's when `revision` is ""."""
-        if not revision:
-            return cls(project, {f.path: f.blob for f in changes.list_files(project.repo)})
-        return cls(project, {c.path: c.new for c in changes.between(project.repo, None, revision)})
+        """Return a commit's files, or the index's when `revision` is ""."""
+        return cls(project, changes.files_at(project.repo, revision))
 
     def before(self, made: Iterable[Change]) -> "Tree":
-        """The tree from which these changes led to this one."""
-        old = {change.path: change.old for change in made}
-        kept = {path: blob for path, blob in self.files.items() if path not in old}
-        return Tree(self.project, kept | {path: blob for path, blob in old.items() if blob})
+        """Return the tree from which these changes led to this one."""
+        return Tree(self.project, changes.files_before(self.files, made))
 
     def text(self, path: str) -> str:
         """A file's content with plain line endings and no BOM; "" if there is no such file."""
         return self.texts([path])[path]
 
     def texts(self, paths: Iterable[str]) -> dict[str, str]:
-        """The same for several files, in one run of git."""
+        """Return the content of several files, in one run of git."""
         paths = list(paths)
         unread = {p: self.files[p] for p in paths if p in self.files and p not in self._texts}
         submodules = self.submodules if unread.keys() - {".gitmodules"} else ()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from handover.files import decode
 from handover.git import history
+from handover.git.changes import FileMap
 from handover.git.history import Worktree
 from handover.ledger import layout
 from handover.ledger.blocks import Block
@@ -97,13 +98,13 @@ def _snapshots(project: Project, state: State) -> Iterator[tuple[str, Snapshot]]
     if not repo.head:
         return
     ahead = [tip for tip in trunk.tips if tip not in (repo.head, project.fork_point)]
-    searches = [(tip, [repo.head]) for tip in ahead]
-    searches.append(("--branches", [repo.head, *trunk.tips]))
-    for branches, without in searches:
-        files = history.unmerged_files(repo, branches, without, layout.PATHSPECS, MOST_COMMITS)
+    searches: list[tuple[str | None, list[str]]] = [(tip, [repo.head]) for tip in ahead]
+    searches.append((None, [repo.head, *trunk.tips]))
+    for tip, without in searches:
+        files = history.unmerged_files(repo, tip, without, layout.PATHSPECS, MOST_COMMITS)
         repo.blobs(blob for changed in files.values() for blob in changed.values() if blob)
         for branch, changed in files.items():
-            kept: dict[str, str | None] = {path: blob for path, blob in changed.items() if blob}
+            kept: FileMap = {path: blob for path, blob in changed.items() if blob}
             yield trunk.name if branch in ahead else branch, Snapshot(project, kept)
     for worktree in history.other_worktrees(repo):
         texts = _read_worktree(project, state, worktree)

@@ -13,7 +13,7 @@ from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.snapshot import Record
 from handover.ledger.state import State
-from handover.maps.chain import upwards
+from handover.paths import upwards
 from handover.project import Project
 from handover.render import one_line, printable, render
 from handover.views import ageing, chains

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 from handover.errors import HandoverError
 from handover.ledger.state import ItemState, State
 from handover.maps.chain import chain_among
-from handover.maps.inventory import Inventory, commands_for, label, steps_for
-from handover.maps.tree import Tree, parent
+from handover.maps.inventory import Inventory, commands_for, steps_for
+from handover.maps.tree import Tree
 from handover.model import Field
+from handover.paths import parent, shown
 from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, render
 from handover.text.markdown import code, inline
@@ -61,7 +62,7 @@ def _always_included(project: Project, inventory: Inventory, folder: str) -> dic
     files = inventory.files(folder)
     contracts = (c for c in project.config.contracts if any(map(c.when.match, files)))
     return {
-        "module": label(folder),
+        "module": shown(folder),
         "maps": chain_among(lambda path: path in inventory.tree.files, folder),
         "scope": [f"{folder}/" if folder else "."],
         "excluded": sorted(
@@ -74,7 +75,7 @@ def _always_included(project: Project, inventory: Inventory, folder: str) -> dic
 
 
 def _knowledge(project: Project, state: State, folder: str) -> Sections:
-    records = Places(project).about(state.records, [label(folder)])
+    records = Places(project).about(state.records, [shown(folder)])
     return {field: [_item(found) for found in state.live(field, records)] for field in _KNOWLEDGE}
 
 
@@ -83,10 +84,10 @@ def _item(state: ItemState) -> dict[str, Any]:
 
 
 def _neighbours(inventory: Inventory, folder: str) -> Sections:
-    direct = {label(user.text) for user in inventory.dependents(folder)}
+    direct = {shown(user.text) for user in inventory.dependents(folder)}
     return {
         "dependencies": [
-            {"module": label(used.text), "entry_points": _entry_points(inventory, used.text)}
+            {"module": shown(used.text), "entry_points": _entry_points(inventory, used.text)}
             for used in inventory.dependencies(folder)
         ],
         "dependents": [

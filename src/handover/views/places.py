@@ -1,134 +1,24 @@
-"""Where a file or folder went. Git knows only of files, so a folder goes where its files went.
+"""Where an entry's scope is now, and which entries are about a path.
 
-Where an entry's scope is now, and which entries are about a path.
+Paths are spelt as scopes show them: the root is `.`, and "" stands for text that is no path.
 """
 
 import os
 import posixpath
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from functools import cache, cached_property
 
 from handover.cache import Cache
-from handover.git import walk
-from handover.git.walk import Touch
-from handover.ledger.layout import ledger_of, module_of_ledger, overlaps
+from handover.git import moves, walk
+from handover.git.moves import Hops
+from handover.ledger.layout import ledger_of, module_of_ledger
 from handover.ledger.snapshot import Record
-from handover.project import OUR_FOLDER, Project
+from handover.paths import PathSet, name_of, overlaps, upwards
+from handover.project import Project
 
-HISTORY = 20_000
-"""How many commits back a rename is looked for."""
-_RECENT = 1000
-
-Hops = dict[str, list[str] | None]
-"""Where each path went next: nowhere if it was deleted, and None if history never had it."""
-
-
-class Moves:
-    """What became of the paths that the working tree, or a commit, does not have."""
-
-    def __init__(self, project: Project, commit: str | None) -> None:
-        self.project, self.repo, self.commit = project, project.repo, commit
-        self.tip = commit or project.repo.head or ""
-
-    def of(self, missing: set[str]) -> Hops:
-        """A path that a sparse checkout hides has not gone anywhere, and is left out."""
-        if not self.tip or not missing:
-            return dict.fromkeys(missing)
-        known, unknown = self._known, missing - self._known.keys()
-        committed = walk.existing(self.repo, self.tip, unknown)
-        if unknown - committed:
-            known |= self._in_history(unknown - committed)
-            # A shallow clone may be deepened, and then knows better.
-            if not self.repo.is_shallow:
-                self._save(known)
-        hops = {path: known[path] for path in missing - committed}
-        if committed:
-            removed = _by_path(walk.removed_since(self.repo, self.tip), committed)
-            hops |= {path: _destinations(path, files) for path, files in removed.items()}
-        return hops
-
-    def _in_history(self, paths: set[str]) -> Hops:
-        history = walk.commit_ids(self.repo, self.tip, HISTORY)
-        # Most moves are recent, and the rest of a long history takes seconds.
-        hops = self._among(history[:_RECENT], paths)
-        if history[_RECENT:] and (untraced := {path for path in paths if not hops[path]}):
-            hops |= self._among(history, untraced)
-        return hops
-
-    def _among(self, history: list[str], paths: set[str]) -> Hops:
-        deleted = walk.touched(self.repo, history, paths, "--diff-filter=D")
-        commits = [id for id, files in deleted.items() if _by_path(files, paths)]
-        # Only without a pathspec does git see where a file went.
-        found = walk.touched(self.repo, commits, (), "-M", "--diff-filter=DR").values()
-        removed = _by_path((file for files in found for file in files), paths)
-        return {p: _destinations(p, removed[p]) if p in removed else None for p in paths}
-
-    @cached_property
-    def _known(self) -> Hops:
-        """What an ancestor's history said of a path holds for as long as the path is missing."""
-        saved = Cache(self.project).load("moves")
-        hops: Hops = saved.get("hops", {})
-        if not hops or saved["tip"] == self.tip:
-            return hops
-        if self.repo.merge_base(saved["tip"], self.tip) != saved["tip"]:
-            return {}
-        back = walk.existing(self.repo, self.tip, hops)
-        self._save(kept := {path: new for path, new in hops.items() if path not in back})
-        return kept
-
-    def _save(self, hops: Hops) -> None:
-        if not self.commit:
-            Cache(self.project).save("moves", {"tip": self.tip, "hops": hops})
-
-
-class Cover:
-    """Paths without their final slash, and a quick test for overlapping any of them."""
-
-    def __init__(self, paths: Iterable[str]) -> None:
-        self.paths = set(paths)
-        self._above = {folder for path in self.paths for folder in with_folders(path)}
-
-    def overlaps(self, path: str) -> bool:
-        return path in self._above or not self.paths.isdisjoint(with_folders(path))
-
-
-def with_folders(path: str) -> Iterator[str]:
-    """A path, and each folder above it but the root."""
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
-
-
-def _by_path(files: Iterable[Touch], paths: set[str]) -> dict[str, list[Touch]]:
-    found: dict[str, list[Touch]] = {}
-    for file in files:
-        for path in paths.intersection(with_folders(file.path)):
-            found.setdefault(path, []).append(file)
-    return found
-
-
-def _destinations(path: str, removed: list[Touch]) -> list[str]:
-    """A file's new name, or the folders that each took a third or more of a folder's files."""
-    if removed[0].path == path:
-        return [removed[0].moved_to] if removed[0].moved_to else []
-    left = [file for file in removed if not (file.moved_to and overlaps(file.moved_to, path))]
-    votes = Counter(_new_folder(file, path) for file in left if file.moved_to)
-    takers = (folder for folder, count in votes.most_common() if count * 3 >= len(left))
-    return [folder for folder in takers if not overlaps(folder, OUR_FOLDER)]
-
-
-def _new_folder(file: Touch, folder: str) -> str:
-    tail = file.path.removeprefix(folder)
-    if file.moved_to.endswith(tail):
-        return file.moved_to.removesuffix(tail)
-    return posixpath.dirname(file.moved_to) or file.moved_to
-
-
-_MOST_HOPS = 8
 _LONGEST_PATH = 4096
 _EVERYTHING = (
     r"(?i)(?:the )?(?:(?:whole|entire|all) ?)?"
@@ -151,7 +41,7 @@ class Places:
         self.project = project
         self.commit = commit
         self.tip = commit or project.repo.head
-        self._moves = Moves(project, commit)
+        self._moves = _RememberedMoves(project, commit)
         self._now: dict[str, list[str]] = {".": ["."], "": []}
         self._deleted: set[str] = set()
         self._meant = cache(self._guess)
@@ -206,22 +96,25 @@ class Places:
             record
             for record in records
             if distances.get(record.entry.id) == Distance.PATH
-            or not asked.isdisjoint(with_folders(record.module))
+            or not asked.isdisjoint(upwards(record.module))
         ]
 
     def distances(self, records: Sequence[Record], names: Iterable[str]) -> dict[str, Distance]:
         """By id, how near each entry is to some paths, which are given by every name they have."""
         self.follow(records)
-        asked = Cover(names)
-        modules = Cover(filter(None, map(self.project.module_of, asked.paths)))
+        names = set(names)
+        asked = PathSet(names)
+        modules = PathSet(filter(None, map(self.project.module_of, names)))
 
         @cache
         def distance(scope: tuple[str, ...], ledger: str) -> Distance | None:
             known = self.ever([self._meant(written, ledger) for written in scope])
             module = module_of_ledger(ledger)
-            if "." in asked.paths or any(map(asked.overlaps, known)):
+            # A scope of the whole repository is no nearer to one path than to another.
+            narrow = [path for path in known if path != "."]
+            if "." in names or any(map(asked.overlaps, narrow)):
                 return Distance.PATH
-            if any(map(modules.overlaps, known)) or any(map(asked.overlaps, self.ever([module]))):
+            if any(map(modules.overlaps, narrow)) or any(map(asked.overlaps, self.ever([module]))):
                 return Distance.MODULE
             return Distance.EVERYWHERE if "." in known and not module else None
 
@@ -229,14 +122,14 @@ class Places:
         return {id: near for id, near in found if near is not None}
 
     def _guess(self, written: str, ledger: str) -> str:
-        """What was never a path may say `whole repo`, name a module, or start inside its own."""
+        """Return the path that a typed scope means: `whole repo`, a module's name, a file in it."""
         path = plain(written)
         if not path or self.now([path]) or path in self._deleted:
             return written
         module = module_of_ledger(ledger)
         if re.fullmatch(_EVERYTHING, written):
             return module or "."
-        if module and path.lower() == module.rpartition("/")[2].lower():
+        if module and path.lower() == name_of(module).lower():
             return module
         globs = self.project.config.modules
         homes = [module] if module else [glob[:-2] for glob in globs if glob.endswith("/*")]
@@ -247,7 +140,7 @@ class Places:
         paths = waiting = {path for path in map(plain, written) if path not in self._now}
         hops: dict[str, list[str]] = {}
         present: set[str] = set()
-        for _ in range(_MOST_HOPS):
+        for _ in range(moves.MOST_HOPS):
             if not waiting:
                 break
             moved = self._moved(waiting)
@@ -256,13 +149,14 @@ class Places:
             hops |= {path: new or [] for path, new in moved.items()}
             waiting = {new for path in moved for new in hops[path]} - hops.keys()
         for path in paths:
-            names = [path]
-            for _ in range(_MOST_HOPS if path in hops else 0):
-                names = list(dict.fromkeys(new for name in names for new in hops.get(name, [name])))
+            names = moves.follow(path, lambda name: hops.get(name, [name]))
             self._now[path] = [name for name in names if name in present]
 
     def _moved(self, paths: set[str]) -> Hops:
-        """Git leaves a folder behind for what it ignores there, such as `node_modules`."""
+        """Return the next places of the paths that are missing.
+
+        Git leaves a folder behind for what it ignores there, such as `node_modules`.
+        """
         there = self.existing(paths)
         hollow = set()
         if self.tip and not self.commit:
@@ -272,18 +166,11 @@ class Places:
         return {path: new for path, new in hops.items() if new is not None or path not in hollow}
 
 
-def _is_hollow(path: str) -> bool:
-    """Whether it is a folder with nothing of its own but folders and hidden files."""
-    with suppress(OSError), os.scandir(path) as children:
-        return all(child.is_dir() or child.name.startswith(".") for child in children)
-    return False
-
-
 def homes_of(record: Record) -> set[str]:
     """Where an entry is, and where it was before it was archived or its module renamed."""
     scope = map(plain, record.entry.scope) if record.module else ()
     left = (path for path in scope if not overlaps(path, record.module))
-    folders = (folder for path in left for folder in with_folders(path))
+    folders = (folder for path in left for folder in upwards(path) if folder)
     return {record.path, record.ledger, *map(ledger_of, folders)}
 
 
@@ -294,3 +181,72 @@ def plain(written: str) -> str:
     path = posixpath.normpath((posixpath.dirname(fixed) if pattern else fixed).lstrip("/"))
     possible = 0 < len(written) <= _LONGEST_PATH and not re.search(r"[\0\n]|^\.\.(?:/|$)", path)
     return path if possible else ""
+
+
+class _RememberedMoves:
+    """Where the paths went that the working tree, or a commit, lacks. Kept in the cache."""
+
+    def __init__(self, project: Project, commit: str | None) -> None:
+        self.project, self.repo, self.commit = project, project.repo, commit
+        self.tip = commit or project.repo.head or ""
+
+    def of(self, missing: set[str]) -> Hops:
+        """Return where each path went next. One that a sparse checkout hides is left out."""
+        if not self.tip or not missing:
+            return dict.fromkeys(missing)
+        known, unknown = self._known, missing - self._known.keys()
+        committed = walk.existing(self.repo, self.tip, unknown)
+        if unknown - committed:
+            known |= moves.hops_in_history(self.repo, self.tip, unknown - committed)
+            # A shallow clone may be deepened, and then knows better.
+            if not self.repo.is_shallow:
+                self._save(known)
+        hops = {path: known[path] for path in missing - committed}
+        if committed:
+            departures = moves.uncommitted_departures(self.repo, self.tip)
+            for path in committed:
+                if (places := moves.destinations(path, [departures])) is not None:
+                    hops[path] = places
+        return hops
+
+    @cached_property
+    def _known(self) -> Hops:
+        """What an ancestor's history said of a path holds for as long as the path is missing."""
+        saved = Cache(self.project).load("moves")
+        hops: Hops = saved.get("hops", {})
+        if not hops or saved["tip"] == self.tip:
+            return hops
+        if self.repo.merge_base(saved["tip"], self.tip) != saved["tip"]:
+            return {}
+        back = walk.existing(self.repo, self.tip, hops)
+        self._save(kept := {path: new for path, new in hops.items() if path not in back})
+        return kept
+
+    def _save(self, hops: Hops) -> None:
+        if not self.commit:
+            Cache(self.project).save("moves", {"tip": self.tip, "hops": hops})
+
+
+class Cover:
+    """Paths without their final slash, and a quick test for overlapping any of them."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.paths = set(paths)
+        self._above = {folder for path in self.paths for folder in with_folders(path)}
+
+    def overlaps(self, path: str) -> bool:
+        return path in self._above or not self.paths.isdisjoint(with_folders(path))
+
+
+def with_folders(path: str) -> Iterator[str]:
+    """A path, and each folder above it but the root."""
+    while path:
+        yield path
+        path = path.rpartition("/")[0]
+
+
+def _is_hollow(path: str) -> bool:
+    """Whether it is a folder with nothing of its own but folders and hidden files."""
+    with suppress(OSError), os.scandir(path) as children:
+        return all(child.is_dir() or child.name.startswith(".") for child in children)
+    return False

@@ -1,27 +1,30 @@
-"""What the repository used to hold. That a path once existed is what makes its absence an error.
+"""Finding what a path in a document means, in the repository as it is and as it was.
 
-Finding what a path in a document means, in all the ways that writers mean one.
+That a path once existed is what makes its absence an error.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from handover.files import decode
-from handover.git import changes, history
+from handover.git import changes, history, moves
 from handover.git.changes import Change
-from handover.git.moves import deletions, exact_renames, moves_by, moves_in
+from handover.git.moves import Departures
 from handover.git.repo import GitError, literal
 from handover.git.settings import IgnoreRules
-from handover.maps.chain import MAP_NAMES, upwards
+from handover.maps.chain import MAP_NAMES
 from handover.maps.documents import Document
-from handover.maps.references.model import Place, Reference, has_extension, is_glob
-from handover.maps.tree import Paths, Tree, is_within, join, name_of, parent
+from handover.maps.references.model import Reference, WorkingFolder, has_extension, is_glob
+from handover.maps.tree import Listing, Tree
+from handover.paths import ROOT, is_within, join, name_of, parent, top_of, upwards
 
 UNCOMMITTED = ""
-_MOST_MOVES = 10
+
+# Imports and site links leave out the ending, and TypeScript imports `a.ts` as `a.js`.
+_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".py", ".rs", ".go", ".md", ".mdx")
+_MOST_LINKS = 8
 
 
 class Removal(NamedTuple):
@@ -35,7 +38,7 @@ class Removal(NamedTuple):
         return f"in {self.commit[:9]}" if self.commit else "by this change"
 
 
-class Edit(NamedTuple):
+class FileEdit(NamedTuple):
     where: Removal
     old: str
     new: str
@@ -49,31 +52,24 @@ class Past:
         self.repo = tree.project.repo
         self._made = made
         self._lines_of = cache(partial(changes.lines_of, self.repo))
-        self._moves: dict[str, dict[str, list[str]]] = {}
+        self._departures: dict[str, Departures] = {}
 
     @cached_property
-    def removed(self) -> Paths:
+    def removed(self) -> Listing:
         """The files that are gone, with their folders, which may not be."""
-        return Paths(path for path in self._deletions if path not in self.tree)
+        return Listing(path for path in self._deletions if path not in self.tree)
 
     def commit_of(self, path: str) -> str:
         """The commit that removed a file, or the last of a folder's."""
-        files = self.removed.under(path) or [path]
-        return self._deletions[min(files, key=self._ages.__getitem__)]
+        return self._deletions[self._removed_files(path)[0]]
 
     def newest(self, paths: list[str]) -> str:
         """The path that was removed last."""
-        return min(
-            paths, key=lambda p: min(map(self._ages.__getitem__, self.removed.under(p) or [p]))
-        )
+        return min(paths, key=lambda path: self._ages[self._removed_files(path)[0]])
 
     def removal(self, path: str) -> Removal:
         """When a removed file or folder went, and where to."""
-        places = [path]
-        for _ in range(_MOST_MOVES):
-            if len(places) != 1 or places[0] in self.tree or places[0] not in self.removed:
-                break
-            places = self._next_places(places[0])
+        places = moves.follow(path, self._next_places)
         present = tuple(place for place in places if place in self.tree)
         return Removal(path, self.commit_of(path), present if len(present) == len(places) else ())
 
@@ -84,9 +80,9 @@ class Past:
     def named_before(self, commit: str, document: str, text: str) -> bool:
         return commit == UNCOMMITTED or bool(self._lines(f"{commit}^", document, text))
 
-    def is_told_of(self, document: Document, reference: Reference, commit: str) -> bool:
-        """Whether a line may speak of what a commit removed. One older than the commit cannot."""
-        if reference.stance != "disowned":
+    def reports_removal(self, document: Document, reference: Reference, commit: str) -> bool:
+        """Whether a line may say that something was removed. One older than the commit cannot."""
+        if reference.claim != "disowned":
             return False
         line = document.line(reference.line)
         if commit != UNCOMMITTED:
@@ -107,12 +103,12 @@ class Past:
             (e.where for e in self.edits(files, word) if had(e.old) and not had(e.new)), None
         )
 
-    def edits(self, files: list[str], word: str = "") -> Iterator[Edit]:
+    def edits(self, files: list[str], word: str = "") -> Iterator[FileEdit]:
         """The changes to these files, newest first; with a word, those that add or remove it."""
         for change in self._made:
             if change.path in files:
                 old, new = self._text(change.old), self.tree.text(change.path)
-                yield Edit(Removal(change.path, UNCOMMITTED), old, new)
+                yield FileEdit(Removal(change.path, UNCOMMITTED), old, new)
 
     @cached_property
     def _deletions(self) -> dict[str, str]:
@@ -123,24 +119,24 @@ class Past:
     def _ages(self) -> dict[str, int]:
         return {path: age for age, path in enumerate(self._deletions)}
 
-    def _moves_by(self, commit: str) -> dict[str, list[str]]:
-        return moves_in(self._made, exact_renames(self._made))
+    def _read_departures(self, commits: list[str]) -> dict[str, Departures]:
+        return {UNCOMMITTED: moves.exact_departures(self._made)}
+
+    def _removed_files(self, path: str) -> list[str]:
+        """Return a removed file, or the removed files of a folder, the last to go first."""
+        return sorted(self.removed.under(path) or [path], key=self._ages.__getitem__)
 
     def _next_places(self, path: str) -> list[str]:
-        commit = self.commit_of(path)
-        if commit not in self._moves:
-            self._moves[commit] = self._moves_by(commit)
-        moves = self._moves[commit]
-        files = [file for file in self.removed.under(path) if self._deletions[file] == commit]
-        if not files:
-            return moves.get(path, [])
-        # A folder has moved if most of its files have, keeping their places in it.
-        homes = Counter(
-            moves[file][0].removesuffix(file[len(path) :])
-            for file in files
-            if file in moves and moves[file][0].endswith(file[len(path) :])
-        )
-        return sorted(homes) if homes.total() > len(files) / 2 else []
+        if path in self.tree or path not in self.removed:
+            return [path]
+        commits = list(dict.fromkeys(self._deletions[file] for file in self._removed_files(path)))
+        if commits[0] == UNCOMMITTED:
+            commits = [UNCOMMITTED]
+        if unread := [commit for commit in commits if commit not in self._departures]:
+            self._departures |= {commit: {} for commit in unread} | self._read_departures(unread)
+        departures = [self._departures[commit] for commit in commits]
+        # A file's rivals count too, so that `--fix` never has to guess.
+        return departures[0].get(path) or moves.destinations(path, departures) or []
 
     def _lines(self, revision: str, document: str, text: str) -> set[str]:
         # Documents move, and maps are renamed from one agent's file name to another's.
@@ -166,9 +162,9 @@ class History(Past):
         made = [Change(p, committed[p], committed[p] if p in tree else None) for p in paths]
         made += [Change(path, None, "new") for path in tree.files if path not in committed]
         super().__init__(tree, made)
-        self._edits: dict[tuple[str, ...], list[Edit]] = {}
+        self._edits: dict[tuple[str, ...], list[FileEdit]] = {}
 
-    def edits(self, files: list[str], word: str = "") -> Iterator[Edit]:
+    def edits(self, files: list[str], word: str = "") -> Iterator[FileEdit]:
         yield from super().edits(files, word)
         key = (word, *files)
         if key not in self._edits:
@@ -177,39 +173,28 @@ class History(Past):
                 self._edits[key] = self._committed_edits(files, word)
         yield from self._edits[key]
 
-    def _committed_edits(self, files: list[str], word: str) -> list[Edit]:
+    def _committed_edits(self, files: list[str], word: str) -> list[FileEdit]:
         if not self.repo.head or not files:
             return []
-        pickaxe = [f"-S{word}"] if word else []
-        commits = history.commits(self.repo, *pickaxe, "HEAD", "--", *literal(files))
+        commits = history.commits(self.repo, "HEAD", pathspecs=literal(files), changing_text=word)
         made = [(commit.id, change) for commit in commits for change in commit.changes]
         self.repo.blobs(blob for _, c in made for blob in (c.old, c.new) if blob)
-        return [Edit(Removal(c.path, id), self._text(c.old), self._text(c.new)) for id, c in made]
+        return [
+            FileEdit(Removal(c.path, id), self._text(c.old), self._text(c.new)) for id, c in made
+        ]
 
     @cached_property
     def _deletions(self) -> dict[str, str]:
         recent = {change.path: UNCOMMITTED for change in self._made if not change.new}
-        older = deletions(self.repo) if self.repo.head else {}
+        older = history.deletions(self.repo) if self.repo.head else {}
         return recent | {path: commit for path, commit in older.items() if path not in recent}
 
-    def _moves_by(self, commit: str) -> dict[str, list[str]]:
+    def _read_departures(self, commits: list[str]) -> dict[str, Departures]:
         with suppress(GitError):
-            moves = moves_by(self.repo, commit)
-            return moves if commit != UNCOMMITTED else self._unstaged_moves() | moves
+            if commits == [UNCOMMITTED]:
+                return {UNCOMMITTED: moves.uncommitted_departures(self.repo, "HEAD")}
+            return moves.departures_by(self.repo, commits)
         return {}
-
-    def _unstaged_moves(self) -> dict[str, list[str]]:
-        """Git does not see a plain `mv` until it is staged."""
-        by_text: dict[str, list[str]] = {}
-        for path, text in self.tree.texts(c.path for c in self._made if not c.old).items():
-            by_text.setdefault(text, []).append(path)
-        gone = {c.path: self._text(c.old) for c in self._made if not c.new}
-        return {path: by_text[text] for path, text in gone.items() if text and text in by_text}
-
-
-# Imports and site links leave out the ending, and TypeScript imports `a.ts` as `a.js`.
-_ENDINGS = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".py", ".rs", ".go", ".md", ".mdx")
-_MOST_LINKS = 8
 
 
 class Locator:
@@ -263,9 +248,11 @@ class Locator:
 
     def is_generated(self, paths: Iterable[str]) -> bool:
         """Whether git would ignore any of these paths."""
-        return any(self._ignored.cover(path.replace("*", "x")) for path in paths if is_inside(path))
+        return any(
+            self._ignored.ignores(path.replace("*", "x")) for path in paths if is_inside(path)
+        )
 
-    def folder_of(self, document: Document, place: Place) -> str | None:
+    def folder_of(self, document: Document, place: WorkingFolder) -> str | None:
         """Where a series of `cd` leads, if that is a folder of the repository."""
         folder: str | None = None
         for step in place.steps:
@@ -296,15 +283,15 @@ class Locator:
 
 
 def is_inside(path: str) -> bool:
-    return bool(path) and path.partition("/")[0] not in ("..", "")
+    return bool(path) and top_of(path) not in ("..", "")
 
 
 def tail_of(path: str) -> str:
     """A path without the `./`, `../` or `/` that say where it starts."""
-    return "/".join(part for part in join("", path).split("/") if part not in ("", ".."))
+    return "/".join(part for part in join(ROOT, path).split("/") if part not in ("", ".."))
 
 
-def with_tail(paths: Paths, tail: str) -> list[str]:
+def with_tail(paths: Listing, tail: str) -> list[str]:
     """What a path or glob names, starting in any folder."""
     return paths.glob(f"**/{tail}") if is_glob(tail) else paths.ending_with(tail)
 

@@ -1,8 +1,7 @@
-"""Maps that cost too much or say things twice, and skills that nothing will trigger.
+"""The audit's warnings about what maps say, as opposed to what they refer to.
 
-Modules that no map mentions, and structure that changed while its map did not.
-
-Decisions that a map cites and that have been superseded. People settle these, not the tool.
+Maps that cost too much or repeat themselves, skills that nothing triggers, modules that no map
+mentions, structure that changed without its map, and cited decisions that were superseded.
 """
 
 import re
@@ -11,14 +10,15 @@ from itertools import groupby
 
 from handover.findings import Finding
 from handover.ledger.state import ItemState, State
-from handover.maps.chain import MAP_NAMES, ROOT_MAP, chain_among, map_in
+from handover.maps.chain import MAP_NAMES, ROOT_MAP, chain_among, map_in, nearest_among
 from handover.maps.documents import Document, imports_of, named_docs, with_imports
 from handover.maps.inventory import Inventory
 from handover.maps.manifests.package import dig, load_yaml
 from handover.maps.owners import Owners
 from handover.maps.references.markdown import front_matter, statements
 from handover.maps.structure import changes_since
-from handover.maps.tree import Tree, is_within, name_of, parent
+from handover.maps.tree import Tree
+from handover.paths import is_within, name_of, parent
 from handover.render import count, estimate_tokens, listing, one_line
 from handover.text.words import words_of
 
@@ -29,6 +29,17 @@ _TRIGGER = re.compile(
 )
 _GREETING = re.compile(r"(?i)this file (?:provides|gives|contains) (?:guidance|instructions)")
 
+_MOST_NAMED = 12
+
+_SHORTEST_QUOTE = 25
+_SUPERSEDED = re.compile(
+    r"(?im)^[#>*_ -]*+(?:status\b[\s:*_-]{0,20}(?:superseded|deprecated)|superseded[ -]by\b)"
+)
+_HEAD = 1500
+_ADMITS = re.compile(r"(?i)supersede|deprecat")
+_ADR = re.compile(r"\bADR[- ]?#?(\d{1,5})\b")
+_ADR_FOLDERS = ("adr", "adrs", "ADR", "decisions")
+
 
 def hygiene(tree: Tree, document: Document) -> Iterator[Finding]:
     if document.kind == "skill":
@@ -37,6 +48,65 @@ def hygiene(tree: Tree, document: Document) -> Iterator[Finding]:
         yield from _size(tree, document)
         yield from _adapter(tree, document)
         yield from _repetition(tree, document)
+
+
+def unmapped_modules(inventory: Inventory, documents: list[Document]) -> Iterator[Finding]:
+    """One finding for each folder of modules, so that fifty examples are not fifty findings."""
+    maps = [document for document in documents if document.kind in ("map", "import")]
+    if not maps:
+        hint = "`handover map draft` writes a first one."
+        yield Finding("map-module", f"the repository has no {ROOT_MAP}", hint=hint)
+        return
+    words = {document.path: _marked_words(document.text) for document in maps}
+    exists = inventory.tree.files.__contains__
+
+    def is_mentioned(folder: str) -> bool:
+        if map_in(exists, folder):
+            return True
+        anywhere = {folder, f"{parent(folder)}/*", inventory.module(folder).name}
+        anywhere.discard(name_of(folder))
+        # Above the module, its last name is enough, as in a tree diagram.
+        return any(
+            not anywhere.isdisjoint(words[d.path])
+            or (is_within(folder, d.home) and name_of(folder) in words[d.path])
+            for d in maps
+        )
+
+    unmapped = sorted((f for f in inventory.folders if not is_mentioned(f)), key=parent)
+    for above, group in groupby(unmapped, key=parent):
+        folders = list(group)
+        nearest = nearest_among(exists, above)
+        noun = "module" if len(folders) == 1 else "modules"
+        yield Finding(
+            "map-module",
+            f"no map mentions the {noun} {listing(folders, _MOST_NAMED)}",
+            path=inventory.tree.link_target(nearest) or nearest,
+            hint="Add a line to this map, or let `handover map draft` write local ones.",
+        )
+
+
+def unrecorded_changes(inventory: Inventory, base: str) -> Iterator[Finding]:
+    """How commands change is left to the references, which tell whether the map's still run."""
+    for change in changes_since(inventory, base):
+        if not change.map_changed and change.kind != "validation" and change.map in inventory.tree:
+            message = f"{change.text}, and this map did not change"
+            yield Finding("map-structure", message, path=change.map, hint="Is it still right?")
+
+
+def superseded_decisions(tree: Tree, documents: list[Document]) -> Iterator[Finding]:
+    state = State.of(tree.project)
+    items = (*state.items("decisions"), *state.items("rules"))
+    ended = [item for item in items if item.status in ("superseded", "struck")]
+    owners = Owners(tree)
+    for document in (d for d in documents if d.kind != "doc"):
+        asked = ", ".join(owners.of(document.path).owners) or "the map's owner"
+        for line, news in (*_in_ledger(document, ended), *_in_records(tree, document)):
+            yield Finding(
+                "map-decision",
+                f"{news}. For {asked}: does this line still hold?",
+                path=document.path,
+                line=line,
+            )
 
 
 def _size(tree: Tree, document: Document) -> Iterator[Finding]:
@@ -125,52 +195,6 @@ def _wording(text: str) -> str:
     return " ".join(words_of(text))
 
 
-_MOST_NAMED = 12
-
-
-def unmapped_modules(inventory: Inventory, documents: list[Document]) -> Iterator[Finding]:
-    """One finding for each folder of modules, so that fifty examples are not fifty findings."""
-    maps = [document for document in documents if document.kind in ("map", "import")]
-    if not maps:
-        hint = "`handover map draft` writes a first one."
-        yield Finding("map-module", f"the repository has no {ROOT_MAP}", hint=hint)
-        return
-    words = {document.path: _marked_words(document.text) for document in maps}
-    exists = inventory.tree.files.__contains__
-
-    def is_mentioned(folder: str) -> bool:
-        if map_in(exists, folder):
-            return True
-        anywhere = {folder, f"{parent(folder)}/*", inventory.module(folder).name} - {
-            name_of(folder)
-        }
-        # Above the module, its last name is enough, as in a tree diagram.
-        return any(
-            not anywhere.isdisjoint(words[d.path])
-            or (is_within(folder, d.home) and name_of(folder) in words[d.path])
-            for d in maps
-        )
-
-    unmapped = sorted((f for f in inventory.folders if not is_mentioned(f)), key=parent)
-    for above, group in groupby(unmapped, key=parent):
-        folders = list(group)
-        nearest = [ROOT_MAP, *chain_among(exists, above)][-1]
-        yield Finding(
-            "map-module",
-            f"no map mentions the module{'s' * (len(folders) > 1)} {listing(folders, _MOST_NAMED)}",
-            path=inventory.tree.link_target(nearest) or nearest,
-            hint="Add a line to this map, or let `handover map draft` write local ones.",
-        )
-
-
-def unrecorded_changes(inventory: Inventory, base: str) -> Iterator[Finding]:
-    """How commands change is left to the references, which tell whether the map's still run."""
-    for change in changes_since(inventory, base):
-        if not change.map_changed and change.kind != "validation" and change.map in inventory.tree:
-            message = f"{change.text}, and this map did not change"
-            yield Finding("map-structure", message, path=change.map, hint="Is it still right?")
-
-
 def _marked_words(text: str) -> set[str]:
     """Names that are set apart from prose, and every run of segments in a path."""
     words = set(re.findall(r"(?:[`*\[]|[─|] )([\w@./-]++)", text))
@@ -179,32 +203,6 @@ def _marked_words(text: str) -> set[str]:
         ends = range(len(parts) + 1)
         words.update("/".join(parts[start:end]) for end in ends for start in range(end))
     return words
-
-
-_SHORTEST_QUOTE = 25
-_SUPERSEDED = re.compile(
-    r"(?im)^[#>*_ -]*+(?:status\b[\s:*_-]{0,20}(?:superseded|deprecated)|superseded[ -]by\b)"
-)
-_HEAD = 1500
-_ADMITS = re.compile(r"(?i)supersede|deprecat")
-_ADR = re.compile(r"\bADR[- ]?#?(\d{1,5})\b")
-_ADR_FOLDERS = ("adr", "adrs", "ADR", "decisions")
-
-
-def superseded_decisions(tree: Tree, documents: list[Document]) -> Iterator[Finding]:
-    state = State.of(tree.project)
-    items = (*state.items("decisions"), *state.items("rules"))
-    ended = [item for item in items if item.status in ("superseded", "struck")]
-    owners = Owners(tree)
-    for document in (d for d in documents if d.kind != "doc"):
-        asked = ", ".join(owners.of(document.path).owners) or "the map's owner"
-        for line, news in (*_in_ledger(document, ended), *_in_records(tree, document)):
-            yield Finding(
-                "map-decision",
-                f"{news}. For {asked}: does this line still hold?",
-                path=document.path,
-                line=line,
-            )
 
 
 def _in_ledger(document: Document, ended: list[ItemState]) -> Iterator[tuple[int, str]]:

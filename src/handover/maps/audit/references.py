@@ -1,9 +1,4 @@
-"""`<!-- handover:ignore -->`, the comment that silences a finding.
-
-The references of a document that no longer resolve.
-
-Rewriting the paths that have moved to one known place.
-"""
+"""The broken references of a document: finding, silencing and fixing them."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -12,7 +7,7 @@ from typing import NamedTuple
 from handover.files import decode
 from handover.findings import Finding
 from handover.maps.audit.history import Locator
-from handover.maps.audit.paths import Dead, judge_diagram, judge_link, judge_path
+from handover.maps.audit.paths import BrokenReference, judge_diagram, judge_link, judge_path
 from handover.maps.audit.targets import judge_target
 from handover.maps.documents import Document
 from handover.maps.references.markdown import read_references
@@ -22,9 +17,17 @@ from handover.project import Project
 _COMMENT = re.compile(r"(?:<!--|#|//) ?handover:ignore\b(?!-)")
 
 
-class Silences:
-    """A comment covers its own line, or the next with text if it stands alone.
+class Fix(NamedTuple):
+    path: str
+    line: int
+    old: str
+    new: str
 
+
+class IgnoreComments:
+    """The `<!-- handover:ignore -->` comments of a text.
+
+    A comment covers its own line, or the next with text if it stands alone.
     A word after it picks the finding with that rule id or reference. ` -- ` starts a reason.
     """
 
@@ -39,7 +42,7 @@ class Silences:
                 self._by_line[number], waiting = waiting, []
         self._by_line[0] = [*waiting, *(pick for picks in self._by_line.values() for pick in picks)]
 
-    def cover(self, finding: Finding) -> bool:
+    def silences(self, finding: Finding) -> bool:
         """A finding about a whole file is silenced by its rule id, on any line."""
         if finding.line is None:
             return finding.rule in self._by_line[0]
@@ -47,16 +50,16 @@ class Silences:
         return any(pick in ("", finding.rule) or f"{pick}`" in finding.message for pick in picks)
 
 
-def dead_references(document: Document, locator: Locator) -> list[Dead]:
+def broken_references(document: Document, locator: Locator) -> list[BrokenReference]:
     """Every occurrence that is not silenced, by line."""
-    silences = Silences(document.text)
+    comments = IgnoreComments(document.text)
     found = (
-        dead for dead in _judge(document, locator) if dead and not silences.cover(dead.finding)
+        dead for dead in _judge(document, locator) if dead and not comments.silences(dead.finding)
     )
     return sorted(found, key=lambda dead: dead.reference.line)
 
 
-def once_each(found: Iterable[Dead]) -> list[Finding]:
+def once_each(found: Iterable[BrokenReference]) -> list[Finding]:
     """A reference that a file repeats is reported at its first line."""
     first: dict[tuple[str | None, str], Finding] = {}
     for dead in found:
@@ -64,27 +67,7 @@ def once_each(found: Iterable[Dead]) -> list[Finding]:
     return list(first.values())
 
 
-def _judge(document: Document, locator: Locator) -> Iterator[Dead | None]:
-    references, diagrams = read_references(document.text)
-    for reference in references:
-        if not isinstance(reference, PathReference):
-            yield judge_target(document, reference, locator)
-        elif reference.form in ("link", "import"):
-            yield judge_link(document, reference, locator)
-        else:
-            yield judge_path(document, reference, locator)
-    for diagram in diagrams:
-        yield from judge_diagram(document, diagram, locator)
-
-
-class Fix(NamedTuple):
-    path: str
-    line: int
-    old: str
-    new: str
-
-
-def apply_fixes(project: Project, path: str, found: Iterable[Dead]) -> list[Fix]:
+def apply_fixes(project: Project, path: str, found: Iterable[BrokenReference]) -> list[Fix]:
     """Change a document's moved paths, and no other byte of it."""
     wanted = (Fix(path, d.reference.line, d.reference.text, d.replacement) for d in found)
     by_line: dict[int, dict[str, Fix]] = {}
@@ -105,3 +88,16 @@ def apply_fixes(project: Project, path: str, found: Iterable[Dead]) -> list[Fix]
     if made:
         project.write(path, "".join(lines))
     return made
+
+
+def _judge(document: Document, locator: Locator) -> Iterator[BrokenReference | None]:
+    references, diagrams = read_references(document.text)
+    for reference in references:
+        if not isinstance(reference, PathReference):
+            yield judge_target(document, reference, locator)
+        elif reference.form in ("link", "import"):
+            yield judge_link(document, reference, locator)
+        else:
+            yield judge_path(document, reference, locator)
+    for diagram in diagrams:
+        yield from judge_diagram(document, diagram, locator)

@@ -12,12 +12,19 @@ from handover.maps.audit.hygiene import (
     unmapped_modules,
     unrecorded_changes,
 )
-from handover.maps.audit.references import Fix, Silences, apply_fixes, dead_references, once_each
+from handover.maps.audit.references import (
+    Fix,
+    IgnoreComments,
+    apply_fixes,
+    broken_references,
+    once_each,
+)
 from handover.maps.chain import MAP_NAMES
 from handover.maps.documents import Document, find_documents
 from handover.maps.inventory import Inventory
 from handover.maps.structure import fork_point
-from handover.maps.tree import MAX_BYTES, Tree, join
+from handover.maps.tree import MAX_BYTES, Tree
+from handover.paths import ROOT, join
 from handover.project import Project
 
 _SHALLOW = Finding(
@@ -41,7 +48,7 @@ def audit(project: Project, base: str | None = None, also: Sequence[str] = ()) -
     documents = _documents(tree, also)
     locator, inventory = Locator(History(tree)), Inventory(tree)
     findings = [
-        *once_each(dead for document in documents for dead in dead_references(document, locator)),
+        *once_each(dead for document in documents for dead in broken_references(document, locator)),
         *_unread(tree, documents),
         *unmapped_modules(inventory, documents),
         *(unrecorded_changes(inventory, since) if since else ()),
@@ -50,8 +57,8 @@ def audit(project: Project, base: str | None = None, also: Sequence[str] = ()) -
     ]
     if documents and project.repo.is_shallow:
         findings.append(_SHALLOW)
-    silences = {path: Silences(tree.text(path or "")) for path in {f.path for f in findings}}
-    kept = project.config.graded(f for f in findings if not silences[f.path].cover(f))
+    comments = {path: IgnoreComments(tree.text(path or "")) for path in {f.path for f in findings}}
+    kept = project.config.graded(f for f in findings if not comments[f.path].silences(f))
     kept.sort(key=lambda f: (f.level != "error", f.path or "", f.line or 0))
     return Audit(kept, [document.path for document in documents])
 
@@ -60,12 +67,12 @@ def fix_moved_paths(project: Project, also: Sequence[str] = ()) -> list[Fix]:
     """Rewrite the references whose target moved to one known place."""
     tree = Tree.of_worktree(project)
     locator = Locator(History(tree))
-    found = {d.path: dead_references(d, locator) for d in _documents(tree, also)}
+    found = {d.path: broken_references(d, locator) for d in _documents(tree, also)}
     return [fix for path, dead in found.items() for fix in apply_fixes(project, path, dead)]
 
 
 def _documents(tree: Tree, also: Sequence[str]) -> list[Document]:
-    places = {typed: join("", tree.project.relative(typed)) for typed in also}
+    places = {typed: join(ROOT, tree.project.relative(typed)) for typed in also}
     for typed, place in places.items():
         if place not in tree:
             raise HandoverError(

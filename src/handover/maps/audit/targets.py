@@ -5,12 +5,12 @@ from difflib import get_close_matches
 
 from handover.maps.audit import paths
 from handover.maps.audit.history import Locator, Past, Removal
-from handover.maps.audit.paths import Dead
-from handover.maps.chain import upwards
+from handover.maps.audit.paths import BrokenReference
 from handover.maps.documents import Document
 from handover.maps.references.model import TargetReference
 from handover.maps.runners import MAKE, NPM, Runner
-from handover.maps.tree import Tree, is_within, join, parent
+from handover.maps.tree import Tree
+from handover.paths import ROOT, is_within, join, parent, upwards
 
 _PLACEHOLDER = re.compile(
     r"(?i)(?:.*[:_-])?(?:foo|bar|x|xxx+|name|script|target|recipe|task|command|cmd|something|sure)"
@@ -18,25 +18,27 @@ _PLACEHOLDER = re.compile(
 )
 
 
-def judge_target(document: Document, reference: TargetReference, locator: Locator) -> Dead | None:
+def judge_target(
+    document: Document, reference: TargetReference, locator: Locator
+) -> BrokenReference | None:
     tree, past = locator.tree, locator.past
     runner, target = reference.runner, reference.target
     files = _candidates(document, reference, locator)
-    if reference.stance == "forbidden" or files is None or _defining(tree, files, reference):
+    if reference.claim == "forbidden" or files is None or _defining(tree, files, reference):
         return None
     failing = f"`{reference.text}` no longer runs"
     if not files and reference.package:
         gone = _lost_package(reference.package, past)
-        if not gone or past.is_told_of(document, reference, gone.commit):
+        if not gone or past.reports_removal(document, reference, gone.commit):
             return None
         cause = f"the package {reference.package} was removed {gone.when}"
-        return paths.dead(document, reference, f"{failing}: {cause}")
+        return paths.surely_broken(document, reference, f"{failing}: {cause}")
     others = _other_folders(document, reference, tree)
     line = document.line(reference.line)
     if any(folder and folder in line for folder in others):
         return None
     gone = _lost_target(document, reference, files, past)
-    if gone and past.is_told_of(document, reference, gone.commit):
+    if gone and past.reports_removal(document, reference, gone.commit):
         return None
     # A line that was written after the loss means one of the other folders.
     if gone and (not others or past.named_before(gone.commit, document.path, line)):
@@ -48,7 +50,9 @@ def judge_target(document: Document, reference: TargetReference, locator: Locato
     close = get_close_matches(
         target, runner.definitions(tree, files[0]).targets if files else [], 1
     )
-    return paths.dead(document, reference, message, f"Did you mean `{close[0]}`?" if close else "")
+    return paths.surely_broken(
+        document, reference, message, f"Did you mean `{close[0]}`?" if close else ""
+    )
 
 
 def _candidates(
@@ -81,7 +85,7 @@ def _files_in(tree: Tree, runner: Runner, folders: list[str]) -> list[str]:
 def _selected(tree: Tree, selector: str) -> list[str]:
     """The manifests that `--filter` or `--workspace` may mean."""
     manifests = NPM.all_in(tree)
-    if by_folder := _files_in(tree, NPM, [join("", selector)]):
+    if by_folder := _files_in(tree, NPM, [join(ROOT, selector)]):
         manifests = [*by_folder, *manifests]
     elif not re.fullmatch(r"@?\w[\w/-]*(?:\.[\w-]+)*", selector):
         return manifests
@@ -117,7 +121,7 @@ def _must_exist(
     document: Document, reference: TargetReference, files: list[str], tree: Tree
 ) -> bool:
     """Whether a target that history does not know either is a fault all the same."""
-    if reference.stance in ("example", "disowned"):
+    if reference.claim in ("example", "disowned"):
         return False
     # Skills and docs also give commands for their readers' own projects.
     if document.kind != "map" and not reference.place.certain:

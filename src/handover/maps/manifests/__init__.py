@@ -4,7 +4,8 @@ from typing import Protocol
 
 from handover.maps.manifests import cargo, go, npm, python
 from handover.maps.manifests.package import Package
-from handover.maps.tree import Tree, join
+from handover.maps.tree import Tree
+from handover.paths import join
 
 
 class Ecosystem(Protocol):

@@ -5,7 +5,8 @@ from shlex import quote
 from typing import Any
 
 from handover.maps.manifests.package import Claim, Package, dig, load, workspace_globs
-from handover.maps.tree import Tree, join
+from handover.maps.tree import Tree
+from handover.paths import join
 
 MANIFESTS: tuple[str, ...] = ("Cargo.toml",)
 

@@ -3,9 +3,9 @@
 import re
 from shlex import quote
 
-from handover.maps.chain import upwards
 from handover.maps.manifests.package import Claim, Package
-from handover.maps.tree import Tree, join, name_of
+from handover.maps.tree import Tree
+from handover.paths import below, join, name_of, upwards
 
 MANIFESTS: tuple[str, ...] = ("go.mod",)
 
@@ -39,7 +39,7 @@ def commands(tree: Tree, folder: str) -> list[Claim]:
     if top is None or not any(name_of(path).endswith(".go") for path in tree.under(folder)):
         return []
     go = f"go -C {quote(top)}" if top else "go"
-    packages = quote(f"./{folder.removeprefix(top).lstrip('/')}/...".replace("//", "/"))
+    packages = quote(f"./{below(top, folder)}/...".replace("//", "/"))
     return [Claim(f"{go} test {packages}", join(top, "go.mod"), observed=False)]
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from shlex import quote
 from typing import Any
 
-from handover.maps.chain import upwards
 from handover.maps.manifests.package import Claim, Package, dig, load, load_yaml, strings
-from handover.maps.tree import Tree, join
+from handover.maps.tree import Tree
+from handover.paths import ROOT, join, upwards
 
 MANIFESTS: tuple[str, ...] = ("package.json",)
 
@@ -75,7 +75,9 @@ def _declared_entries(tree: Tree, folder: str, manifest: dict[str, Any]) -> Iter
             yield Claim(path, evidence)
             continue
         # Manifests name what the build writes, and a reader wants what it is built from.
-        built = re.sub(r"^(?:dist|lib|build|out)/(?:[ce]js/|esm/)?(?:src/)?", "", join("", target))
+        built = re.sub(
+            r"^(?:dist|lib|build|out)/(?:[ce]js/|esm/)?(?:src/)?", "", join(ROOT, target)
+        )
         if source := _source(tree, join(folder, f"src/{built.rpartition('.')[0]}")):
             yield Claim(source, evidence, observed=False)
 
@@ -86,9 +88,8 @@ def _source(tree: Tree, stem: str) -> str | None:
 
 def _runner(tree: Tree, folder: str) -> str:
     for above in upwards(folder):
-        named = dig(str, load(tree, join(above, "package.json")), "packageManager").partition("@")[
-            0
-        ]
+        manifest = load(tree, join(above, "package.json"))
+        named = dig(str, manifest, "packageManager").partition("@")[0]
         locked = [runner for lock, runner in _LOCKS.items() if join(above, lock) in tree.files]
         if named in _RUN_IN or locked:
             return named if named in _RUN_IN else locked[0]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from shlex import quote
 from typing import Any
 
-from handover.maps.chain import upwards
 from handover.maps.manifests.package import Claim, Package, dig, load, strings, workspace_globs
-from handover.maps.tree import Tree, join, name_of, parent
+from handover.maps.tree import Tree
+from handover.paths import below, join, name_of, parent, upwards
 
 MANIFESTS: tuple[str, ...] = ("pyproject.toml", "setup.py")
 
@@ -73,13 +73,14 @@ def _import_packages(tree: Tree, folder: str) -> Iterator[Claim]:
 
 
 def _checkers(tree: Tree, folder: str, manifest: dict[str, Any]) -> Iterator[Claim]:
+    tools = dig(dict, manifest, "tool")
     for tool, command in _CHECKERS.items():
-        if tool in dig(dict, manifest, "tool"):
-            whole = (
-                " ." if tool == "mypy" and "files" not in dig(dict, manifest, "tool", tool) else ""
-            )
-            run = _run(tree, folder, command + (whole if _home(tree, folder) == folder else ""))
-            yield Claim(run, join(folder, "pyproject.toml"), observed=False)
+        if tool not in tools:
+            continue
+        # Unlike the others, mypy does not default to the current folder.
+        needs_folder = tool == "mypy" and "files" not in dig(dict, tools, tool)
+        line = f"{command} ." if needs_folder and _home(tree, folder) == folder else command
+        yield Claim(_run(tree, folder, line), join(folder, "pyproject.toml"), observed=False)
 
 
 def _home(tree: Tree, folder: str) -> str:
@@ -91,6 +92,6 @@ def _home(tree: Tree, folder: str) -> str:
 def _run(tree: Tree, folder: str, command: str) -> str:
     home = _home(tree, folder)
     runner = next((run for lock, run in _RUNNERS.items() if join(home, lock) in tree.files), "")
-    target = folder.removeprefix(home).lstrip("/")
+    target = below(home, folder)
     line = f"{runner}{command} {quote(target)}" if target else f"{runner}{command}"
     return f"(cd {quote(home)} && {line})" if home else line

@@ -1,7 +1,4 @@
-"""Which target a command line of npm, pnpm, Yarn, Bun, make or just asks for.
-
-The targets and paths that shell commands name. Commands are read, never run.
-"""
+"""The paths, scripts, targets and recipes that shell commands name. No command is run."""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +6,9 @@ from typing import NamedTuple
 
 from handover.maps.references.model import (
     PathReference,
-    Place,
     Reference,
     TargetReference,
+    WorkingFolder,
     has_extension,
     path_in,
 )
@@ -33,14 +30,83 @@ _BUILT_IN = {
 }
 _SCRIPT_NAME = re.compile(r"(?:dev|test|build|lint|format|typecheck|preview)$|.*:")
 
+_LONGEST_COMMAND = 2000
+# Their arguments need not exist, or are not files.
+_NOT_READERS = {
+    *("mkdir", "touch", "rm", "mv", "ln", "tee", "echo", "printf", "export", "sed", "jq"),
+    *("git", "gh", "curl", "wget", "ssh", "scp", "import", "from"),
+}
+_OUTPUT_FLAG = re.compile(r"-o|--out[\w-]*|--exclude|--ignore")
 
-class _Line(NamedTuple):
+
+class _ParsedCommand(NamedTuple):
     flags: dict[str, str]
     operands: list[tuple[int, str]]
     """Each with its position in the command."""
 
 
-def invocations(words: list[str], line: int, place: Place) -> Iterator[TargetReference]:
+def read_commands(lines: list[str], first_line: int) -> Iterator[Reference]:
+    """The references of a shell block or a code span, following `cd`."""
+    place = WorkingFolder()
+    for number, line, commands in _command_lines(lines, first_line):
+        if not commands and place.certain:
+            # A blank line or a comment often starts another example.
+            place = place._replace(certain=False)
+        before = place
+        for command in commands:
+            words = command.from_program
+            if words[0] in ("cd", "pushd"):
+                start = place.steps if place.certain else ()
+                yield from _paths(words, number, place)
+                place = WorkingFolder((*start, words[1] if words[1:] else "~"), certain=True)
+                continue
+            yield from _targets(words, number, place)
+            yield from _paths(words + command.reads, number, place)
+        if place != before and len(commands) > 1:
+            place = before if line.startswith("(") else place._replace(certain=False)
+
+
+def _command_lines(
+    lines: list[str], first_line: int
+) -> Iterator[tuple[int, str, list[SimpleCommand]]]:
+    """Whole commands, without prompts, the output that follows a prompt, or here-documents."""
+    prompted = any(line.lstrip().startswith("$ ") for line in lines)
+    numbered = enumerate(map(str.strip, lines), first_line)
+    for number, line in numbered:
+        parts = [line]
+        while parts[-1].endswith("\\"):
+            parts[-1:] = [parts[-1][:-1], next(numbered, (0, ""))[1]]
+        command = " ".join(parts)
+        if len(command) > _LONGEST_COMMAND or (prompted and line and not line.startswith("$ ")):
+            continue
+        command = command.removeprefix("$ ")
+        commands = _split(command)
+        yield number, command, commands
+        for delimiter in (each.delimiter for each in commands if each.delimiter):
+            next((text for _, text in numbered if text == delimiter), None)
+
+
+def _split(line: str) -> list[SimpleCommand]:
+    """The commands of a line that have a program, and are no assignment in another language."""
+    # Otherwise `<name>` would be read as two redirections.
+    commands = simple_commands(re.sub(r"<[\w .,:/|-]+>", "…", line))
+    return [each for each in commands if each.from_program and each.from_program[1:2] != ["="]]
+
+
+def _paths(words: list[str], line: int, place: WorkingFolder) -> Iterator[PathReference]:
+    if words[0] in _NOT_READERS:
+        return
+    read = words[:-1] if words[0] == "cp" else words
+    for previous, word in zip(["", *read], read, strict=False):
+        flag, _, value = word.rpartition("=")
+        path = path_in(value)
+        if not path or _OUTPUT_FLAG.fullmatch(flag or previous):
+            continue
+        if "/" in path or has_extension(path) or previous == "cd":
+            yield PathReference("argument", path, line, path, place=place)
+
+
+def _targets(words: list[str], line: int, place: WorkingFolder) -> Iterator[TargetReference]:
     """The targets of one simple command."""
     program = words[0]
     if program not in ("npm", "pnpm", "yarn", "bun", "make", "just"):
@@ -55,7 +121,7 @@ def invocations(words: list[str], line: int, place: Place) -> Iterator[TargetRef
             return
         if flag in _FOLDER_FLAGS or (flag in _FILE_FLAGS and runner is not NPM):
             step = value if flag in _FOLDER_FLAGS else folder or "."
-            place = Place((*(place.steps if place.certain else ()), step), certain=True)
+            place = WorkingFolder((*(place.steps if place.certain else ()), step), certain=True)
     blank = TargetReference(runner, "", line, "", place)
     found = _script(program, parsed, blank) if runner is NPM else _goals(program, parsed, blank)
     for position, reference in found:
@@ -64,11 +130,11 @@ def invocations(words: list[str], line: int, place: Place) -> Iterator[TargetRef
             yield reference._replace(text=" ".join(words[: position + 1]))
 
 
-def _parse(words: list[str]) -> _Line:
+def _parse(words: list[str]) -> _ParsedCommand:
     program = words[0]
     takes_value = _FOLDER_FLAGS | _PACKAGE_FLAGS | _OTHER_VALUE_FLAGS
     takes_value |= {"npm": {"-w"}, "make": _FILE_FLAGS, "just": _FILE_FLAGS}.get(program, set())
-    line = _Line({}, [])
+    line = _ParsedCommand({}, [])
     rest = enumerate(words[1:], 1)
     for position, word in rest:
         if word == "--" or word[:1] in "<>":
@@ -86,13 +152,13 @@ def _parse(words: list[str]) -> _Line:
     return line
 
 
-def _awaits_script(line: _Line) -> bool:
+def _awaits_script(line: _ParsedCommand) -> bool:
     words = [word for _, word in line.operands]
     return words[-1] in ("run", "run-script") or (words[0] == "workspace" and len(words) < 3)
 
 
 def _goals(
-    program: str, line: _Line, blank: TargetReference
+    program: str, line: _ParsedCommand, blank: TargetReference
 ) -> Iterator[tuple[int, TargetReference]]:
     for position, word in line.operands:
         # `just docs::build` is a recipe of the module `docs`.
@@ -101,7 +167,7 @@ def _goals(
 
 
 def _script(
-    program: str, line: _Line, blank: TargetReference
+    program: str, line: _ParsedCommand, blank: TargetReference
 ) -> Iterator[tuple[int, TargetReference]]:
     operands = line.operands
     selectors = _PACKAGE_FLAGS | ({"-w"} if program == "npm" else set())
@@ -111,91 +177,20 @@ def _script(
     if not _EVERYWHERE_FLAGS.isdisjoint(line.flags):
         package = package or "*"
     if program == "pnpm" and line.flags.keys() & {"-w", "--workspace-root"}:
-        blank = blank._replace(place=Place())
+        blank = blank._replace(place=WorkingFolder())
     explicit = bool(operands) and operands[0][1] in ("run", "run-script")
-    for position, name in operands[explicit:][:1]:
-        if explicit or _is_shorthand(program, name):
-            # Yarn and Bun fall back on installed programs even after `run`, npm on `server.js`.
-            only_script = (explicit and program in ("npm", "pnpm")) or bool(
-                _SCRIPT_NAME.match(name)
-            )
-            yield (
-                position,
-                blank._replace(target=name, package=package, maybe_program=not only_script),
-            )
+    if explicit:
+        operands = operands[1:]
+    if not operands:
+        return
+    position, name = operands[0]
+    if explicit or _is_shorthand(program, name):
+        # Yarn and Bun fall back on installed programs even after `run`, npm on `server.js`.
+        only_script = (explicit and program in ("npm", "pnpm")) or _SCRIPT_NAME.match(name)
+        yield position, blank._replace(target=name, package=package, maybe_program=not only_script)
 
 
 def _is_shorthand(program: str, word: str) -> bool:
     if program == "npm":
         return word in ("test", "start", "stop")
     return word not in _BUILT_IN and not (program == "bun" and word in ("test", "build"))
-
-
-MAX_LENGTH = 2000
-# Their arguments need not exist, or are not files.
-_NOT_READERS = {
-    *("mkdir", "touch", "rm", "mv", "ln", "tee", "echo", "printf", "export", "sed", "jq"),
-    *("git", "gh", "curl", "wget", "ssh", "scp", "import", "from"),
-}
-_OUTPUT_FLAG = re.compile(r"-o|--out[\w-]*|--exclude|--ignore")
-
-
-def read_commands(lines: list[str], first_line: int) -> Iterator[Reference]:
-    """The references of a shell block or a code span, following `cd`."""
-    place = Place()
-    for number, line, commands in _command_lines(lines, first_line):
-        if not commands and place.certain:
-            # A blank line or a comment often starts another example.
-            place = place._replace(certain=False)
-        before = place
-        for command in commands:
-            words = command.from_program
-            if words[0] in ("cd", "pushd"):
-                start = place.steps if place.certain else ()
-                yield from _arguments(words, number, place)
-                place = Place((*start, words[1] if words[1:] else "~"), certain=True)
-                continue
-            yield from invocations(words, number, place)
-            yield from _arguments(words + command.reads, number, place)
-        if place != before and len(commands) > 1:
-            place = before if line.startswith("(") else place._replace(certain=False)
-
-
-def _command_lines(
-    lines: list[str], first_line: int
-) -> Iterator[tuple[int, str, list[SimpleCommand]]]:
-    """Whole commands, without prompts, the output that follows a prompt, or here-documents."""
-    prompted = any(line.lstrip().startswith("$ ") for line in lines)
-    numbered = enumerate(map(str.strip, lines), first_line)
-    for number, line in numbered:
-        parts = [line]
-        while parts[-1].endswith("\\"):
-            parts[-1:] = [parts[-1][:-1], next(numbered, (0, ""))[1]]
-        command = " ".join(parts)
-        if len(command) > MAX_LENGTH or (prompted and line and not line.startswith("$ ")):
-            continue
-        command = command.removeprefix("$ ")
-        commands = _split(command)
-        yield number, command, commands
-        for delimiter in (each.delimiter for each in commands if each.delimiter):
-            next((text for _, text in numbered if text == delimiter), None)
-
-
-def _split(line: str) -> list[SimpleCommand]:
-    """The commands of a line that have a program, and are no assignment in another language."""
-    # Otherwise `<name>` would be read as two redirections.
-    commands = simple_commands(re.sub(r"<[\w .,:/|-]+>", "…", line))
-    return [each for each in commands if each.from_program and each.from_program[1:2] != ["="]]
-
-
-def _arguments(words: list[str], line: int, place: Place) -> Iterator[PathReference]:
-    if words[0] in _NOT_READERS:
-        return
-    read = words[:-1] if words[0] == "cp" else words
-    for previous, word in zip(["", *read], read, strict=False):
-        flag, _, value = word.rpartition("=")
-        path = path_in(value)
-        if not path or _OUTPUT_FLAG.fullmatch(flag or previous):
-            continue
-        if "/" in path or has_extension(path) or previous == "cd":
-            yield PathReference("argument", path, line, path, place=place)

@@ -1,11 +1,4 @@
-"""Whether a `#fragment` leads anywhere in a Markdown text.
-
-Whether a sentence claims that what it names exists.
-
-Tree diagrams, drawn with lines or by indentation alone.
-
-The references in a Markdown text, each with its line.
-"""
+"""References a Markdown text: its references, tree diagrams, headings and statements."""
 
 import re
 from collections.abc import Iterator
@@ -22,9 +15,9 @@ from handover.maps.references.commands import read_commands
 from handover.maps.references.model import (
     MAX_LENGTH,
     Diagram,
+    PathClaim,
     PathReference,
     Reference,
-    Stance,
     has_extension,
     is_file_name,
     path_in,
@@ -32,37 +25,6 @@ from handover.maps.references.model import (
 
 # Site generators add headings from these, and only they know which.
 _GENERATED = r"(?m)^(?:::: |--8<--|\{\{[#<%]|\{% ?include|import .* from )"
-
-
-def has_anchor(text: str, anchor: str) -> bool:
-    """Forges and site generators differ on punctuation, so only letters and digits count."""
-    if re.fullmatch(r"L\d+(?:C\d+)?(?:-L\d+(?:C\d+)?)?|top|readme|", anchor):
-        return True
-    known = {_letters(found) for found in _anchors(text)}
-    return _letters(anchor.removeprefix("user-content-")) in known or bool(
-        re.search(_GENERATED, text)
-    )
-
-
-def closest_anchor(text: str, anchor: str) -> str | None:
-    return next(iter(get_close_matches(anchor, _anchors(text), 1)), None)
-
-
-@lru_cache(maxsize=64)
-def _anchors(text: str) -> list[str]:
-    found = re.findall(r"""\b(?:id|name)=["']([^"'\n]++)""", text)
-    found += re.findall(r"\{:? ?#([\w.:-]++)", text)
-    repeats: dict[str, int] = {}
-    for heading in headings(text):
-        slug = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
-        found.append(f"{slug}-{repeats[slug]}" if slug in repeats else slug)
-        repeats[slug] = repeats.get(slug, 0) + 1
-    return found
-
-
-def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text.lower()))
-
 
 _REACH = 120
 _SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?;] ")
@@ -86,71 +48,9 @@ _REJECTED = re.compile(
 _EXAMPLE = re.compile(r"(?i)\b(?:e\.g|like|such as|example)\b")
 _TENTATIVE = re.compile(r"(?i)\b(?:creat\w+|add an?|new|writes?|if)\b")
 
-
-def stance_at(prose: str, position: int) -> Stance:
-    """The stance of the words around a position, in prose whose code spans are each a backtick."""
-    before = _SENTENCE_END.split(prose[max(0, position - _REACH) : position])[-1]
-    after = _SENTENCE_END.split(prose[position : position + _REACH])[0]
-    if _FORBIDDEN.search(before):
-        return "forbidden"
-    if _GONE.search(before + after) or _REJECTED.search(before):
-        return "disowned"
-    if _EXAMPLE.search(before):
-        return "example"
-    return "tentative" if _TENTATIVE.search(before) else "plain"
-
-
 _BRANCH = re.compile(r"[├└┣┗╰][─━]|[|`+\\]--")
 _DRAWING = re.compile(r"[\s│├└─┃┣┗━╰|`+\\-]*+(?:[^\w\s.<*{\[(@$~/#…]{1,2} )?")
 _REMARK = re.compile(r"$|\s*+[#(<←→—–:]|\s++(?://|-)|\s\s|\t")  # noqa: RUF001
-
-
-def read_diagram(lines: list[str], first_line: int) -> Diagram | None:
-    """The entries of a code block, if it is a diagram."""
-    rows = [(number, *_split(line)) for number, line in enumerate(lines, first_line)]
-    rows = [row for row in rows if row[2] and not row[2].startswith(("#", "//"))]
-    names = [name for _, _, name, rest in rows if _REMARK.match(rest)]
-    drawn = any(_BRANCH.search(line) for line in lines)
-    pathlike = sum("/" in name or has_extension(name) for name in names)
-    if not pathlike or not (drawn or pathlike >= max(2, len(rows) / 2)):
-        return None
-    if drawn:
-        # A deeply indented row without a branch continues the remark above it.
-        rows = [row for row in rows if row[1] < 8 or _BRANCH.search(lines[row[0] - first_line])]
-    entries = []
-    above: list[tuple[int, str | None]] = []
-    for number, column, name, rest in rows:
-        while above and above[-1][0] >= column:
-            above.pop()
-        folder = above[-1][1] if above else ""
-        path = None
-        # What stands under a placeholder or a remark cannot be placed either.
-        if folder is not None and (
-            name.endswith("/") or has_extension(name) or _REMARK.match(rest)
-        ):
-            path = _path(folder, name)
-        if path:
-            entries.append(PathReference("diagram", name, number, path))
-        above.append((column, path))
-    return Diagram(entries)
-
-
-def _split(line: str) -> tuple[int, str, str]:
-    """The column of a line's name, the name, and the rest."""
-    drawing = _DRAWING.match(line)
-    column = drawing.end() if drawing else 0
-    name = "".join(line[column:].split(maxsplit=1)[:1])
-    return len(line[:column].expandtabs(4)), name.rstrip(",:"), line[column + len(name) :].rstrip()
-
-
-def _path(folder: str, name: str) -> str | None:
-    if name in (".", "./", "/"):
-        return folder
-    # A row under a file describes its content.
-    if not path_in(name) or (has_extension(folder) and not folder.endswith("/")):
-        return None
-    return f"{folder.rstrip('/')}/{name.lstrip('/')}".lstrip("/")
-
 
 # Inline parsing is most of the cost, and most paragraphs have nothing that could be a reference.
 _BLOCKS = MarkdownIt("commonmark").enable("table").disable("inline")
@@ -166,15 +66,63 @@ _COMMAND = re.compile(
 _PLAIN = {"", "text", "txt", "plain", "plaintext", "tree"}
 
 
-class Reading(NamedTuple):
+class References(NamedTuple):
     references: list[Reference]
     diagrams: list[Diagram]
+
+
+def read_references(text: str) -> References:
+    reading = References([], [])
+    lines = text.split("\n")
+    for token in _parse(text)[0]:
+        if token.map is None:
+            continue
+        start, end = token.map
+        if token.type == "inline" and _MAY_REFER.search(token.content):
+            found = list(_inline(_inline_tokens(token, text), start + 1))
+            reading.references.extend(_pinned(reference, lines, end) for reference in found)
+        elif token.type == "html_block":
+            reading.references.extend(_html_links(token.content, start + 1))
+        elif token.type in ("fence", "code_block"):
+            first_line = start + 2 if token.type == "fence" else start + 1
+            found, diagrams = _block(token, first_line)
+            reading.references.extend(_pinned(reference, lines, end) for reference in found)
+            reading.diagrams.extend(diagrams)
+    return reading
 
 
 def front_matter(text: str) -> str:
     """The YAML block at the top of a text, with both of its `---` lines."""
     end = text.find("\n---", 3) if text.startswith("---\n") else -1
     return text[: end + 4] if end > 0 else ""
+
+
+def headings(text: str) -> list[str]:
+    """A text's headings, without their markup."""
+    parsed = (_inline_tokens(block, text) for block in _contents(text, "heading_open"))
+    return [
+        "".join(t.content for t in parts if t.type in ("text", "code_inline")) for parts in parsed
+    ]
+
+
+def statements(text: str) -> list[tuple[int, str]]:
+    """A text's paragraphs and list items, each with its first line."""
+    paragraphs = _contents(text, "paragraph_open")
+    return [(token.map[0] + 1, token.content) for token in paragraphs if token.map]
+
+
+def has_anchor(text: str, anchor: str) -> bool:
+    """Forges and site generators differ on punctuation, so only letters and digits count."""
+    if re.fullmatch(r"L\d+(?:C\d+)?(?:-L\d+(?:C\d+)?)?|top|readme|", anchor):
+        return True
+    known = {_letters(found) for found in _anchors(text)}
+    if _letters(anchor.removeprefix("user-content-")) in known:
+        return True
+    return bool(re.search(_GENERATED, text))
+
+
+def closest_anchor(text: str, anchor: str) -> str | None:
+    return next(iter(get_close_matches(anchor, _anchors(text), 1)), None)
 
 
 @lru_cache(maxsize=256)
@@ -193,49 +141,16 @@ def _contents(text: str, opening: str) -> Iterator[Token]:
     return (inner for outer, inner in pairwise(_parse(text)[0]) if outer.type == opening)
 
 
-def headings(text: str) -> list[str]:
-    """A text's headings, without their markup."""
-    parsed = (_inline_tokens(block, text) for block in _contents(text, "heading_open"))
-    return [
-        "".join(t.content for t in parts if t.type in ("text", "code_inline")) for parts in parsed
-    ]
-
-
-def statements(text: str) -> list[tuple[int, str]]:
-    """A text's paragraphs and list items, each with its first line."""
-    paragraphs = _contents(text, "paragraph_open")
-    return [(token.map[0] + 1, token.content) for token in paragraphs if token.map]
-
-
-def read_references(text: str) -> Reading:
-    reading = Reading([], [])
-    lines = text.split("\n")
-    for token in _parse(text)[0]:
-        if token.map is None:
-            continue
-        start, end = token.map
-        if token.type == "inline" and _MAY_REFER.search(token.content):
-            found = list(_inline(_inline_tokens(token, text), start + 1))
-            reading.references.extend(_pinned(reference, lines, end) for reference in found)
-        elif token.type == "html_block":
-            reading.references.extend(_html_links(token.content, start + 1))
-        elif token.type in ("fence", "code_block"):
-            found, diagrams = _block(token, start + 1 + (token.type == "fence"))
-            reading.references.extend(_pinned(reference, lines, end) for reference in found)
-            reading.diagrams.extend(diagrams)
-    return reading
-
-
-def _block(token: Token, first_line: int) -> Reading:
+def _block(token: Token, first_line: int) -> References:
     language = "".join(token.info.lower().split()[:1])
     lines = token.content.split("\n")
     may_be_diagram = language in _PLAIN or (language in _SHELLS and "──" in token.content)
-    if may_be_diagram and (diagram := read_diagram(lines, first_line)):
-        return Reading([], [diagram])
+    if may_be_diagram and (diagram := _diagram(lines, first_line)):
+        return References([], [diagram])
     if not language:
         lines = [line if _COMMAND.match(line) else "" for line in lines]
     is_shell = not language or language in _SHELLS
-    return Reading(list(read_commands(lines, first_line)) if is_shell else [], [])
+    return References(list(read_commands(lines, first_line)) if is_shell else [], [])
 
 
 def _inline(tokens: list[Token], line: int) -> Iterator[Reference]:
@@ -246,7 +161,7 @@ def _inline(tokens: list[Token], line: int) -> Iterator[Reference]:
         length = len(_prose(token))
         found = [] if in_link or struck else _in_token(token, line)
         for position, reference in found:
-            yield reference._replace(stance=stance_at(prose, offset + position))
+            yield reference._replace(claim=_claim_at(prose, offset + position))
         offset += length
         line += token.type in ("softbreak", "hardbreak")
         # A link's label names what the link leads to, which may be in another repository.
@@ -315,3 +230,79 @@ def _pinned(reference: Reference, lines: list[str], end: int) -> Reference:
     later = range(reference.line, min(end, reference.line + 10) + 1)
     line = next((n for n in later if reference.text in lines[n - 1]), reference.line)
     return reference._replace(line=line)
+
+
+def _claim_at(prose: str, position: int) -> PathClaim:
+    """Return what the words around a position claim. Each code span is one backtick here."""
+    before = _SENTENCE_END.split(prose[max(0, position - _REACH) : position])[-1]
+    after = _SENTENCE_END.split(prose[position : position + _REACH])[0]
+    if _FORBIDDEN.search(before):
+        return "forbidden"
+    if _GONE.search(before + after) or _REJECTED.search(before):
+        return "disowned"
+    if _EXAMPLE.search(before):
+        return "example"
+    return "tentative" if _TENTATIVE.search(before) else "plain"
+
+
+def _diagram(lines: list[str], first_line: int) -> Diagram | None:
+    """The entries of a code block, if it is a diagram."""
+    rows = [(number, *_diagram_row(line)) for number, line in enumerate(lines, first_line)]
+    rows = [row for row in rows if row[2] and not row[2].startswith(("#", "//"))]
+    names = [name for _, _, name, rest in rows if _REMARK.match(rest)]
+    drawn = any(_BRANCH.search(line) for line in lines)
+    pathlike = sum("/" in name or has_extension(name) for name in names)
+    if not pathlike or not (drawn or pathlike >= max(2, len(rows) / 2)):
+        return None
+    if drawn:
+        # A deeply indented row without a branch continues the remark above it.
+        rows = [row for row in rows if row[1] < 8 or _BRANCH.search(lines[row[0] - first_line])]
+    entries = []
+    above: list[tuple[int, str | None]] = []
+    for number, column, name, rest in rows:
+        while above and above[-1][0] >= column:
+            above.pop()
+        folder = above[-1][1] if above else ""
+        path = None
+        # What stands under a placeholder or a remark cannot be placed either.
+        if folder is not None and (
+            name.endswith("/") or has_extension(name) or _REMARK.match(rest)
+        ):
+            path = _diagram_path(folder, name)
+        if path:
+            entries.append(PathReference("diagram", name, number, path))
+        above.append((column, path))
+    return Diagram(entries)
+
+
+def _diagram_row(line: str) -> tuple[int, str, str]:
+    """The column of a line's name, the name, and the rest."""
+    drawing = _DRAWING.match(line)
+    column = drawing.end() if drawing else 0
+    name = "".join(line[column:].split(maxsplit=1)[:1])
+    return len(line[:column].expandtabs(4)), name.rstrip(",:"), line[column + len(name) :].rstrip()
+
+
+def _diagram_path(folder: str, name: str) -> str | None:
+    if name in (".", "./", "/"):
+        return folder
+    # A row under a file describes its content.
+    if not path_in(name) or (has_extension(folder) and not folder.endswith("/")):
+        return None
+    return f"{folder.rstrip('/')}/{name.lstrip('/')}".lstrip("/")
+
+
+@lru_cache(maxsize=64)
+def _anchors(text: str) -> list[str]:
+    found = re.findall(r"""\b(?:id|name)=["']([^"'\n]++)""", text)
+    found += re.findall(r"\{:? ?#([\w.:-]++)", text)
+    repeats: dict[str, int] = {}
+    for heading in headings(text):
+        slug = re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+        found.append(f"{slug}-{repeats[slug]}" if slug in repeats else slug)
+        repeats[slug] = repeats.get(slug, 0) + 1
+    return found
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text.lower()))

@@ -1,7 +1,4 @@
-"""What a document can refer to.
-
-Telling a path from the other things that have dots and slashes.
-"""
+"""What a document can refer to, and how a path is told from other words with dots or slashes."""
 
 import re
 from typing import Literal, NamedTuple
@@ -9,53 +6,13 @@ from typing import Literal, NamedTuple
 from handover.maps.runners import Runner
 
 Form = Literal["span", "prose", "argument", "diagram", "link", "import"]
-Stance = Literal["plain", "tentative", "example", "disowned", "forbidden"]
-"""`tentative`: it may be yet to be made. `forbidden`: it must not be made. `disowned`: words nearby
-say that something is gone, planned or not to be used, though they may be about something else.
+PathClaim = Literal["plain", "tentative", "example", "disowned", "forbidden"]
+"""What a sentence says about the existence of what it names.
+
+`plain`: it exists. `tentative`: it may be yet to be made. `example`: it may be made up.
+`forbidden`: it must not be made. `disowned`: words nearby say that something is gone, planned or
+not to be used, though they may be about something else.
 """
-
-
-class Place(NamedTuple):
-    """Where a command runs, as far as the document says."""
-
-    steps: tuple[str, ...] = ()
-    """The arguments of each `cd` so far."""
-    certain: bool = False
-    """False when the `cd` belongs to an earlier command, which the reader may not have run."""
-
-
-class PathReference(NamedTuple):
-    form: Form
-    text: str
-    """The path as it is written, without a line number or an anchor."""
-    line: int
-    path: str
-    """The path to look for. In a diagram, it starts at the diagram's top."""
-    anchor: str = ""
-    place: Place = Place()
-    stance: Stance = "plain"
-
-
-class TargetReference(NamedTuple):
-    runner: Runner
-    text: str
-    """The command, as far as the target."""
-    line: int
-    target: str
-    place: Place = Place()
-    package: str = ""
-    """The workspace package that the command selects; `*` for any."""
-    maybe_program: bool = False
-    """`pnpm vitest` runs a script if there is one, else an installed program."""
-    stance: Stance = "plain"
-
-
-class Diagram(NamedTuple):
-    entries: list[PathReference]
-
-
-Reference = PathReference | TargetReference
-
 
 MAX_LENGTH = 300
 
@@ -73,6 +30,48 @@ _TOOL_FILE = re.compile(
 )
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _MOST_ALTERNATIVES = 64
+
+
+class WorkingFolder(NamedTuple):
+    """Where a command runs, as far as the document says."""
+
+    steps: tuple[str, ...] = ()
+    """The arguments of each `cd` so far."""
+    certain: bool = False
+    """False when the `cd` belongs to an earlier command, which the reader may not have run."""
+
+
+class PathReference(NamedTuple):
+    form: Form
+    text: str
+    """The path as it is written, without a line number or an anchor."""
+    line: int
+    path: str
+    """The path to look for. In a diagram, it starts at the diagram's top."""
+    anchor: str = ""
+    place: WorkingFolder = WorkingFolder()
+    claim: PathClaim = "plain"
+
+
+class TargetReference(NamedTuple):
+    runner: Runner
+    text: str
+    """The command, as far as the target."""
+    line: int
+    target: str
+    place: WorkingFolder = WorkingFolder()
+    package: str = ""
+    """The workspace package that the command selects; `*` for any."""
+    maybe_program: bool = False
+    """`pnpm vitest` runs a script if there is one, else an installed program."""
+    claim: PathClaim = "plain"
+
+
+class Diagram(NamedTuple):
+    entries: list[PathReference]
+
+
+Reference = PathReference | TargetReference
 
 
 def path_in(word: str) -> str | None:

@@ -14,8 +14,9 @@ from handover.git import changes, walk
 from handover.ledger import layout
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
-from handover.maps.chain import MAP_NAMES, chain_among, upwards
+from handover.maps.chain import MAP_NAMES, chain_among
 from handover.model import PRIORITIES, Field
+from handover.paths import join, upwards
 from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, one_line
 from handover.views import ageing, chains
@@ -308,7 +309,7 @@ class Contents:
         asked = self.focus.paths
         paths = [".", *(asked if self.focus.source == "changes" else self.places.ever(asked))]
         folders = {folder for path in paths for folder in upwards(path)}
-        names = (f"{folder}/{name}".lstrip("/") for folder in folders for name in MAP_NAMES)
+        names = (join(folder, name) for folder in folders for name in MAP_NAMES)
         present = self.places.existing(names)
         maps = [file for path in paths for file in chain_among(lambda f: f in present, path)]
         return sorted(dict.fromkeys(maps), key=lambda file: file.count("/"))

@@ -8,6 +8,7 @@ from handover.cache import Cache
 from handover.ledger import layout
 from handover.ledger.snapshot import Record
 from handover.ledger.state import State
+from handover.paths import name_of
 from handover.views.branch import Unmerged
 from handover.views.places import Distance, Places
 
@@ -82,7 +83,7 @@ def _nearest(records: Sequence[Record]) -> dict[str, Distance]:
 
 
 def _names_module(task: str, module: str) -> bool:
-    name = re.escape(module.rpartition("/")[2].removesuffix("s"))
+    name = re.escape(name_of(module).removesuffix("s"))
     return len(name) > 1 and bool(re.search(rf"(?i)(?<![^\W_]){name}s?(?![^\W_])", task))
 
 

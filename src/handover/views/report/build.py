@@ -14,6 +14,7 @@ from handover.maps.chain import MAP_NAMES
 from handover.maps.inventory import validation_scope
 from handover.maps.structure import Aspect, structural_changes
 from handover.model import Field
+from handover.paths import name_of, overlaps
 from handover.project import LOCAL_FOLDER, Project
 from handover.render import printable, render
 from handover.text import markdown
@@ -175,7 +176,7 @@ def _skips(span: Span) -> list[Data]:
 def _promoted(project: Project, span: Span) -> list[Data]:
     """The facts that were added to maps, and the ADRs that were written, by the knowledge pass."""
     texts = {p: _read(project, p) for p in span.paths if p.endswith(".md")}
-    maps = [path for path in texts if path.rpartition("/")[2] in MAP_NAMES]
+    maps = [path for path in texts if name_of(path) in MAP_NAMES]
     titles = {path: title for path in texts if (title := adr_title(texts[path]))}
     if not maps and not titles:
         return []
@@ -201,7 +202,7 @@ def _map_questions(project: Project, span: Span, *, only_own: bool) -> list[Data
     """
     found = structural_changes(project, span.base) if span.base and span.paths else []
     if only_own:
-        found = [c for c in found if any(layout.overlaps(c.module, path) for path in span.paths)]
+        found = [c for c in found if any(overlaps(c.module, path) for path in span.paths)]
     questions = []
     for aspect, question in QUESTIONS.items():
         answers = [c._asdict() | {"text": c.text} for c in found if c.kind == aspect]

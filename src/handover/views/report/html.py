@@ -14,6 +14,7 @@ from handover.errors import HandoverError
 from handover.files import write_atomically
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
+from handover.paths import name_of
 from handover.project import Project
 from handover.render import printable, render
 from handover.views import chains
@@ -137,7 +138,7 @@ class _Page:
 
 def _labels(modules: list[str]) -> dict[str, str]:
     """Each module's last folder, unless another shares it."""
-    names = {module: module.rpartition("/")[2] or "global" for module in modules}
+    names = {module: name_of(module) or "global" for module in modules}
     uses = Counter(names.values())
     return {module: name if uses[name] == 1 else module or name for module, name in names.items()}
 

@@ -10,6 +10,7 @@ from handover.git.history import Commit
 from handover.ledger import layout
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import State
+from handover.paths import overlaps
 from handover.project import Project
 from handover.render import listing
 from handover.views.branch import heading_of, news_since
@@ -127,9 +128,7 @@ def _own_work(project: Project, span: Span) -> Span:
             record
             for record in under_way
             if time <= record.entry.written + hours
-            and any(
-                layout.overlaps(p, at) for at in places.ever(places.scope(record)) for p in work
-            )
+            and any(overlaps(p, at) for at in places.ever(places.scope(record)) for p in work)
         ]
 
     commits = []
@@ -188,7 +187,7 @@ def _after(
     paths, commits = set(changes.uncommitted(repo)), []
     if repo.head:
         paths.update(change.path for change in changes.between(repo, base, repo.head))
-        commits = history.commits(repo, repo.head, *([f"^{base}"] if base else []))
+        commits = history.commits(repo, repo.head, without=base)
     news = news_since(project, state, base, paths)
     chosen = news.records if records is None else records
     return Span(title, base, chosen, commits, sorted(paths), news.ticked)
