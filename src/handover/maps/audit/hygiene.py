@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from handover import adr
 from handover.findings import Finding
 from handover.ledger.state import ItemState, State
 from handover.maps.chain import MAP_NAMES, ROOT_MAP, chain_among, map_in, nearest_among
@@ -32,13 +33,8 @@ _GREETING = re.compile(r"(?i)this file (?:provides|gives|contains) (?:guidance|i
 _MOST_NAMED = 12
 
 _SHORTEST_QUOTE = 25
-_SUPERSEDED = re.compile(
-    r"(?im)^[#>*_ -]*+(?:status\b[\s:*_-]{0,20}(?:superseded|deprecated)|superseded[ -]by\b)"
-)
 _HEAD = 1500
-_ADMITS = re.compile(r"(?i)supersede|deprecat")
 _ADR = re.compile(r"\bADR[- ]?#?(\d{1,5})\b")
-_ADR_FOLDERS = ("adr", "adrs", "ADR", "decisions")
 
 
 def hygiene(tree: Tree, document: Document) -> Iterator[Finding]:
@@ -233,17 +229,30 @@ def _in_records(tree: Tree, document: Document) -> Iterator[tuple[int, str]]:
         for path in _numbered(tree, found[1])
     }
     first: dict[str, int] = {}
-    ended = sorted(pair for pair in cited if _SUPERSEDED.search(tree.text(pair[0])[:_HEAD]))
+    ended = sorted(pair for pair in cited if _is_withdrawn(tree, pair[0]))
     for number, line in enumerate(document.text.split("\n"), 1):
         for path, words in ended:
-            if re.search(rf"{re.escape(words)}\b", line) and not _ADMITS.search(line):
+            if re.search(rf"{re.escape(words)}\b", line) and not _admits_withdrawal(line):
                 first.setdefault(path, number)
-    return ((number, f"{path} has been superseded") for path, number in first.items())
+    return ((number, f"{path} has been superseded or withdrawn") for path, number in first.items())
+
+
+def _is_withdrawn(tree: Tree, path: str) -> bool:
+    """Of a document that is no numbered record only the head counts: it may list old decisions."""
+    text = tree.text(path)
+    return adr.is_withdrawn(text if adr.number_of(name_of(path)) else text[:_HEAD])
+
+
+def _admits_withdrawal(line: str) -> bool:
+    return adr.says_withdrawn(line) or bool(re.search("(?i)supersede|deprecat", line))
 
 
 def _numbered(tree: Tree, number: str) -> list[str]:
     """The ADR that has a number, unless several have."""
-    folders = (folder for name in _ADR_FOLDERS for folder in tree.ending_with(name))
-    name = re.compile(rf"(?i)(?:adr[-_]?)?0*{int(number)}\b.*\.md")
-    found = [path for f in folders for path in tree.children(f) if name.fullmatch(name_of(path))]
+    found = []
+    for path in tree.files:
+        if path.endswith(".md") and name_of(parent(path)).lower() in adr.FOLDER_NAMES:
+            own = adr.number_of(name_of(path))
+            if own and own.value == int(number):
+                found.append(path)
     return found if len(found) == 1 else []
