@@ -10,6 +10,7 @@ from handover.cli.options import DryRun, Json
 from handover.errors import HandoverError
 from handover.model import KINDS, Entry, Item, Kind, takes_items
 from handover.output import describe, show, show_json, tell
+from handover.paths import bare
 from handover.project import Project
 from handover.render import count, one_line
 
@@ -142,8 +143,7 @@ def close(
 
 def module_named(project: Project, typed: str) -> str:
     """The module for a folder as typed; "" for the root."""
-    path = project.relative(typed)
-    return "" if path == "." else path.rstrip("/")
+    return bare(project.relative(typed))
 
 
 def _draft(

@@ -58,8 +58,7 @@ def predates_handover(project: Project, commit: str | None) -> bool:
 
 def session_commits(project: Project, session: Session, tip: str) -> list[Commit]:
     """Return the author's commits up to `tip` that fall within the session."""
-    since = f"--max-age={int((session.moment - session.length).timestamp())}"
-    recent = history.commits(project.repo, since, tip)
+    recent = history.commits(project.repo, tip, since=session.moment - session.length)
     return [c for c in recent if c.author == session.author and session.covers(c.time)]
 
 

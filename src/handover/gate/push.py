@@ -57,7 +57,7 @@ class Range(ChangeSet):
         self.fork = repo.merge_base(base, head) if base else None
         if base and not self.fork:
             raise _no_merge_base(project)
-        self.commits = history.commits(repo, head, *([f"^{base}"] if base else []))
+        self.commits = history.commits(repo, head, without=base)
         self._unexcused = self.commits
         diff = changes.between(repo, self.fork, head)
         after = Snapshot.of_commit(project, head)
@@ -222,8 +222,8 @@ def _check_since_init(
     project: Project, head: str, *, skipped: bool = False, task: str = ""
 ) -> list[Finding]:
     """With no base, what was committed before the project used handover needs no entry."""
-    selection = ["--diff-filter=A", head, "--", CONFIG_PATH, GLOBAL_LEDGER]
-    if not (adding := history.commits(project.repo, *selection)):
+    ours = [CONFIG_PATH, GLOBAL_LEDGER]
+    if not (adding := history.commits(project.repo, head, pathspecs=ours, only_added=True)):
         return []
     base = project.repo.find_commit(f"{adding[-1].id}^")
     return judge(Range(project, base, head, direct=True, skipped=skipped, task=task))

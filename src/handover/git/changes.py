@@ -3,7 +3,6 @@
 Only plumbing commands compare them, because users' settings change what `git diff` prints.
 """
 
-import glob
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -165,6 +164,8 @@ def files_with(repo: Repo, texts: Iterable[str]) -> list[str]:
 
 def lines_of(repo: Repo, revision: str, file_names: Iterable[str]) -> set[str]:
     """The lines of a commit's files of these names, in any folder."""
+    import glob
+
     globs = [f":(glob)**/{glob.escape(name)}" for name in file_names]
     found = repo.ask(*_GREP, "-h", "-e", "", revision, "--", *globs)
     return set(found.split("\n")) if found else set()

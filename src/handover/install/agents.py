@@ -163,7 +163,7 @@ def _restored(project: Project, path: Path, parts: list[Part], text: str | None)
 def _committed_texts(project: Project, path: Path) -> Iterator[str | None]:
     """Yield each committed text of a file, newest first. None stands for its deletion."""
     name = shown_path(path, project.root)
-    for commit in history.commits(project.repo, "HEAD", "--", *literal([name])):
+    for commit in history.commits(project.repo, "HEAD", pathspecs=literal([name])):
         for blob in (change.new for change in commit.changes):
             yield decode(project.repo.blobs([blob])[blob]) if blob else None
 

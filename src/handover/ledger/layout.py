@@ -10,8 +10,8 @@ from itertools import takewhile
 from handover.files import shipped
 from handover.git import changes, history
 from handover.ledger.escape import escape_code
-from handover.paths import parent
-from handover.project import MODULE_LEDGER, OUR_FOLDER, Project
+from handover.paths import OUR_FOLDER, parent
+from handover.project import MODULE_LEDGER, Project
 
 GLOBAL_LEDGER = "HANDOVER_LOG.md"
 PENDING = f"{OUR_FOLDER}/pending/"
@@ -129,12 +129,6 @@ def module_for(project: Project, paths: Iterable[str]) -> tuple[str, str]:
     return "", "the work spans several modules" if modules else "the work is in no module"
 
 
-def overlaps(one: str, other: str) -> bool:
-    """Whether two paths are the same, or one holds the other."""
-    one, other = f"{one.rstrip('/')}/", f"{other.rstrip('/')}/"
-    return "./" in (one, other) or one.startswith(other) or other.startswith(one)
-
-
 MOST_LOOSE_PATHS = 6
 _COMMITS_SEARCHED = 30
 
@@ -166,10 +160,6 @@ def summarise(project: Project, paths: Iterable[str]) -> tuple[str, ...]:
     if len(shortened) > MOST_LOOSE_PATHS * 3:
         return (".",)
     return tuple(sorted(modules | shortened)) or (".",)
-
-
-def covers(scope: Iterable[str], path: str) -> bool:
-    return any(f"{path}/".startswith(f"{held.rstrip('/')}/") or held == "." for held in scope)
 
 
 def _cut_to(paths: set[str], depth: int) -> set[str]:

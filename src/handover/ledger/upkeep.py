@@ -27,6 +27,7 @@ from handover.ledger.snapshot import Record
 from handover.ledger.state import State
 from handover.ledger.store import Edit, editing, module_exists
 from handover.model import REDACTED, Entry
+from handover.paths import is_within
 from handover.project import Project
 
 
@@ -163,7 +164,7 @@ def archive(
         raise HandoverError("nothing to archive", hint="Give --before DATE or --module PATH.")
 
     def chosen(record: Record) -> bool:
-        in_module = module is None or f"{record.module}/".startswith(f"{module}/")
+        in_module = module is None or _belongs_to(record, module)
         old = before is None or record.entry.time.date() < before
         return in_module and old and not record.pending and not record.archived
 
@@ -222,3 +223,8 @@ def _redacted_text(record: Record, entry: Entry, clean: Callable[[str], str]) ->
     except MalformedError:
         pass
     return reformat(record.block.text, entry)
+
+
+def _belongs_to(record: Record, module: str) -> bool:
+    """Whether an entry is in a module or one inside it. The global ledger has none inside."""
+    return is_within(record.module, module) if module else not record.module

@@ -19,10 +19,11 @@ from handover.ledger import layout
 from handover.ledger.heading import has_seconds, latest_instant
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState
+from handover.paths import PathSet, bare, shown, upwards
 from handover.project import Project
 from handover.render import count, listing
 from handover.views.branch import heading_of
-from handover.views.places import Cover, Places, homes_of, plain, with_folders
+from handover.views.places import Places, homes_of, scope_path
 
 _BLOBS_AT_ONCE = 40
 WINDOW = 500
@@ -67,7 +68,10 @@ def marks(
         words = found[item.ref] = []
         if places.gone(item.record):
             words.append("scope is gone")
-        elif moved := set(places.now(scope)) - {*map(plain, scope), places.module(item.record)}:
+        elif moved := set(places.now(scope)) - {
+            *map(scope_path, scope),
+            places.module(item.record),
+        }:
             words.append(f"scope moved to {listing(sorted(moved), 2)}")
         if item.field == "validation":
             # Until its entry is committed, what is uncommitted is the work that was validated.
@@ -116,7 +120,7 @@ class LaterWork:
         self.recent = RecentCommits(self.project, tip, WINDOW)
         self.steps = self.recent.steps
         homes = (path for item in items for path in homes_of(item.record))
-        paths = {layout.PENDING.rstrip("/"), *self._scopes_of(items), *homes}
+        paths = {bare(layout.PENDING), *self._scopes_of(items), *homes}
         self.changing: defaultdict[str, set[str]] = defaultdict(set)
         """By file, the commits that changed it."""
         for id, files in self.recent.files_changed(paths).items():
@@ -126,12 +130,12 @@ class LaterWork:
         """By file or folder, the commits that did work in it."""
         self.pending: dict[str, set[str]] = {}
         """By entry id, the commits that changed its pending file."""
-        wanted = Cover(paths)
+        wanted = PathSet(paths)
         for path, commits in self.changing.items():
             if layout.is_pending(path):
                 self.pending[path.removesuffix(".md").rpartition("-")[2]] = commits
-            elif ("." in paths or wanted.overlaps(path)) and layout.work_in(self.project, [path]):
-                for place in (".", *with_folders(path)):
+            elif wanted.overlaps(path) and layout.work_in(self.project, [path]):
+                for place in map(shown, upwards(path)):
                     self.working[place] |= commits
 
     def answers(self) -> dict[str, LaterChanges]:

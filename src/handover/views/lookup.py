@@ -19,7 +19,7 @@ from handover.render import one_line, printable, render
 from handover.views import ageing, chains
 from handover.views.branch import heading_of
 from handover.views.data import Data, age_in_days, current_item_data, entry_data, timestamp
-from handover.views.places import Places, plain
+from handover.views.places import Places, scope_path
 
 _ANSI_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
 _NARROWEST = 30
@@ -88,7 +88,7 @@ def commits_of(project: Project, record: Record) -> list[Commit]:
     if f"id={entry.id}" in record.block.text:
         pattern = f"handover v[0-9]+ id={entry.id} "
     # The entry may have come in a pending file, or in the ledger of a module since renamed.
-    folders = {folder for path in entry.scope for folder in upwards(plain(path))}
+    folders = {folder for path in entry.scope for folder in upwards(scope_path(path))}
     files = literal({record.path, record.ledger, *map(layout.ledger_of, folders)})
     pending = [f"{layout.PENDING}*{part}*" for part in (entry.id, f"{entry.time:%Y-%m-%d}")]
     search = partial(commits_writing, project.repo, pattern, files + pending)

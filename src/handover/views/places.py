@@ -6,7 +6,7 @@ Paths are spelt as scopes show them: the root is `.`, and "" stands for text tha
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from functools import cache, cached_property
@@ -58,17 +58,17 @@ class Places:
     def now(self, paths: Sequence[str]) -> list[str]:
         """The paths under the names that they have now, without those that are gone."""
         self._follow(paths)
-        return list(dict.fromkeys(new for path in paths for new in self._now[plain(path)]))
+        return list(dict.fromkeys(new for path in paths for new in self._now[scope_path(path)]))
 
     def ever(self, paths: Sequence[str]) -> list[str]:
         """The paths under their old names and their new."""
-        return [path for path in dict.fromkeys([*map(plain, paths), *self.now(paths)]) if path]
+        return [path for path in dict.fromkeys([*map(scope_path, paths), *self.now(paths)]) if path]
 
     def gone(self, record: Record) -> bool:
         """Whether nothing is left of an entry's scope. Words such as `the API` are no paths."""
         scope = self.scope(record)
         return not self.now(scope) and all(
-            plain(path) in self._deleted or (re.search("[/.]", path) and " " not in path)
+            scope_path(path) in self._deleted or (re.search("[/.]", path) and " " not in path)
             for path in scope
         )
 
@@ -123,7 +123,7 @@ class Places:
 
     def _guess(self, written: str, ledger: str) -> str:
         """Return the path that a typed scope means: `whole repo`, a module's name, a file in it."""
-        path = plain(written)
+        path = scope_path(written)
         if not path or self.now([path]) or path in self._deleted:
             return written
         module = module_of_ledger(ledger)
@@ -137,7 +137,7 @@ class Places:
         return min(self.existing(guesses), default=written)
 
     def _follow(self, written: Iterable[str]) -> None:
-        paths = waiting = {path for path in map(plain, written) if path not in self._now}
+        paths = waiting = {path for path in map(scope_path, written) if path not in self._now}
         hops: dict[str, list[str]] = {}
         present: set[str] = set()
         for _ in range(moves.MOST_HOPS):
@@ -168,14 +168,14 @@ class Places:
 
 def homes_of(record: Record) -> set[str]:
     """Where an entry is, and where it was before it was archived or its module renamed."""
-    scope = map(plain, record.entry.scope) if record.module else ()
+    scope = map(scope_path, record.entry.scope) if record.module else ()
     left = (path for path in scope if not overlaps(path, record.module))
     folders = (folder for path in left for folder in upwards(path) if folder)
     return {record.path, record.ledger, *map(ledger_of, folders)}
 
 
 @cache
-def plain(written: str) -> str:
+def scope_path(written: str) -> str:
     """A scope as a path inside the repository, or "". A pattern stands for its fixed folder."""
     fixed, *pattern = re.split(r"[*?{]", written, maxsplit=1)
     path = posixpath.normpath((posixpath.dirname(fixed) if pattern else fixed).lstrip("/"))
@@ -225,24 +225,6 @@ class _RememberedMoves:
     def _save(self, hops: Hops) -> None:
         if not self.commit:
             Cache(self.project).save("moves", {"tip": self.tip, "hops": hops})
-
-
-class Cover:
-    """Paths without their final slash, and a quick test for overlapping any of them."""
-
-    def __init__(self, paths: Iterable[str]) -> None:
-        self.paths = set(paths)
-        self._above = {folder for path in self.paths for folder in with_folders(path)}
-
-    def overlaps(self, path: str) -> bool:
-        return path in self._above or not self.paths.isdisjoint(with_folders(path))
-
-
-def with_folders(path: str) -> Iterator[str]:
-    """A path, and each folder above it but the root."""
-    while path:
-        yield path
-        path = path.rpartition("/")[0]
 
 
 def _is_hollow(path: str) -> bool:
