@@ -118,7 +118,7 @@ class Scratch:
         return Project.open(self.root)
 
     def state(self):
-        return State.of(self.project())
+        return State.load(self.project())
 
     def work(self, path="packages/billing/invoice.py"):
         """Change a file, differently each time."""

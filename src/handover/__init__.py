@@ -18,5 +18,5 @@ def read_entries(folder: str | Path = ".") -> list[Entry]:
     from handover.ledger.state import State
     from handover.project import Project
 
-    records = State.of(Project.open(Path(folder))).records
+    records = State.load(Project.open(Path(folder))).records
     return [record.entry._replace(ledger=record.ledger) for record in records]

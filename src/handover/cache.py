@@ -3,7 +3,6 @@
 import json
 import time
 from contextlib import suppress
-from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,8 @@ _SOURCES = ("", "git", "ledger", "text", "views")
 
 
 def digest(text: str) -> str:
+    from hashlib import blake2b
+
     return blake2b(encode(text), digest_size=12).hexdigest()
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from handover.config.settings import CONFIG_PATH, Config
 from handover.errors import HandoverError
-from handover.files import FileChange, decode, encode, source_version, write_atomically
+from handover.files import FileChange, decode, encode, inside, source_version, write_atomically
 from handover.git.repo import Repo, Trunk, find_trunk
 from handover.paths import parent
 
@@ -97,13 +97,7 @@ class Project:
 
     def inside(self, path: str) -> Path:
         """The file to write for a path, which a link must not lead out of the repository."""
-        full = self.root / path
-        target = full.resolve()
-        if not target.is_relative_to(self.root) or target.is_relative_to(self.root / ".git"):
-            raise HandoverError(
-                f"{path} leads outside the working tree", hint="Replace the link with a real file."
-            )
-        return full
+        return inside(self.root, path)
 
     def write(self, path: str, text: str, *, sync: bool = True) -> None:
         """Replace a file of the repository, whole or not at all."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from handover.errors import HandoverError
 from handover.files import shipped
+from handover.model import KINDS
 
 if TYPE_CHECKING:
     from jinja2 import BytecodeCache, Environment
@@ -105,6 +106,10 @@ def _environment(root: Path | None) -> "Environment":
         keep_trailing_newline=True,
     )
     environment.filters.update(one_line=one_line, counted=count)
+    environment.globals["kinds"] = [
+        {"field": kind.field, "role": kind.role, "noun": kind.noun, "title": kind.title}
+        for kind in KINDS.values()
+    ]
     return environment
 
 

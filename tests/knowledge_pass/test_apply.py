@@ -27,7 +27,7 @@ def apply(repo, completed="Webhooks are retried.", dry_run=False, **selection):
 
 
 def live(repo, field):
-    return [found.item.text for found in State.of(Project.open(repo.root)).live(field)]
+    return [found.item.text for found in State.load(Project.open(repo.root)).live(field)]
 
 
 def files(repo):
@@ -84,7 +84,7 @@ def test_the_session_entry_is_amended(shop, propose):
     shop.handover("add", "--completed", "Webhooks are retried.")
     propose(*FACTS)
     apply(shop, completed="", everything=True)
-    (record,) = State.of(Project.open(shop.root)).records
+    (record,) = State.load(Project.open(shop.root)).records
     assert (record.entry.rev, record.entry.warnings[0].text) == (2, WARNING)
 
 
@@ -171,7 +171,7 @@ def test_proposed_changes_wait_in_the_ledger_for_any_clone(shop, propose):
     assert apply(shop, everything=True, propose=True).files == {}
     shop.commit()
     clone = shop.clone("clone")
-    rule, decision = State.of(Project.open(clone.root)).live("proposed")
+    rule, decision = State.load(Project.open(clone.root)).live("proposed")
     assert rule.item.text == f"Add to `{MAP}` (semantic; reviewer @shop/billing): {RULE}"
     for _ in range(2):
         apply(clone, completed="", accept=[rule.ref], reject=[decision.ref])

@@ -18,12 +18,12 @@ def routed(repo, *arguments, base=None):
 def record(repo, module, **fields):
     entry = Entry(f"Reworked the part {fields}.", scope=(f"{module}/",), **fields)
     add(Project.open(repo.root), entry, Caller())
-    return State.of(Project.open(repo.root))
+    return State.load(Project.open(repo.root))
 
 
 def packed(repo, module, budget=2000):
     project = Project.open(repo.root)
-    return packet(project, State.of(project), module, "Add partial refunds", budget)
+    return packet(project, State.load(project), module, "Add partial refunds", budget)
 
 
 @pytest.mark.parametrize(

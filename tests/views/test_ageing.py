@@ -4,7 +4,8 @@ from datetime import timedelta
 import pytest
 
 from handover.git import walk
-from handover.ledger.state import State, read_state
+from handover.ledger.snapshot import Snapshot
+from handover.ledger.state import State
 from handover.ledger.write import now
 from handover.views.ageing import RecentCommits
 
@@ -281,4 +282,4 @@ def test_a_cache_that_came_with_the_repository_is_ignored(long_ledger, tmp_path)
     long_ledger.edit(".handover/local/cache/entries.json", "Secret 7.", "Planted.")
     shutil.copytree(long_ledger.root, tmp_path / "copy")
     project = type(long_ledger)(tmp_path / "copy").project()
-    assert read_state(project).records == State.of(project).records
+    assert State.load(project).records == State(*Snapshot.of_worktree(project).everything).records

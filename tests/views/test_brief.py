@@ -8,7 +8,7 @@ import pytest
 
 from handover.errors import HandoverError
 from handover.files import shipped
-from handover.ledger.state import read_state
+from handover.ledger.state import State
 from handover.model import Item
 from handover.project import Project
 from handover.render import estimate_tokens
@@ -155,7 +155,7 @@ def test_the_start_hooks_path_loads_no_heavy_library(book):
     script = (
         "import sys\nfrom handover.project import Project"
         "\nfrom handover.ledger import state; from handover.views.brief import build"
-        "\np = Project.open(); assert 'Light' in build.brief(p, state.read_state(p), ['.']).text"
+        "\np = Project.open(); assert 'Light' in build.brief(p, state.State.load(p), ['.']).text"
         "\nprint(*{'typer', 'pydantic', 'jinja2', 'dataclasses', 'sqlite3'} & set(sys.modules))"
     )
     assert book.run(sys.executable, "-c", script).stdout.split() == []
@@ -164,7 +164,7 @@ def test_the_start_hooks_path_loads_no_heavy_library(book):
 def test_six_months_of_planted_items(tmp_path):
     planted = history.generate(tmp_path / "shop", 1000)
     project = Project.open(tmp_path / "shop")
-    state = read_state(project)
+    state = State.load(project)
     assert len(state.records) == 1000
     for module in history.MODULES:
         text = brief(project, state, [f"{module}/"]).text

@@ -194,9 +194,9 @@ def report(
 
 def _read(project: "Project", commit: str | None = None) -> "State":
     """The entries that can be read, after a warning of those that cannot."""
-    from handover.ledger.state import read_state
+    from handover.ledger.state import State
 
-    state = read_state(project, commit)
+    state = State.load(project, commit)
     for problem in state.problems[:_MOST_PROBLEMS]:
         output.tell(output.describe(problem._replace(level="warning")))
     if rest := state.problems[_MOST_PROBLEMS:]:

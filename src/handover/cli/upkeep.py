@@ -1,7 +1,4 @@
-"""Commands that move or clean entries: fold, archive and redact.
-
-The command that adopts existing logs, snapshots and ADRs.
-"""
+"""Commands that move, clean or bring in entries: fold, archive, redact and import."""
 
 from datetime import datetime
 from pathlib import Path
@@ -53,7 +50,7 @@ def fold(
             tell(_ending(dry_run))
         for finding in folded.findings:
             tell(describe(finding))
-    raise typer.Exit(int(bool(folded.findings)))
+    raise typer.Exit(1 if folded.findings else 0)
 
 
 @app.command()

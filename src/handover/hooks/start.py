@@ -20,7 +20,7 @@ from handover.hooks.call import Answer, Call
 from handover.hooks.firing import last_firing
 from handover.hooks.messages import code, if_not_on_path, some_paths
 from handover.ledger.heading import latest_instant
-from handover.ledger.state import State, read_state
+from handover.ledger.state import State
 from handover.model import Caller
 from handover.project import Project
 from handover.views.brief.build import brief
@@ -52,7 +52,7 @@ def handle(root: Path, call: Call) -> Answer:
     project = Project.open(root)
     # The brief asks git some of the questions that the baseline does.
     project.repo.assume_unchanging()
-    state = read_state(project)
+    state = State.load(project)
     notes = [if_not_on_path()]
     # A checkout that cannot be written to still has a brief.
     with suppress(HandoverError, OSError):

@@ -84,7 +84,7 @@ def apply(
 ) -> Applied:
     """Write the selected facts. `completed` starts the session's entry if it has none."""
     with _lock(project, dry_run):
-        state = State.of(project)
+        state = State.load(project)
         decisions = decide(project, state, selection)
         return _apply(project, caller, state, decisions, completed, dry_run)
 
@@ -94,7 +94,7 @@ def apply_decisions(
 ) -> Applied:
     """Write what was decided in a `Review`."""
     with _lock(project, dry_run):
-        return _apply(project, caller, State.of(project), decisions, completed, dry_run)
+        return _apply(project, caller, State.load(project), decisions, completed, dry_run)
 
 
 def _lock(project: Project, dry_run: bool) -> AbstractContextManager[object]:

@@ -126,7 +126,7 @@ def compact(
     facts, discarded = _scrubbed(proposal.facts), proposal.discarded
     route = route_without_repository
     if project:
-        state, router = State.of(project), Router(project, whole.events, whole.cwd)
+        state, router = State.load(project), Router(project, whole.events, whole.cwd)
         facts, known = new_facts(facts, state, router.map_statements())
         discarded = known + discarded
         route = router.route

@@ -135,7 +135,7 @@ class Review:
         self._decided_items: list[Fact] = []
         own = self._stored.proposal.undecided if self._stored else []
         texts = {choice.text for choice in own}
-        waiting = _waiting_facts(project, State.of(project))
+        waiting = _waiting_facts(project, State.load(project))
         self.undecided: list[Choice] = [*own, *(f for f in waiting if f.text not in texts)]
 
     def redirect(self, fact: Fact, typed: str) -> Fact:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from handover.findings import Finding
+from handover.text.markdown import closing_fence, opening_fence
 
 # Only lines that start in the first column matter: anything indented belongs to a list item.
 _LANDMARK = re.compile(
@@ -78,8 +79,8 @@ def _headings(text: str, unclosed: list[int]) -> Iterator[tuple[int, int, bool]]
             yield found.start(1) - 1, len(hashes.lstrip()), bool(is_entry)
         elif not fence:
             hidden_until = _end_of_comment(padded, found.end())
-        elif fence[0] not in info or fence[0] == "~":
-            closer = re.compile(rf"\n {{0,3}}{fence}{fence[0]}*[ \t\r]*(?=\n|\Z)")
+        elif opening_fence(fence + info):
+            closer = re.compile("\n" + closing_fence(fence))
             if fence not in hopeless and (closed := closer.search(padded, found.end())):
                 hidden_until = closed.end()
             else:

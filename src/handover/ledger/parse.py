@@ -13,6 +13,7 @@ from handover.ledger.escape import LABELS, NOTHING, remove_entities, unescape
 from handover.ledger.heading import COMMENT, MalformedError, read_comment, read_heading
 from handover.ledger.ids import derived_id
 from handover.model import KINDS, PRIORITIES, PRIORITY_WORDS, Entry, Item, Priority
+from handover.text.markdown import opening_fence
 
 _OTHER_LABELS = {
     "scope": ("Scope",),
@@ -30,7 +31,6 @@ _LABEL = re.compile(
     r"\s*+(?P<value>.*)"
 )
 _MARKER = re.compile(r"(?:[-*+]|[0-9]{1,9}[.)])(?:\s+|$)")
-_FENCE = re.compile(r"(```+(?!.*`)|~~~+)")
 _BREAK = re.compile(r"(?:[-*_][ \t]*){3,}$|<!--")
 _CHECKBOX = re.compile(r"\[([ xX]?)\](?!\()\s*")
 _PRIORITY = re.compile(r"(?i)(?:\*\*)?\[(\w+)([ -]priority)?\](?!\()(?:\*\*)?:?\s*")
@@ -310,9 +310,9 @@ class _Reader:
     def _track_fence(self, text: str) -> bool:
         """Whether the line is part of a fenced code block."""
         if self._fence:
+            # Looser than `Fences`, since the refs of typed entries depend on where a block ends.
             if text.startswith(self._fence):
                 self._fence = ""
             return True
-        if text[0] in "`~" and (opened := _FENCE.match(text)):
-            self._fence = opened[1]
+        self._fence = opening_fence(text)
         return bool(self._fence)

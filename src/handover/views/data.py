@@ -8,23 +8,12 @@ from handover.errors import HandoverError
 from handover.ledger.ids import refs_in
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
-from handover.model import LINK_FIELDS, REF_LETTERS, Field
+from handover.model import KINDS, LINK_FIELDS, REF_LETTERS
 from handover.views.places import Places
 
 Data = dict[str, Any]
 
 _HOURS_PER_UNIT = {"h": 1, "d": 24, "w": 24 * 7}
-
-KINDS: dict[Field, str] = {
-    "decisions": "decision",
-    "rules": "rule",
-    "backlog": "to-do",
-    "warnings": "warning",
-    "validation": "validation",
-    "unverified": "not verified",
-    "proposed": "proposed",
-}
-"""What one item of each field is called."""
 
 
 def timestamp(time: datetime) -> str:
@@ -36,7 +25,7 @@ def item_data(found: ItemState) -> Data:
     item = found.item
     data: Data = {
         "ref": found.ref,
-        "kind": KINDS[found.field],
+        "kind": KINDS[found.field].noun,
         "text": item.text,
         "why": item.why,
         "status": found.status,

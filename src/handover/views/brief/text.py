@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from handover.model import KINDS, Role
 from handover.render import OVERRIDES, count, listing, printable, render
 from handover.text.markdown import HELPERS, code, inline
 from handover.views.data import Data
@@ -28,16 +29,22 @@ class Section(NamedTuple):
         return count(number, self.one, self.several)
 
 
+def _sections_for(role: Role) -> dict[str, Section]:
+    return {
+        field: Section(kind.title, kind.counted_as or kind.noun)
+        for field, kind in KINDS.items()
+        if kind.role == role
+    }
+
+
 SECTIONS = {
-    "warnings": Section("Warnings", "warning"),
-    "unverified": Section("Not verified", "unverified item"),
-    "backlog": Section("Backlog", "to-do"),
+    **_sections_for("caution"),
+    **_sections_for("work"),
     "closed_unmerged": Section("Closed in unmerged work", "unmerged closing"),
-    "decisions": Section("Decisions", "decision"),
-    "rules": Section("Rules", "rule"),
+    **_sections_for("knowledge"),
     "in_flight": Section("In flight on this branch", "entry in flight", "entries in flight"),
     "latest": Section("Latest entry", "latest entry"),
-    "validation": Section("Validation", "validation"),
+    **_sections_for("evidence"),
     "modules": Section("Modules (run `handover brief PATH` before working in one)", "module"),
     "maps": Section("Maps to read, root first", "map"),
 }
