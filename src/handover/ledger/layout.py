@@ -1,7 +1,4 @@
-"""Which files hold entries, and which paths count as work.
-
-Working out an entry's scope from what changed.
-"""
+"""Where things belong: which files hold entries, which paths are work, and an entry's scope."""
 
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -18,6 +15,8 @@ PENDING = f"{OUR_FOLDER}/pending/"
 ARCHIVE = f"{OUR_FOLDER}/archive/"
 PATHSPECS = (GLOBAL_LEDGER, f":(glob)**/{MODULE_LEDGER}", PENDING, ARCHIVE)
 """Selects every file that can hold entries, and a few that `holds_entries` rejects."""
+MOST_LOOSE_PATHS = 6
+_COMMITS_SEARCHED = 30
 
 
 SETUP_FILES = (
@@ -127,10 +126,6 @@ def module_for(project: Project, paths: Iterable[str]) -> tuple[str, str]:
     if len(modules) == 1:
         return modules.pop(), "the work is in one module"
     return "", "the work spans several modules" if modules else "the work is in no module"
-
-
-MOST_LOOSE_PATHS = 6
-_COMMITS_SEARCHED = 30
 
 
 def unrecorded_paths(project: Project, uncommitted: list[str] | None = None) -> list[str]:

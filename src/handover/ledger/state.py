@@ -54,8 +54,6 @@ class State:
         snapshot = Snapshot.of_commit(project, commit) if commit else Snapshot.of_worktree(project)
         return cls(*read_through_cache(snapshot, remember=not commit))
 
-    of = load
-
     def items(self, field: Field, records: Iterable[Record] | None = None) -> Iterator[ItemState]:
         """A field's items with their status; by default of all entries, newest first."""
         for record in self.records if records is None else records:
@@ -133,9 +131,6 @@ class _Place(NamedTuple):
     end: int
     digest: str
     packed: list[Any] | None
-
-
-read_state = State.load
 
 
 def read_through_cache(snapshot: Snapshot, *, remember: bool = True) -> Reading:

@@ -1,8 +1,7 @@
-"""Moving pending entries into their ledgers, and settling copies and conflicts on the way.
+"""Moving and cleaning entries that are already written.
 
-Moving entries out of a long ledger, or out of a module that is about to be deleted.
-
-Taking a secret out of entries, frozen ones included.
+`fold` moves pending entries into their ledgers, and settles copies and conflicts on the way.
+`archive` moves entries out of a ledger. `redact` takes a secret out, even of a frozen entry.
 """
 
 from collections.abc import Callable, Sequence
@@ -56,7 +55,7 @@ def fold(project: Project, *, everything: bool = False, dry_run: bool = False) -
         stuck = {finding.path for finding in unsettled}
         reading = edit.snapshot.read(b for b in edit.snapshot.blocks() if b.path not in stuck)
         state = State(*reading)
-        ready, waiting = _ready(project, state, reading.records, everything)
+        ready, waiting = _due_entries(project, state, reading.records, everything)
         moves: list[Move] = []
         dropped: list[Move] = []
         homes: dict[str, str] = {}
@@ -64,18 +63,18 @@ def fold(project: Project, *, everything: bool = False, dry_run: bool = False) -
             best = state.by_id[id]
             keeper = min(copies, key=lambda r: (r.pending, not r.archived, -r.entry.rev))
             if keeper.pending and keeper.ledger not in homes:
-                homes[keeper.ledger] = _home(project, keeper)
+                homes[keeper.ledger] = _target_of(project, keeper)
             target = homes[keeper.ledger] if keeper.pending else keeper.path
             if target not in stuck:
-                _gather(edit, best, keeper, copies, target)
-                moves += [Move(id, keeper.path, target)] if keeper.pending else []
+                _keep_one_copy(edit, best, keeper, copies, target)
+                if keeper.pending:
+                    moves.append(Move(id, keeper.path, target))
                 dropped += [Move(id, r.path, target) for r in copies if r is not keeper]
-        if not dry_run:
-            edit.save()
+        edit.save()
     return Folded(moves, settled, dropped, waiting, [*unsettled, *state.problems])
 
 
-def _ready(
+def _due_entries(
     project: Project, state: State, records: list[Record], everything: bool
 ) -> tuple[dict[str, list[Record]], int]:
     """The copies of each entry that needs folding, oldest entry first; and how many must wait."""
@@ -95,21 +94,23 @@ def _ready(
     return {id: group for id, group in due.items() if id in landed}, len(due) - len(landed)
 
 
-def _gather(edit: Edit, best: Record, keeper: Record, copies: list[Record], target: str) -> None:
+def _keep_one_copy(
+    edit: Edit, best: Record, keeper: Record, copies: list[Record], target: str
+) -> None:
     """Leave one copy, with the best one's text, in `target`."""
     entry = best.entry._replace(ledger=keeper.ledger if layout.is_archive(target) else "")
     text = restamp(best.block.text, entry)
     if keeper.pending:
-        around = _around(edit, keeper)[1]
+        around = _share_of_file(edit, keeper)[1]
         edit.append(target, f"{text}\n---\n\n{around}\n" if around else text)
     elif keeper is not best:
         edit.replace(keeper.block, text)
     for copy in copies:
         if copy is not keeper or keeper.pending:
-            edit.remove(_around(edit, copy)[0] if copy.pending else copy.block)
+            edit.remove(_share_of_file(edit, copy)[0] if copy.pending else copy.block)
 
 
-def _around(edit: Edit, record: Record) -> tuple[Block, str]:
+def _share_of_file(edit: Edit, record: Record) -> tuple[Block, str]:
     """A pending entry's share of its file, and what else that holds: a title, say."""
     text, block = edit.snapshot.texts([record.path])[record.path], record.block
     starts = [other.start for other in edit.snapshot.blocks([record.path])]
@@ -119,7 +120,7 @@ def _around(edit: Edit, record: Record) -> tuple[Block, str]:
     return block._replace(start=start, text=text[start:end]), around.strip("\ufeff \t\n")
 
 
-def _home(project: Project, record: Record) -> str:
+def _target_of(project: Project, record: Record) -> str:
     """Return the file for a pending entry: its ledger, wherever that went, or else the archive."""
 
     def exists(path: str) -> bool:
@@ -178,8 +179,7 @@ def archive(
             _, fields, remarks, footer = parse_entry(record.block.text)
             edit.append(move.target, restamp(fields + remarks, entry))
             edit.replace(record.block, footer.strip())
-        if not dry_run:
-            edit.save()
+        edit.save()
     return moves
 
 
@@ -208,8 +208,7 @@ def redact(
             if (entry := record.entry.with_texts(clean)) != record.entry:
                 edit.replace(record.block, _redacted_text(record, entry, clean))
                 done.append(Redacted(entry.id, record.path))
-        if not dry_run:
-            edit.save()
+        edit.save()
     return done
 
 

@@ -44,7 +44,7 @@ class Draft:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.inventory = Inventory(Tree.of_worktree(project))
-        self._state = State.of(project)
+        self._state = State.load(project)
 
     def write(self, more: Mapping[str, str], *, dry_run: bool = False) -> Drafted:
         """Write the maps that are missing, and those of `more` (path to text) that are."""

@@ -90,7 +90,7 @@ def unrecorded_changes(inventory: Inventory, base: str) -> Iterator[Finding]:
 
 
 def superseded_decisions(tree: Tree, documents: list[Document]) -> Iterator[Finding]:
-    state = State.of(tree.project)
+    state = State.load(tree.project)
     items = (*state.items("decisions"), *state.items("rules"))
     ended = [item for item in items if item.status in ("superseded", "struck")]
     owners = Owners(tree)

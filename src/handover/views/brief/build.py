@@ -15,7 +15,7 @@ from handover.ledger import layout
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
 from handover.maps.chain import MAP_NAMES, chain_among
-from handover.model import PRIORITIES, Field
+from handover.model import KINDS, PRIORITIES, Field
 from handover.paths import join, upwards
 from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, one_line
@@ -160,23 +160,24 @@ class Contents:
         todos = self._live("backlog") + (self._other_todos if self.overview else [])
         todos.sort(key=lambda todo: PRIORITIES.index(todo.item.priority))
         subjects: dict[str, Sequence[ItemState | Record | Data]] = {
-            "warnings": self._live("warnings"),
-            "unverified": self._live("unverified"),
             "backlog": [todo for todo in todos if not self._ended_elsewhere(todo)],
             "closed_unmerged": [todo for todo in todos if self._ended_elsewhere(todo)],
             "decisions": self._decisions(),
-            "rules": self._live("rules"),
             "in_flight": in_flight,
             "latest": [record for record in self._latest() if record not in in_flight],
             "validation": self._validation(),
             "modules": self._modules() if self.overview else [],
             "maps": [{"path": path} for path in self._maps()],
         }
+        for field in KINDS:
+            if field in SECTIONS and field not in subjects:
+                subjects[field] = self._live(field)
         return {
             name: [
-                Line(name, n, subject, self._is_urgent(subject)) for n, subject in enumerate(listed)
+                Line(name, position, subject, self._is_urgent(subject))
+                for position, subject in enumerate(subjects[name])
             ]
-            for name, listed in subjects.items()
+            for name in SECTIONS
         }
 
     def top_todos(self, lines: list[Line]) -> list[Line]:

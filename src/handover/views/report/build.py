@@ -13,7 +13,7 @@ from handover.ledger.state import ItemState, State
 from handover.maps.chain import MAP_NAMES
 from handover.maps.inventory import validation_scope
 from handover.maps.structure import Aspect, structural_changes
-from handover.model import Field
+from handover.model import Field, fields_with
 from handover.paths import name_of, overlaps
 from handover.project import LOCAL_FOLDER, Project
 from handover.render import printable, render
@@ -34,10 +34,7 @@ QUESTIONS: dict[Aspect, str] = {
 LIMIT = Budget(utf8_bytes=63_000)
 """GitHub takes 65,536 characters, and a browser's form sends each line ending as two."""
 _LISTS = (
-    "warnings",
-    "unverified",
-    "decisions",
-    "rules",
+    *fields_with("caution", "knowledge"),
     "contracts",
     "validation",
     "validation_scope",
@@ -65,11 +62,9 @@ def report(project: Project, state: State, span: Span, *, one_task: bool = False
         "agents": sorted({record.entry.agent for record in records}),
         "modules": _modules(places, span),
         "decisions": _decisions(state, span),
-        "rules": live("rules"),
-        "warnings": live("warnings"),
+        **{f: live(f) for f in fields_with("knowledge", "caution") if f != "decisions"},
         "contracts": _contracts(project, span),
         "validation": _validation(places, state.live("validation", records)),
-        "unverified": live("unverified"),
         "validation_scope": _to_validate(project, span),
         "opened": list(map(placed_item_data, state.backlog(records))),
         "closed": list(map(placed_item_data, _closed(state, span))),
@@ -252,6 +247,7 @@ def as_markdown(project: Project, report: Data, limit: Budget = LIMIT) -> str:
             for question in report["map_questions"]
         ]
         context |= {"entry_count": len(entries), "left_out": len(rows) - len(shown)}
+        context["lists"] = {name: context[name] for name in _LISTS}
         context["totals"] = {name: len(report[name]) for name in _LISTS}
         return printable(render("report.md.j2", project.root, **context, **markdown.HELPERS))
 

@@ -14,6 +14,7 @@ from handover.errors import HandoverError
 from handover.files import write_atomically
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
+from handover.model import fields_with
 from handover.paths import name_of
 from handover.project import Project
 from handover.render import printable, render
@@ -96,7 +97,7 @@ class _Page:
             "warnings": [
                 self._item(item)
                 for record in records
-                for field in ("warnings", "unverified")
+                for field in fields_with("caution")
                 for item in state.live(field, [record])
             ],
         }
