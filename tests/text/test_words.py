@@ -42,4 +42,4 @@ def test_terms_leave_out_what_any_sentence_has():
 def test_the_text_modules_load_no_heavy_library():
     code = "import sys; from handover.text import markdown, shell, words; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"dataclasses", "jinja2", "markdown_it", "pydantic"} & set(loaded)
+    assert not {"Stemmer", "dataclasses", "jinja2", "markdown_it", "pydantic"} & set(loaded)

@@ -1,14 +1,12 @@
 """Splitting text into words and reducing them to stems, for everything that compares texts.
 
-Hooks import this module, so its patterns are compiled on first use. `ledger.ids.gist` does not use
-it, because stored ids must not change when these rules do.
+Hooks import this module, so its patterns and libraries are loaded on first use. `ledger.ids.gist`
+does not use it, because stored ids must not change when these rules do.
 """
 
 import re
-import unicodedata
-from functools import lru_cache
-
-from Stemmer import Stemmer  # type: ignore[import-not-found]
+from collections.abc import Callable
+from functools import cache, lru_cache
 
 Terms = frozenset[str]
 
@@ -38,14 +36,12 @@ _NEGATED_VERB = r"(?i)\b[a-z]+n['\u2019]t\b"
 _CLITIC = r"(?<=\w)['\u2019][a-z]{1,2}\b"
 _NEGATION = r"(?i)\b(?:not|no|never|cannot|avoid|dont)\b|n['\u2019]t\b"
 
-# Snowball misses these: `queue`, though it makes `queu` of `queued`, and plurals such as `svgs`.
-_LEFT_WHOLE = r".*ueue|[b-df-hj-np-tv-z]+[b-df-hj-np-rtv-z]s"
-_ENGLISH = Stemmer("english")
-
 
 def words_of(text: str) -> list[str]:
     """Return the lower-case words, without accents. `maxRetries` and `max_retries` are both two."""
     if not text.isascii():
+        import unicodedata
+
         decomposed = unicodedata.normalize("NFKD", text)
         text = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", decomposed))
     if not text.islower():
@@ -61,8 +57,18 @@ def camel_case_names(text: str) -> list[str]:
 
 def stem(word: str) -> str:
     """Return what the forms of a lower-case English word share: `retri` for `retry`."""
-    stemmed: str = _ENGLISH.stemWord(word)
-    return stemmed[:-1] if re.fullmatch(_LEFT_WHOLE, stemmed) else stemmed
+    if len(word) <= 2:
+        return word
+    # Porter's rules leave `queue` whole, though they make `queu` of `queued`.
+    return _stemmer()(word).replace("queue", "queu")
+
+
+@cache
+def _stemmer() -> Callable[[str], str]:
+    from Stemmer import Stemmer  # type: ignore[import-not-found]
+
+    stem_word: Callable[[str], str] = Stemmer("porter").stemWord
+    return stem_word
 
 
 def spellings(word: str) -> set[str]:
