@@ -176,8 +176,9 @@ def test_doctor_sees_a_hook_that_stops_before_our_block(repo):
     assert [check["name"] for check in checks if check["status"] == "error"] == ["commit-msg"]
 
 
-def test_doctor_reports_a_broken_config(repo):
+@pytest.mark.parametrize("text", ["trunc: main\n", "trunk: [main]\n"])
+def test_doctor_reports_a_broken_config(repo, text):
     repo.init()
-    repo.write(".handover/config.yaml", "trunc: main\n")
-    [check] = repo.json("doctor", code=1)["checks"]
+    repo.write(".handover/config.yaml", text)
+    check = repo.json("doctor", code=1)["checks"][0]
     assert "config.yaml:1" in check["message"]

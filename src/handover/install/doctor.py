@@ -12,8 +12,10 @@ from typing import Literal, NamedTuple
 
 from handover.agents.base import Agent
 from handover.agents.table import AGENTS
+from handover.config.schema import check_config
 from handover.config.settings import CONFIG_PATH
 from handover.errors import HandoverError
+from handover.gate.rules import LEVELS
 from handover.git import settings
 from handover.git.repo import Repo
 from handover.hooks.events import SWITCH, switched_off
@@ -53,6 +55,7 @@ def diagnose(repo: Repo) -> list[Check]:
     hooks = find_hooks(project)
     python = _check_python(project)
     return [
+        *_check_config(project),
         _check_files(project),
         _check_trunk(project),
         python,
@@ -60,6 +63,15 @@ def diagnose(repo: Repo) -> list[Check]:
         _check_merge_driver(project),
         *diagnose_agents(project),
     ]
+
+
+def _check_config(project: Project) -> Iterator[Check]:
+    """Name a key or a rule that this release does not know. Other commands ignore it."""
+    file = project.root / CONFIG_PATH
+    try:
+        check_config(file.read_bytes() if file.is_file() else b"", LEVELS)
+    except HandoverError as error:
+        yield Check("config", "error", error.message, error.hint)
 
 
 def _check_files(project: Project) -> Check:
