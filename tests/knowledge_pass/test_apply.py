@@ -1,7 +1,13 @@
 import random
+import re
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
+from markdown_it import MarkdownIt
 
 from handover.errors import HandoverError
 from handover.knowledge import apply as applying
@@ -267,3 +273,52 @@ def test_a_run_that_is_also_a_fact_is_written_once(shop, session):
     store.update(store.find(shop.project()), {proposal.facts[0].id: {"text": "All 12 pass."}})
     apply(shop, everything=True)
     assert live(shop, "validation") == ["All 12 pass."]
+
+
+def test_a_killed_apply_is_finished_by_the_next(shop, propose):
+    stored = propose(*FACTS)
+    command = [sys.executable, "-P", "-m", "handover", "apply", "--all", "--completed", "Retried."]
+    # While the ledger is locked, apply stops between the map and the entry.
+    with FileLock(shop.project().local() / "ledger.lock"):
+        child = subprocess.Popen(command, cwd=shop.root)
+        while child.poll() is None and not (shop.root / ADR).exists():
+            time.sleep(0.02)
+        child.kill()
+        child.wait()
+    assert {fact.status for fact in store.read(stored.file).proposal.facts} == {"undecided"}
+    applied = apply(shop, everything=True)
+    assert (live(shop, "rules"), live(shop, "warnings")) == ([RULE], [WARNING])
+    assert marks.section_facts(shop.read(MAP)) == [RULE]
+    assert applied.notes == [f"Not staged. Before you commit, run: git add {MAP} {ADR}"]
+
+
+def test_statuses_that_cannot_be_saved_lose_and_repeat_nothing(shop, propose):
+    propose(*FACTS).file.chmod(0o444)
+    assert "statuses were not saved" in apply(shop, everything=True).notes[-1]
+    assert apply(shop, everything=True).diff == ""
+    assert (live(shop, "warnings"), marks.section_facts(shop.read(MAP))) == ([WARNING], [RULE])
+
+
+def imports_in(markdown):
+    """What Claude Code follows outside code, and what Gemini CLI may follow inside it too."""
+    parser = MarkdownIt("commonmark").disable(["entity", "text_join"])
+    tokens = [child for block in parser.parse(markdown) for child in block.children or ()]
+    texts = [token.content for token in tokens if token.type == "text"]
+    outside = [found for text in texts for found in re.findall(r"(?<!\S)@\S+", text)]
+    return outside + re.findall(r"(?<!\S)@(?:/|[^\s`]*\.)", markdown)
+
+
+def test_no_fact_becomes_an_import():
+    pieces = ["@Makefile", "@~/.ssh/config", "@_notes", "@a.md", " ", " ", "`", "``", "**", "_"]
+    pieces += ["[", "](", ")", "\\", "<b>", "\n", "\u00a0", "x"]
+    chance = random.Random(3)
+    for _ in range(2000):
+        fact = "".join(chance.choices(pieces, k=7)) + "!"
+        text = marks.with_fact("", MAP, fact)
+        assert imports_in(text) == [], text
+        assert marks.section_facts(text) == [" ".join(fact.split())]
+
+
+def test_an_at_sign_that_imports_nothing_stays_readable():
+    fact = "Mail sam@example.com, then run `npm i @shop/core` and use `@cache`."
+    assert f"- {fact}\n" in marks.with_fact("", MAP, fact)

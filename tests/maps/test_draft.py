@@ -68,3 +68,12 @@ def test_after_init_specialists_are_written_and_all_passes_the_audit(monorepo):
     assert monorepo.read("AGENTS.md").startswith("# Repository map")
     assert monorepo.read("AGENTS.md").endswith(block)
     assert monorepo.json("map", "audit")["findings"] == []
+
+
+def test_a_description_never_becomes_an_import(monorepo):
+    description = "See @Makefile, **@_notes** and, after a lone `, @~/.ssh/config"
+    monorepo.write("packages/core/package.json", json.dumps({"description": description}))
+    draft(monorepo)
+    for text in (monorepo.read("AGENTS.md"), monorepo.read("packages/core/AGENTS.md")):
+        [line] = [line for line in text.split("\n") if "Makefile" in line]
+        assert "@" not in line

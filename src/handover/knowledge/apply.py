@@ -1,5 +1,11 @@
-"""Writing what was accepted to the entry, to maps and to ADRs: all of it or none."""
+"""Writing what was accepted to the entry, to maps and to ADRs: all of it or none.
 
+A process that is killed cannot roll back, so the order matters. Maps and ADRs come first, then the
+entry, which may say that they were changed, and last the proposal's statuses. Whatever is not yet
+marked as applied is offered again, and writing it a second time changes nothing.
+"""
+
+import shlex
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
@@ -110,7 +116,8 @@ def _apply(
     completed: str,
     dry_run: bool,
 ) -> Applied:
-    files = plan_promotions(project, decisions.promoted)
+    planned = plan_promotions(project, decisions.promoted)
+    files = {path: change for path, change in planned.items() if change.new != change.old}
     notes = outdated_lines(decisions.promoted, files)
     draft = _new_items(state, decisions)._replace(completed=completed.strip())
     has_entry = session_record(project, state, caller) is not None
@@ -121,13 +128,14 @@ def _apply(
             raise HandoverError(f"{_NO_ENTRY}; nothing was written", hint=_GIVE_COMPLETED)
         notes.append(f"{_NO_ENTRY.capitalize()}. {_GIVE_COMPLETED}")
 
-    dirty = set(changes.uncommitted(project.repo)) if files else set()
-    with all_or_nothing([] if dry_run else [*files.values(), *_status_changes(decisions)]):
-        # Last, since it is staged as it is written and so cannot be taken back.
+    dirty = set(changes.uncommitted(project.repo)) if planned else set()
+    with all_or_nothing([] if dry_run else files.values()):
+        # The entry is staged as it is written, so it cannot be taken back.
         write = amend if has_entry else add
         written = None if draft == Entry() else write(project, draft, caller, dry_run=dry_run)
     if not dry_run:
-        notes += _stage(project, list(files), dirty)
+        notes += _stage(project, planned, dirty)
+        notes += _record_statuses(decisions)
     entry_diff = _entry_diff(state, written) if written else ""
     diffs = [_diff(path, change.old, change.new) for path, change in files.items()]
     return Applied(
@@ -201,21 +209,31 @@ def _as_first_entry(project: Project, state: State, draft: Entry, decisions: Dec
     return draft
 
 
-def _status_changes(decisions: Decisions) -> list[FileChange]:
-    """Return the change that marks the proposal's choices as applied or rejected."""
+def _stage(project: Project, planned: dict[str, FileChange], dirty: set[str]) -> list[str]:
+    """Stage the changed files, unless they had uncommitted changes. Return a note on the rest."""
+    changed = [path for path, change in planned.items() if change.new != change.old]
+    left = [path for path in changed if path in dirty]
+    if not changes.stage(project.repo, [path for path in changed if path not in dirty]):
+        left = changed
+    # A run that was killed may have written a file and not staged it.
+    if in_place := [path for path in planned if path in dirty and path not in changed]:
+        staged = {change.path for change in changes.staged(project.repo, project.repo.head)}
+        left = left + [path for path in in_place if path not in staged]
+    return [f"Not staged. Before you commit, run: git add {shlex.join(left)}"] if left else []
+
+
+def _record_statuses(decisions: Decisions) -> list[str]:
+    """Mark the proposal's choices as applied or rejected. Return a note if that fails."""
     statuses = {id: "rejected" for id in decisions.rejected if not is_ref(id)}
     statuses |= {each.id: "applied" for each in decisions.accepted if each.status != "applied"}
-    if not decisions.stored or not statuses:
-        return []
-    return [store.change(decisions.stored, {id: {"status": new} for id, new in statuses.items()})]
-
-
-def _stage(project: Project, paths: list[str], dirty: set[str]) -> list[str]:
-    """Stage the files, except those that had uncommitted changes. Return a note on the rest."""
-    left = [path for path in paths if path in dirty]
-    if not changes.stage(project.repo, [path for path in paths if path not in dirty]):
-        left = paths
-    return [f"Not staged. Before you commit, run: git add {' '.join(left)}"] if left else []
+    if decisions.stored:
+        try:
+            store.update(decisions.stored, {id: {"status": new} for id, new in statuses.items()})
+        except HandoverError as error:
+            return [
+                f"The proposal's statuses were not saved, so it will ask again: {error.message}"
+            ]
+    return []
 
 
 def _entry_diff(state: State, written: Written) -> str:

@@ -9,7 +9,7 @@ from itertools import pairwise
 from handover import adr
 from handover.errors import HandoverError
 from handover.files import newline_of
-from handover.ledger.escape import escape, unescape
+from handover.ledger.escape import escape, escape_imports, unescape
 from handover.render import one_line
 from handover.text.marked import HTML, KNOWLEDGE, Block, find_blocks
 
@@ -68,10 +68,7 @@ def with_fact(text: str, path: str, fact: str, replaces: str = "") -> str:
 
 def as_markdown(text: str) -> str:
     """Return text as one line of Markdown that opens no block, tag or import."""
-    # Claude Code and Gemini CLI take `@path` for an order to load that file.
-    parts = escape(one_line(text)).split("`")
-    parts[::2] = [re.sub(r"(?<!\S)@(?=[~./]|[\w/-]+\.\w)", "&#64;", part) for part in parts[::2]]
-    return "`".join(parts)
+    return escape_imports(escape(one_line(text)))
 
 
 def _sections(lines: list[str], path: str) -> list[Block]:

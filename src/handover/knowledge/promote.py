@@ -16,7 +16,7 @@ from handover.git.repo import literal
 from handover.knowledge.marks import as_markdown, statements_in, with_fact
 from handover.knowledge.proposal import Fact
 from handover.paths import name_of, parent
-from handover.project import LOCAL_FOLDER, Project
+from handover.project import Project
 from handover.render import one_line, render
 from handover.secrets import find_secret
 
@@ -25,7 +25,7 @@ _DECIDED = re.compile(r"(?i)^(?:(?:I|we)(?: have|['\u2019]ve)? )?(?:decided|chos
 
 
 def plan_promotions(project: Project, facts: Sequence[Fact]) -> dict[str, FileChange]:
-    """Return the change to each file, by its path. A file that has its facts is left out."""
+    """Return the change to each file, by its path. It is empty if the facts are in place."""
     planned: dict[str, str] = {}
     for fact in facts:
         _check(project, fact)
@@ -35,12 +35,7 @@ def plan_promotions(project: Project, facts: Sequence[Fact]) -> dict[str, FileCh
             path = _real_path(project, fact.destination)
             text = planned.get(path) or _read(project, path) or ""
             planned[path] = with_fact(text, path, fact.statement, fact.replaces)
-    scratch = project.root / LOCAL_FOLDER
-    changes = {
-        path: FileChange(project.inside(path), _read(project, path), new, scratch=scratch)
-        for path, new in planned.items()
-    }
-    return {path: change for path, change in changes.items() if change.new != change.old}
+    return {path: project.change(path, _read(project, path), new) for path, new in planned.items()}
 
 
 def outdated_lines(facts: Sequence[Fact], changes: Mapping[str, FileChange]) -> list[str]:
@@ -68,15 +63,17 @@ def find_adr_folder(project: Project) -> str:
 
 
 def new_adr(project: Project, fact: Fact, planned: Mapping[str, str]) -> dict[str, str]:
-    """Return the next record's path and text, or nothing if one already states the decision.
+    """Return the next record's path and text, or those of one that states the decision.
 
     `planned` holds the files that are about to be written.
     """
     folder = fact.destination
     listed = list_files(project.repo, literal([folder]), untracked=True)
     paths = [*(file.path for file in listed), *(p for p in planned if p.startswith(folder))]
-    if any(_states(planned.get(path) or _read_adr(project, path), fact.text) for path in paths):
-        return {}
+    for path in paths:
+        record = planned.get(path) or _read_adr(project, path)
+        if _states(record, fact.text):
+            return {path: record}
     # Two branches that each take the next number would merge without complaint.
     number = adr.next_number(map(name_of, [*paths, *added_elsewhere(project.repo, folder)]))
     title = _title(fact.text)

@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from handover.errors import HandoverError
-from handover.files import FileChange, decode, encode, write_atomically
-from handover.knowledge.marks import as_markdown as inline
+from handover.files import encode, write_atomically
 from handover.knowledge.proposal import (
     ENTRY,
     OFFLINE,
@@ -23,9 +22,10 @@ from handover.knowledge.proposal import (
     load_proposal,
     with_changes,
 )
+from handover.ledger.escape import escape
 from handover.ledger.ids import derived_id
 from handover.project import LOCAL_FOLDER, Project
-from handover.render import render
+from handover.render import one_line, render
 
 _PROPOSALS = "proposals"
 _UNEDITED = ".unedited"
@@ -83,14 +83,8 @@ def update(stored: Stored, changes: Mapping[str, Mapping[str, object]]) -> Store
     """Set keys of some ids in a proposal's file, keeping whatever else was typed there."""
     if not changes:
         return stored
-    change(stored, changes).apply()
+    write_atomically(stored.file, encode(with_changes(stored.file.read_bytes(), changes)))
     return read(stored.file)
-
-
-def change(stored: Stored, changes: Mapping[str, Mapping[str, object]]) -> FileChange:
-    """Plan what `update` does."""
-    data = stored.file.read_bytes()
-    return FileChange(stored.file, decode(data), with_changes(data, changes))
 
 
 def pass_states(project: Project, transcripts: Sequence[Path]) -> list[PassState]:
@@ -135,8 +129,12 @@ def as_markdown(proposal: Proposal, root: Path | None) -> str:
         unresolved=unresolved,
         failing=[run for run in proposal.validation if run.result == "failed" and not run.outdated],
         share=f"{tokens.kept / max(tokens.transcript, 1):.2%}",
-        inline=inline,
+        inline=_inline,
     )
+
+
+def _inline(text: str) -> str:
+    return escape(one_line(text))
 
 
 def _is_unresolved(fact: Fact) -> bool:

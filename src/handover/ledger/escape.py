@@ -24,6 +24,10 @@ _OPENS_BLOCK = (
 )
 _OPENS_TAG = r"(?<!\\)()(\\*+)(?=<[A-Za-z/!?])"
 _CODE_SPAN = r"(`[^`\n]*`)"
+# An import may follow a space, or any markup: emphasis, a link, a code span or an escape.
+_IMPORT = r"(?:(?<![A-Za-z0-9])|(?<=\\.))@(?=\S)"
+# Some releases of Gemini CLI overlook the code spans in a list, and follow what looks like a path.
+_IMPORT_IN_CODE = r"(?<=\s)@(?=[~/]|[^\s.]*+\.)"
 
 
 def escape(text: str, also: str = "") -> str:
@@ -55,6 +59,18 @@ def escape_code(text: str) -> str:
     return _add_entities(text, "`\n")
 
 
+def escape_imports(markdown: str) -> str:
+    """For a map, where Claude Code and Gemini CLI take `@path` for an order to load that file."""
+    lines = []
+    for line in markdown.split("\n"):
+        # A link's target can swallow a backtick, and then the spans are not where they seem.
+        parts = [line] if "](" in line else _split_at_spans(line)
+        parts[::2] = [re.sub(_IMPORT, entity("@"), prose) for prose in parts[::2]]
+        parts[1::2] = [re.sub(_IMPORT_IN_CODE, entity("@"), code) for code in parts[1::2]]
+        lines.append("".join(parts))
+    return "\n".join(lines)
+
+
 def entity(character: str) -> str:
     return f"&#{ord(character)};"
 
@@ -70,10 +86,14 @@ def _add_entities(text: str, also: str) -> str:
     return escaped.translate({ord(character): entity(character) for character in also})
 
 
-def _escape_tags(text: str, *, undo: bool = False) -> str:
-    """Code spans are left alone, unless their backticks make it doubtful where they end."""
+def _split_at_spans(text: str) -> list[str]:
+    """Split into prose and code spans, in turn. All is prose if it is doubtful where spans end."""
     plain_spans = not re.search(r"[\\`]`", text) and "`" not in re.sub(_CODE_SPAN, "", text)
-    parts = re.split(_CODE_SPAN, text) if plain_spans else [text]
+    return re.split(_CODE_SPAN, text) if plain_spans else [text]
+
+
+def _escape_tags(text: str, *, undo: bool = False) -> str:
+    parts = _split_at_spans(text)
     change = _remove_backslash if undo else _add_backslash
     parts[::2] = [re.sub(_OPENS_TAG, change, part) for part in parts[::2]]
     return "".join(parts)

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from handover.files import decode, newline_of
-from handover.ledger.escape import escape_code, escape_inline
+from handover.ledger.escape import escape_code, escape_imports, escape_inline
 from handover.ledger.state import State
 from handover.maps.chain import ROOT_MAP, chain_among, map_in
 from handover.maps.inventory import Inventory
@@ -125,18 +125,17 @@ class Draft:
     def _render(self, template: str, folder: str, **context: object) -> str:
         inner = (below(folder, file) for file in self.inventory.files(folder))
         own = sorted({top_of(file) for file in inner if "/" in file and file[0] != "."})
-        return redact(
-            render(
-                f"maps/{template}",
-                self.project.root,
-                module=self.inventory.module(folder),
-                folders=own,
-                most=_MOST_ITEMS,
-                code=_code,
-                quote=_quote,
-                **context,
-            )
+        text = render(
+            f"maps/{template}",
+            self.project.root,
+            module=self.inventory.module(folder),
+            folders=own,
+            most=_MOST_ITEMS,
+            code=_code,
+            quote=_quote,
+            **context,
         )
+        return escape_imports(redact(text))
 
 
 def _slug(text: str) -> str:
@@ -153,6 +152,5 @@ def _quote(text: str) -> str:
     if len(line) > _LONGEST_QUOTE:
         line = f"{line[:_LONGEST_QUOTE].rsplit(' ', 1)[0]} …"
     refers = read_references(line).references
-    # Some agents take `@path` for an order to load that file.
-    quoted = re.sub(r"(?<!\S)@(?=[~./]|[\w/-]+\.\w)", "&#64;", escape_inline(line, also="|"))
+    quoted = escape_inline(line, also="|")
     return f'"{quoted}"{" <!-- handover:ignore -->" if refers else ""}'
