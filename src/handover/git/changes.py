@@ -169,3 +169,12 @@ def lines_of(repo: Repo, revision: str, file_names: Iterable[str]) -> set[str]:
     globs = [f":(glob)**/{glob.escape(name)}" for name in file_names]
     found = repo.ask(*_GREP, "-h", "-e", "", revision, "--", *globs)
     return set(found.split("\n")) if found else set()
+
+
+def files_with_word(
+    repo: Repo, word: str, commit: str | None, pathspecs: Sequence[str] = ()
+) -> list[str]:
+    """The files of a commit, or for None of the working tree, that hold a whole word."""
+    where = commit or "--untracked"
+    found = repo.ask(*_GREP, "-l", "-z", "-w", "-e", word, where, "--", *pathspecs) or ""
+    return [path.removeprefix(f"{commit}:") for path in found.split("\0")[:-1]]

@@ -1,4 +1,4 @@
-"""Questions about commits. Every run of `git log` goes through `_log`."""
+"""Questions about commits. This is the only module that runs `git log`."""
 
 import re
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from handover.files import decode
 from handover.git.changes import Change, Diff, read_raw
 from handover.git.repo import Repo, literal
 
@@ -86,6 +87,21 @@ def first_landed(repo: Repo, tip: str, text: str, pathspecs: Sequence[str]) -> i
     selection = ["--first-parent", "--diff-merges=first-parent", f"-S{text}", tip]
     found = _log(repo, ["%ct"], selection, pathspecs)
     return int(found[-1].header[0]) if found else None
+
+
+def lines_added(
+    repo: Repo, tip: str, pattern: bytes, pathspecs: Sequence[str], since: datetime | None = None
+) -> list[tuple[str, str]]:
+    """Return each line that starts with a pattern with each commit that added it, oldest first."""
+    options = ["--format=%H", "--patch", "--unified=0", "--no-ext-diff", "--text", *_NEUTRAL]
+    selection = ["--topo-order", "--reverse", "--full-history", *_since(since), tip]
+    patches = repo.output("log", *options, *selection, "--", *pathspecs)
+    found, commit = [], b""
+    for header, line in re.findall(rb"(?m)^(?:([0-9a-f]{40,})$|\+((?:%s).*))" % pattern, patches):
+        commit = header or commit
+        if line:
+            found.append((decode(commit), decode(line)))
+    return found
 
 
 def deletions(repo: Repo) -> dict[str, str]:

@@ -95,6 +95,17 @@ class Repo:
             self._answers[stdin, arguments] = result.stdout
         return result.stdout
 
+    def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
+        """Start a git that answers questions as they come. A partial clone fetches nothing."""
+        return subprocess.Popen(
+            ["git", *arguments],
+            cwd=self.root,
+            env=os.environ | {"GIT_NO_LAZY_FETCH": "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+
     def text(self, *arguments: str, stdin: bytes = b"") -> str:
         return decode(self.output(*arguments, stdin=stdin)).removesuffix("\n")
 
