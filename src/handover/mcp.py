@@ -25,7 +25,7 @@ from handover.knowledge.compact import running_agent
 from handover.knowledge.digest import digest as make_digest
 from handover.knowledge.store import as_markdown
 from handover.ledger.drafts import DecisionData, draft_from_data
-from handover.ledger.state import State
+from handover.ledger.index.state import Index
 from handover.ledger.write import add as add_entry
 from handover.ledger.write import amend as amend_entry
 from handover.model import Caller, Entry, Kind, takes_items
@@ -45,21 +45,21 @@ _Arguments = ParamSpec("_Arguments")
 def brief(paths: Paths = (), task: str = "", budget: Positive = 2000) -> str:
     """Open work, decisions and warnings from earlier sessions, within a budget of tokens."""
     project = Project.open()
-    state = State.load(project)
+    state = Index.load(project)
     return make_brief(project, state, _from_root(project, paths), task=task, budget=budget).text
 
 
 def search(query: str, paths: Paths = (), limit: Positive = 20) -> str:
     """Find what earlier sessions recorded about something, such as why it is as it is."""
     project = Project.open()
-    state, places = State.load(project), _from_root(project, paths)
+    state, places = Index.load(project), _from_root(project, paths)
     return _as_json({"items": search_entries(project, state, query, places, limit=limit)})
 
 
 def backlog(paths: Paths = (), limit: Positive = 50) -> str:
     """The open to-dos with their refs, most urgent first."""
     project = Project.open()
-    items = lookup.backlog(project, State.load(project), _from_root(project, paths))
+    items = lookup.backlog(project, Index.load(project), _from_root(project, paths))
     return _as_json({"items": items[:limit], "total": len(items)})
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from handover.errors import HandoverError
-from handover.ledger.state import State
+from handover.ledger.index.state import Index
 from handover.ledger.write import add
 from handover.maps.route import route
 from handover.model import Caller, Entry, Item
@@ -18,12 +18,12 @@ def routed(repo, *arguments, base=None):
 def record(repo, module, **fields):
     entry = Entry(f"Reworked the part {fields}.", scope=(f"{module}/",), **fields)
     add(Project.open(repo.root), entry, Caller())
-    return State.load(Project.open(repo.root))
+    return Index.load(Project.open(repo.root))
 
 
 def packed(repo, module, budget=2000):
     project = Project.open(repo.root)
-    return packet(project, State.load(project), module, "Add partial refunds", budget)
+    return packet(project, Index.load(project), module, "Add partial refunds", budget)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from handover.ledger.state import State
+from handover.ledger.index.state import Index
 from handover.model import LIST_FIELDS, Item
 from handover.views.brief.build import brief
 from scratch import Scratch
@@ -18,11 +18,11 @@ class Notebook(Scratch):
 
     def opened(self):
         project = self.project()
-        return project, State.load(project)
+        return project, Index.load(project)
 
     def brief(self, *paths, commit=None, **options):
         project = self.project()
-        return brief(project, State.load(project, commit), paths, commit=commit, **options)
+        return brief(project, Index.load(project, commit), paths, **options)
 
     def line(self, text, *paths):
         """The one line of the brief that has this text."""

@@ -4,8 +4,6 @@ from datetime import timedelta
 import pytest
 
 from handover.git import walk
-from handover.ledger.snapshot import Snapshot
-from handover.ledger.state import State
 from handover.ledger.write import now
 from handover.views.ageing import RecentCommits
 
@@ -233,8 +231,8 @@ def test_a_scope_is_read_as_the_person_who_typed_it_meant_it(book, ledger, scope
 
 def test_remembered_commits_say_what_git_says_and_spare_asking_it(book, monkeypatch):
     def learn():
-        project = book.project()
-        recent = RecentCommits(project, project.repo.head, 3)
+        project, state = book.opened()
+        recent = RecentCommits(state.places, project.repo.head, 3)
         paths = {INVOICE, "packages/auth"}
         facts = recent.files_changed(paths), recent.lines_changed(recent.steps, paths)
         recent.save()
@@ -247,39 +245,10 @@ def test_remembered_commits_say_what_git_says_and_spare_asking_it(book, monkeypa
             book.work()
             book.commit()
         remembered = learn()
-        shutil.rmtree(book.root / ".handover/local/cache")
+        shutil.rmtree(book.root / ".handover/local")
         assert learn() == remembered
     asked, touched = [], walk.touched
     monkeypatch.setattr(walk, "touched", lambda *given: asked.append(given[1]) or touched(*given))
     book.commit("One more", "--allow-empty")
     learn()
     assert asked == [[book.git("rev-parse", "HEAD")]]
-
-
-@pytest.fixture
-def long_ledger(book):
-    entry = (
-        "### [2026-01-05 10:{0:02}] Agent: sam | Task: t\n- Scope: `.`\n- Completed: Step {0}.\n"
-    )
-    entries = (entry.format(n) + f"- Backlog: [high] Secret {n}.\n\n" for n in range(60))
-    book.write("HANDOVER_LOG.md", "".join(entries))
-    book.note(validation="pytest passed")
-    book.opened()
-    return book
-
-
-def test_the_cache_never_changes_an_answer(long_ledger):
-    book, cache = long_ledger, long_ledger.root / ".handover/local/cache/entries.json"
-    assert book.opened()[1].records == book.state().records
-    book.edit("HANDOVER_LOG.md", "Secret 7.", "[REDACTED]")
-    assert book.opened()[1].records == book.state().records
-    assert "Secret 7." not in cache.read_text()
-    cache.write_bytes(cache.read_bytes()[:500])
-    assert book.opened()[1].records == book.state().records
-
-
-def test_a_cache_that_came_with_the_repository_is_ignored(long_ledger, tmp_path):
-    long_ledger.edit(".handover/local/cache/entries.json", "Secret 7.", "Planted.")
-    shutil.copytree(long_ledger.root, tmp_path / "copy")
-    project = type(long_ledger)(tmp_path / "copy").project()
-    assert State.load(project).records == State(*Snapshot.of_worktree(project).everything).records

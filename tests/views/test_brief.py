@@ -8,7 +8,7 @@ import pytest
 
 from handover.errors import HandoverError
 from handover.files import shipped
-from handover.ledger.state import State
+from handover.ledger.index.state import Index
 from handover.model import Item
 from handover.project import Project
 from handover.render import estimate_tokens
@@ -59,7 +59,7 @@ def test_the_overview_has_global_items_top_todos_and_a_line_per_module(book):
     assert [item["text"] for item in made.data["warnings"]] == ["Deploy both together."]
     assert made.data["backlog"][0]["text"] == "Rotate the key."
     assert "`packages/billing`: 1 warning, 12 to-dos, 0 decisions" in made.text
-    assert made.data["left_out"] == {"backlog": 3}
+    assert made.data["left_out"] == {"backlog": 3, "warnings": 1}
     assert book.brief(budget=None).data["left_out"] == {}
 
 
@@ -154,9 +154,9 @@ def test_the_start_hooks_path_loads_no_heavy_library(book):
     book.note(warnings="Light.")
     script = (
         "import sys\nfrom handover.project import Project"
-        "\nfrom handover.ledger import state; from handover.views.brief import build"
-        "\np = Project.open(); assert 'Light' in build.brief(p, state.State.load(p), ['.']).text"
-        "\nprint(*{'typer', 'pydantic', 'jinja2', 'dataclasses', 'sqlite3'} & set(sys.modules))"
+        "\nfrom handover.ledger.index import state; from handover.views.brief import build"
+        "\np = Project.open(); assert 'Light' in build.brief(p, state.Index.load(p), ['.']).text"
+        "\nprint(*{'typer', 'pydantic', 'jinja2', 'dataclasses', 'Stemmer'} & set(sys.modules))"
     )
     assert book.run(sys.executable, "-c", script).stdout.split() == []
 
@@ -164,7 +164,7 @@ def test_the_start_hooks_path_loads_no_heavy_library(book):
 def test_six_months_of_planted_items(tmp_path):
     planted = history.generate(tmp_path / "shop", 1000)
     project = Project.open(tmp_path / "shop")
-    state = State.load(project)
+    state = Index.load(project)
     assert len(state.records) == 1000
     for module in history.MODULES:
         text = brief(project, state, [f"{module}/"]).text

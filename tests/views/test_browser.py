@@ -6,7 +6,7 @@ import shutil
 import history
 import pytest
 
-from handover.ledger.state import State
+from handover.ledger.index.state import Index
 from handover.model import Item
 from handover.project import Project
 from handover.views.report.html import write_html
@@ -27,7 +27,7 @@ def visit(tmp_path):
 
         def visit(root, **options):
             project = Project.open(root)
-            write_html(project, State.load(project), None, file)
+            write_html(project, Index.load(project), None, file)
             page = browser.new_page(offline=True, **options)
             page.on("request", lambda request: requests.append(request.url))
             page.on("pageerror", lambda error: errors.append(error))

@@ -111,7 +111,7 @@ def test_search_says_what_still_stands_and_keeps_up_with_the_ledger(book):
     assert found(book, "queue redis") == found(book, "queue", "packages/auth/") == [hits[0]["text"]]
     book.edit("packages/billing/HANDOVER.md", "memory", "[REDACTED]")
     assert found(book, "memory") == []
-    [database] = book.root.glob(".handover/local/cache/search-*")
+    [database] = book.root.glob(".handover/local/index-*")
     assert b"memori" not in database.read_bytes()
     database.write_bytes(b"damaged" * 500)
     assert found(book, "redis") == ["Queue in Redis."]

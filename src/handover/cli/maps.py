@@ -132,11 +132,11 @@ def packet(
     as_json: Json = False,
 ) -> None:
     """Print what a specialist needs to do a task in one module."""
-    from handover.ledger.state import State
+    from handover.ledger.index.state import Index
     from handover.views.packet import packet
 
     project = Project.open()
-    made = packet(project, State.load(project), module, task, budget)
+    made = packet(project, Index.load(project), module, task, budget)
     if as_json:
         show_json(made.data)
     else:

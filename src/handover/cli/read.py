@@ -11,7 +11,7 @@ from handover import output
 from handover.cli.options import Json
 
 if TYPE_CHECKING:
-    from handover.ledger.state import State
+    from handover.ledger.index.state import Index
     from handover.project import Project
 
 app = typer.Typer()
@@ -53,23 +53,16 @@ def brief(
     """
     from handover.project import Project
     from handover.views.brief.build import brief
-    from handover.views.places import Places
 
     project = Project.open()
     commit = None if at is None else project.repo.commit(at)
     wanted = _relative(project, paths)
-    present = Places(project, commit).existing(wanted)
+    state = _read(project, commit)
+    present = state.places.existing(wanted)
     for path in wanted:
         if path not in present and path != ".":
             output.tell(f"note: {path} does not exist in {at or 'this working tree'}")
-    made = brief(
-        project,
-        _read(project, commit),
-        wanted,
-        task=task,
-        budget=None if everything else budget,
-        commit=commit,
-    )
+    made = brief(project, state, wanted, task=task, budget=None if everything else budget)
     if as_json:
         output.show_json(made.data)
     else:
@@ -192,11 +185,11 @@ def report(
         output.show(as_markdown(project, data))
 
 
-def _read(project: "Project", commit: str | None = None) -> "State":
+def _read(project: "Project", commit: str | None = None) -> "Index":
     """The entries that can be read, after a warning of those that cannot."""
-    from handover.ledger.state import State
+    from handover.ledger.index.state import Index
 
-    state = State.load(project, commit)
+    state = Index.load(project, commit)
     for problem in state.problems[:_MOST_PROBLEMS]:
         output.tell(output.describe(problem._replace(level="warning")))
     if rest := state.problems[_MOST_PROBLEMS:]:

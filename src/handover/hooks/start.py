@@ -20,7 +20,7 @@ from handover.hooks.call import Answer, Call
 from handover.hooks.firing import last_firing
 from handover.hooks.messages import code, if_not_on_path, some_paths
 from handover.ledger.heading import latest_instant
-from handover.ledger.state import State
+from handover.ledger.index.state import Index
 from handover.model import Caller
 from handover.project import Project
 from handover.views.brief.build import brief
@@ -29,6 +29,8 @@ from handover.views.brief.build import brief
 MAX_BYTES = 8_900
 _MOST_SESSIONS = 5
 _LONGEST_COMMAND_SECONDS = 600
+_TYPED_TIME_SECONDS = 60
+"""A typed time stops at the minute."""
 
 
 class Leftover(NamedTuple):
@@ -52,7 +54,7 @@ def handle(root: Path, call: Call) -> Answer:
     project = Project.open(root)
     # The brief asks git some of the questions that the baseline does.
     project.repo.assume_unchanging()
-    state = State.load(project)
+    state = Index.load(project)
     notes = [if_not_on_path()]
     # A checkout that cannot be written to still has a brief.
     with suppress(HandoverError, OSError):
@@ -73,7 +75,7 @@ def _has_own_hook(root: Path, call: Call) -> bool:
     return b"handover hook start" in file.read_bytes()
 
 
-def _record_start(tree: WorkingTree, call: Call, state: State) -> Leftover | None:
+def _record_start(tree: WorkingTree, call: Call, state: Index) -> Leftover | None:
     """Save the session's marker, and return what an earlier session left unrecorded."""
     project = tree.project
     marker = sessions.load(project, call.caller) or Marker.begin(tree, call.caller, call.transcript)
@@ -88,7 +90,7 @@ def _record_start(tree: WorkingTree, call: Call, state: State) -> Leftover | Non
     return leftover
 
 
-def _left_by_others(tree: WorkingTree, caller: Caller, state: State) -> Leftover | None:
+def _left_by_others(tree: WorkingTree, caller: Caller, state: Index) -> Leftover | None:
     """Return the latest unrecorded work of a session other than the caller's."""
     others = (marker for marker in sessions.newest_first(tree.project) if marker.caller != caller)
     examined_until = 0.0
@@ -103,7 +105,7 @@ def _left_by_others(tree: WorkingTree, caller: Caller, state: State) -> Leftover
     return None
 
 
-def _left_by(tree: WorkingTree, marker: Marker, state: State) -> Leftover | None:
+def _left_by(tree: WorkingTree, marker: Marker, state: Index) -> Leftover | None:
     if marker.phase == "waiting" and not marker.unrecorded:
         return None
     # A crash or a usage limit ends a turn without a stop hook.
@@ -117,7 +119,7 @@ def _left_by(tree: WorkingTree, marker: Marker, state: State) -> Leftover | None
     return leftover if paths and not _is_recorded(tree.project, leftover, state) else None
 
 
-def _inherited(tree: WorkingTree, marker: Marker, state: State) -> Leftover | None:
+def _inherited(tree: WorkingTree, marker: Marker, state: Index) -> Leftover | None:
     """Return what is still left of the work that a session found unrecorded when it began."""
     leftover = Leftover(*marker.inherited) if marker.inherited else None
     if not leftover or _is_recorded(tree.project, leftover, state):
@@ -137,12 +139,12 @@ def _changed_after(marker: Marker, file: Path) -> bool:
     return False
 
 
-def _is_recorded(project: Project, leftover: Leftover, state: State) -> bool:
+def _is_recorded(project: Project, leftover: Leftover, state: Index) -> bool:
     """Whether this author has written an entry since. One that was typed names no author."""
     return any(
         latest_instant(record.entry.written) >= leftover.since
         and record.entry.author in ("", project.repo.author)
-        for record in state.records
+        for record in state.written_since(leftover.since - _TYPED_TIME_SECONDS)
     )
 
 

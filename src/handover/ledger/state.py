@@ -1,26 +1,19 @@
-"""What is true now: the replay of all entries, and the cache that makes loading them quick."""
+"""What is true now: the replay of all entries."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from itertools import groupby
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from handover.cache import Cache, digest
 from handover.errors import HandoverError
 from handover.findings import Finding
-from handover.ledger.blocks import Block, damage
 from handover.ledger.copies import one_copy_each
 from handover.ledger.ids import refs_in
-from handover.ledger.snapshot import Reading, Record, Snapshot
-from handover.model import LIST_FIELDS, PRIORITIES, REF_LETTERS, Entry, Field, Item
+from handover.ledger.snapshot import Record, Snapshot
+from handover.model import LINK_FIELDS, PRIORITIES, REF_LETTERS, Field, Item
 from handover.project import Project
 
 Status = Literal["live", "closed", "superseded", "struck"]
-
-_WORTH_SAVING = 50
-"""Fewer entries than this are parsed sooner than the cache is written."""
-_LISTS = [Entry._fields.index(field) for field in LIST_FIELDS]
-_SCOPE, _TIME, _UPDATED = map(Entry._fields.index, ("scope", "time", "updated"))
 
 
 class ItemState(NamedTuple):
@@ -33,6 +26,9 @@ class ItemState(NamedTuple):
     status: Status
     ended_by: tuple[Record, ...]
     """The entries that closed or superseded it, oldest first."""
+    confirmed_by: tuple[Record, ...] = ()
+    about: tuple[str, ...] = ()
+    """Its own places, such as `src/pay.py#charge`. With none, it is about its entry's scope."""
 
 
 class State:
@@ -45,14 +41,12 @@ class State:
         oldest_first = sorted(self.by_id.values(), key=lambda record: record.entry.time)
         self.records = oldest_first[::-1]
         """Newest first."""
-        self._closed = _links(oldest_first, "closes")
-        self._superseded = _links(oldest_first, "supersedes")
+        self._links = {field: _links(oldest_first, field) for field in LINK_FIELDS}
 
     @classmethod
-    def load(cls, project: Project, commit: str | None = None) -> "State":
-        """Read the ledgers, archive and pending entries of the working tree, or of a commit."""
-        snapshot = Snapshot.of_commit(project, commit) if commit else Snapshot.of_worktree(project)
-        return cls(*read_through_cache(snapshot, remember=not commit))
+    def load(cls, project: Project) -> "State":
+        """Parse the ledgers, archive and pending entries of the working tree."""
+        return cls(*Snapshot.of_worktree(project).everything)
 
     def items(self, field: Field, records: Iterable[Record] | None = None) -> Iterator[ItemState]:
         """A field's items with their status; by default of all entries, newest first."""
@@ -93,10 +87,20 @@ class State:
             hint=f"Its items are {', '.join(items)}." if items else "It has no items.",
         )
 
+    def linking(self, field: Field, target: str) -> tuple[Record, ...]:
+        """Return the entries whose links of one kind name a ref or an id, oldest first."""
+        return self._links[field].get(target, ())
+
+    def superseded_twice(self) -> list[str]:
+        """Return the ids that more than one link supersedes, in whole or in part."""
+        links = self._links["supersedes"]
+        named = Counter(target.partition(".")[0] for target in links for _ in links[target])
+        return [id for id in named if named[id] > 1]
+
     def _state_of(self, ref: str, field: Field, item: Item, record: Record) -> ItemState:
         id = record.entry.id
-        superseded = self._superseded.get(ref, ()) + self._superseded.get(id, ())
-        closed = self._closed.get(ref, ()) + self._closed.get(id, ())
+        superseded = self.linking("supersedes", ref) + self.linking("supersedes", id)
+        closed = self.linking("closes", ref) + self.linking("closes", id)
         status: Status = "live"
         if item.struck:
             status = "struck"
@@ -121,78 +125,3 @@ def _in_written_order(records: Iterable[Record]) -> Iterator[Record]:
     for _, group in groupby(records, key=lambda record: record.path):
         file = list(group)
         yield from reversed(file) if file[0].entry.time > file[-1].entry.time else file
-
-
-class _Place(NamedTuple):
-    """A block of a file, and its entry as `_pack` gives it if that is known."""
-
-    line: int
-    start: int
-    end: int
-    digest: str
-    packed: list[Any] | None
-
-
-def read_through_cache(snapshot: Snapshot, *, remember: bool = True) -> Reading:
-    """Read every entry, and parse only the texts that were not parsed before.
-
-    Checks do not use this: a refusal never depends on a cache.
-    """
-    cache = Cache(snapshot.project)
-    saved = cache.load("entries")
-    files: dict[str, tuple[str, list[Any]]] = {}
-    records: list[Record] = []
-    problems: list[Finding] = []
-    parsed, stale = 0, not saved.keys() <= snapshot.files.keys()
-    for path, text in snapshot.texts().items():
-        problems += damage(path, text)
-        was, places = saved.get(path, ("", []))
-        if (now := digest(text)) != was:
-            known = {place.digest: place.packed for place in map(_Place._make, places)}
-            places = [_place(block, known) for block in snapshot.blocks([path])]
-            stale |= not known.keys() <= {place.digest for place in places}
-        for position, (line, start, end, key, packed) in enumerate(places):
-            block = Block(path, line, start, text[start:end])
-            if packed:
-                records.append(_unpack(packed, block))
-                continue
-            found, faults = snapshot.read([block])
-            records += found
-            problems += faults
-            if found and _is_cacheable(found[0]):
-                places[position] = _Place(line, start, end, key, _pack(found[0]))
-                parsed += 1
-        files[path] = now, places
-    # Text that has left the ledger may have been redacted, so it leaves the cache too.
-    if remember and (stale or parsed >= _WORTH_SAVING):
-        cache.save("entries", files)
-    return Reading(records, problems)
-
-
-def _place(block: Block, known: dict[str, list[Any] | None]) -> _Place:
-    key = digest(block.text.rstrip())
-    return _Place(block.line, block.start, block.end, key, known.get(key))
-
-
-def _is_cacheable(record: Record) -> bool:
-    """A pending entry that names no ledger depends on the config, and not on its text alone."""
-    return record.ledger in (record.path, record.entry.ledger)
-
-
-def _pack(record: Record) -> list[Any]:
-    entry = record.entry
-    packed: list[Any] = [*entry, record.ledger]
-    packed[_TIME] = entry.time.isoformat()
-    packed[_UPDATED] = entry.updated and entry.updated.isoformat()
-    return packed
-
-
-def _unpack(packed: list[Any], block: Block) -> Record:
-    *values, ledger = packed
-    for position in _LISTS:
-        items = values[position]
-        values[position] = tuple(map(Item._make, items)) if items else ()
-    values[_SCOPE] = tuple(values[_SCOPE])
-    values[_TIME] = datetime.fromisoformat(values[_TIME])
-    values[_UPDATED] = values[_UPDATED] and datetime.fromisoformat(values[_UPDATED])
-    return Record(Entry._make(values), block, ledger)

@@ -12,8 +12,8 @@ from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.blocks import Block, damage
 from handover.ledger.format import format_entry
+from handover.ledger.index.state import Index
 from handover.ledger.snapshot import Snapshot
-from handover.ledger.state import State, read_through_cache
 from handover.model import Entry
 from handover.project import Project
 
@@ -35,9 +35,9 @@ class Edit:
         self._rewrites: dict[str, str] = {}
 
     @cached_property
-    def state(self) -> State:
-        """The entries as they were found."""
-        return State(*read_through_cache(self._as_found))
+    def state(self) -> Index:
+        """The entries as they were found, for looking things up. Edits start from `snapshot`."""
+        return Index.load(self.project, snapshot=self._as_found)
 
     def put(self, entry: Entry) -> str:
         """Store a new entry bound for `entry.ledger`, and give the file that holds it."""

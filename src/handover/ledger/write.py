@@ -10,12 +10,15 @@ from handover.ledger import layout, validate
 from handover.ledger.blocks import Block
 from handover.ledger.format import extend, format_entry
 from handover.ledger.ids import gist, random_id
+from handover.ledger.index.nearby import around, open_todos
+from handover.ledger.index.state import Index
+from handover.ledger.index.texts import query_terms
 from handover.ledger.session import can_amend, own_records, session_record
-from handover.ledger.snapshot import Record
+from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import ItemState, State
 from handover.ledger.store import Edit, editing, module_exists
 from handover.model import LINK_FIELDS, LIST_FIELDS, UNDATED, Caller, Entry, Item
-from handover.paths import covers, overlaps
+from handover.paths import covers
 from handover.project import Project
 from handover.render import one_line
 
@@ -152,7 +155,7 @@ def _add(edit: Edit, draft: Entry, caller: Caller, module: str | None) -> Writte
         ledger=layout.ledger_of(module),
     )
     if project.config.enforces("entry-substance") and (
-        original := validate.original_of(entry, edit.snapshot, {entry.id})
+        original := validate.original_of(entry, _files_with_its_words(edit, entry), {entry.id})
     ):
         return _repeated(edit, original, entry, caller)
     path = edit.put(entry)
@@ -165,14 +168,23 @@ def _add(edit: Edit, draft: Entry, caller: Caller, module: str | None) -> Writte
 
 def _finish(edit: Edit, entry: Entry, path: str, reason: str) -> Written:
     """Save the edit that holds `entry`, and describe the outcome."""
-    state, staged = edit.state, edit.save()
+    changed, staged = list(edit.results()), edit.save()
+    # The hooks read the index as it is, and must know of the entry at once.
+    state = Index.load(edit.project, snapshot=edit.snapshot.with_disk(changed))
     record = Record(entry, Block(path, 0, 0, format_entry(entry)), entry.ledger or path)
     findings = [*state.problems, *validate.check_entry(record)]
     ended = {link.text for field in LINK_FIELDS for link in entry.items(field)}
-    nearby = (other for other in state.records if other.entry.backlog and _near(record, other))
-    open_items = [todo for todo in state.backlog(nearby) if todo.ref not in ended]
+    names = state.places.ever([*state.places.scope(record), record.module])
+    todos = open_todos(state, around(state, names))
+    open_items = [t for t in todos if t.ref not in ended and t.record.entry.id != entry.id]
     graded = edit.project.config.graded(findings)
     return Written(entry, path, record.ledger, reason, staged, open_items, graded)
+
+
+def _files_with_its_words(edit: Edit, entry: Entry) -> Snapshot:
+    """Return the files that may hold an entry which this one repeats. Only they can refuse it."""
+    query = " AND ".join(query_terms(entry.completed))
+    return edit.snapshot.only(set(edit.state.files_matching(query))) if query else edit.snapshot
 
 
 def _repeated(edit: Edit, original: Record, entry: Entry, caller: Caller) -> Written:
@@ -236,17 +248,12 @@ def _choose_module(project: Project, paths: list[str], asked: str | None) -> tup
     return asked, "as asked"
 
 
-def _near(record: Record, other: Record) -> bool:
-    if other.entry.id == record.entry.id:
-        return False
-    if record.module and other.module:
-        return record.module == other.module
-    return any(overlaps(a, b) for a in record.entry.scope for b in other.entry.scope)
-
-
 def _amend(
     edit: Edit, record: Record, additions: Entry, struck: list[ItemState], caller: Caller
 ) -> Written:
+    # What is rewritten comes from the files, and never from the index.
+    copies = edit.snapshot.copies_of([record.entry]).get(record.entry.id, [])
+    record = State(copies).record(record.entry.id)
     project, old = edit.project, record.entry
     additions = _only_new(old, _checked(edit, additions))
     if any(link.text == old.id for link in (*additions.closes, *additions.supersedes)):

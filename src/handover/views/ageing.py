@@ -10,20 +10,21 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from handover.cache import Cache, digest
-from handover.files import encode
+from handover.files import encode, source_version
 from handover.git import walk
 from handover.git.repo import GitError
 from handover.git.walk import Step
 from handover.ledger import layout
 from handover.ledger.heading import has_seconds, latest_instant
+from handover.ledger.index.database import digest
+from handover.ledger.index.state import Index
+from handover.ledger.places import Places, homes_of, scope_path
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState
 from handover.paths import PathSet, bare, shown, upwards
 from handover.project import Project
 from handover.render import count, listing
 from handover.views.branch import heading_of
-from handover.views.places import Places, homes_of, scope_path
 
 _BLOBS_AT_ONCE = 40
 WINDOW = 500
@@ -31,6 +32,7 @@ WINDOW = 500
 MANY_COMMITS = 10
 FEW_LINES, MANY_LINES = 20, 500
 _BYTES_PER_LINE = 40
+_DOUBTFUL = ("changed", "gone")
 
 
 class LaterChanges(NamedTuple):
@@ -57,9 +59,24 @@ class Mention(NamedTuple):
 
 
 def marks(
-    places: Places, items: Sequence[ItemState], uncommitted: Sequence[str] = ()
+    state: Index, items: Sequence[ItemState], uncommitted: Sequence[str] = ()
 ) -> dict[str, list[str]]:
-    """Return, by ref, the phrases that tell how each item has aged."""
+    """Return, by ref, the phrases that tell how each item has aged.
+
+    An item whose own code was examined has that state. Any other ages with its entry's scope.
+    """
+    states = state.states(item.ref for item in items)
+    by_code = {
+        ref: [f"{name}: {reason}"] if name in _DOUBTFUL else []
+        for ref, (name, reason) in states.items()
+    }
+    others = [item for item in items if item.ref not in states]
+    return by_code | _marks_by_scope(state.places, others, uncommitted)
+
+
+def _marks_by_scope(
+    places: Places, items: Sequence[ItemState], uncommitted: Sequence[str]
+) -> dict[str, list[str]]:
     places.follow(item.record for item in items)
     answers = _later_changes(places, items)
     found: dict[str, list[str]] = {}
@@ -88,15 +105,14 @@ def _later_changes(places: Places, items: Sequence[ItemState]) -> dict[str, Late
     """Return `LaterWork`'s answers, which are cached until HEAD moves."""
     if not places.tip or not items:
         return {item.ref: LaterChanges(0, False, False) for item in items}
-    store = Cache(places.project)
-    saved = store.load("ageing")
-    version = f"{places.tip} {places.project.config.exempt.patterns}"
+    saved = places.database.recall("ageing")
+    version = f"{places.tip} {source_version('views')} {places.project.config.exempt.patterns}"
     known = saved["items"] if saved.get("key") == version else {}
     keys = {item.ref: _cache_key(places, item) for item in items}
     if unknown := [item for item in items if keys[item.ref] not in known]:
         answers = LaterWork(places, places.tip, unknown).answers()
         known |= {keys[ref]: since for ref, since in answers.items()}
-        store.save("ageing", {"key": version, "items": known})
+        places.database.remember("ageing", {"key": version, "items": known})
     return {ref: LaterChanges(*known[key]) for ref, key in keys.items()}
 
 
@@ -117,7 +133,7 @@ class LaterWork:
             i.ref: [p for p in places.ever(places.scope(i.record)) if p != "." or _is_validation(i)]
             for i in items
         }
-        self.recent = RecentCommits(self.project, tip, WINDOW)
+        self.recent = RecentCommits(places, tip, WINDOW)
         self.steps = self.recent.steps
         homes = (path for item in items for path in homes_of(item.record))
         paths = {bare(layout.PENDING), *self._scopes_of(items), *homes}
@@ -250,9 +266,9 @@ class LaterWork:
 class RecentCommits:
     """The newest commits. What one changed never changes, so git is asked only about new ones."""
 
-    def __init__(self, project: Project, tip: str, most: int) -> None:
-        self.repo, self._cache = project.repo, Cache(project)
-        self._saved = self._cache.load("commits")
+    def __init__(self, places: Places, tip: str, most: int) -> None:
+        self.repo, self._database = places.project.repo, places.database
+        self._saved = self._database.recall("commits")
         known = list(map(Step._make, self._saved.get("steps", [])))
         self.steps = {step.id: step for step in self._walk(known, tip, most)}
         """Newest first."""
@@ -302,7 +318,7 @@ class RecentCommits:
 
     def save(self) -> None:
         learnt = {"steps": list(self.steps.values()), "mentions": self._mentions}
-        self._cache.save("commits", self._saved | learnt)
+        self._database.remember("commits", self._saved | learnt)
 
     def _walk(self, known: list[Step], tip: str, most: int) -> list[Step]:
         """List the newest commits, reusing the known ones if the new ones simply follow them."""

@@ -1,18 +1,23 @@
 """How entries differ between branches: what this one added, and what only others have."""
 
 import os
+from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from handover.errors import HandoverError
 from handover.files import decode
 from handover.git import history
 from handover.git.changes import FileMap
 from handover.git.history import Worktree
 from handover.ledger import layout
 from handover.ledger.blocks import Block
+from handover.ledger.ids import refs_in
+from handover.ledger.index.state import Index
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import State
+from handover.model import Field
 from handover.project import Project
 
 MOST_COMMITS = 200
@@ -28,6 +33,36 @@ class News(NamedTuple):
     """The refs of older to-dos whose checkbox has been ticked."""
 
 
+class Merged(State):
+    """What would be true if some entries from elsewhere were merged. It has no `records`."""
+
+    def __init__(self, ours: Index, theirs: list[Record]) -> None:
+        copies = ours.records_of(record.entry.id for record in theirs)
+        self.ours, self.news = ours, State([*copies, *theirs])
+        self.by_id = ChainMap(self.news.by_id, ours.by_id)  # type: ignore[arg-type, assignment]
+        self._targets = {
+            field: {
+                ref.partition(".")[0]
+                for record in self.news.records
+                for link in record.entry.items(field)
+                for ref in refs_in(link)
+            }
+            for field in ("closes", "supersedes")
+        }
+
+    def may_end_items_of(self, id: str) -> bool:
+        return id in self.news.by_id or any(id in targets for targets in self._targets.values())
+
+    def linking(self, field: Field, target: str) -> tuple[Record, ...]:
+        ours = (r for r in self.ours.linking(field, target) if r.entry.id not in self.news.by_id)
+        both = [*ours, *self.news.linking(field, target)]
+        return tuple(sorted(both, key=lambda record: record.entry.time))
+
+    def superseded_twice(self) -> list[str]:
+        """Return those, and perhaps some that are superseded once."""
+        return sorted(self._targets["supersedes"].union(self.ours.superseded_twice()))
+
+
 class Unmerged(NamedTuple):
     """The entries of other branches and worktrees that this working tree does not have yet."""
 
@@ -35,20 +70,30 @@ class Unmerged(NamedTuple):
     """What would be true if all of it were merged."""
     branches: dict[str, str]
     """By id, where an entry, or a newer copy of one, waits."""
+    entries: Index | None = None
+    """Just those entries, if there are any."""
+
+    def ending_of(self, ref: str) -> dict[str, str] | None:
+        """Return how unmerged work closed or superseded an item, if it did."""
+        merged = self.state
+        if not (isinstance(merged, Merged) and merged.may_end_items_of(ref.partition(".")[0])):
+            return None
+        # A newer copy that was typed may lack the item.
+        with suppress(HandoverError):
+            if (there := merged.item(ref)).status != "live":
+                id = [there.record, *there.ended_by][-1].entry.id
+                return {"status": there.status, "by": id, "branch": self.branches.get(id, "")}
+        return None
 
 
-def news_since(project: Project, state: State, base: str | None, changed: Iterable[str]) -> News:
+def news_since(project: Project, state: Index, base: str | None, changed: Iterable[str]) -> News:
     """Return what the commit `base` lacks, given the paths that have changed since."""
     news = News([], [])
     if not (files := set(filter(layout.holds_entries, changed))):
         return news
     before = Snapshot.of_commit(project, base)
     unchanged = {block.text.rstrip() for block in before.blocks(files)}
-    records = [
-        record
-        for record in state.records
-        if record.path in files and record.block.text.rstrip() not in unchanged
-    ]
+    records = [r for r in state.in_files(files) if r.block.text.rstrip() not in unchanged]
     copies = before.copies_of(record.entry for record in records)
     for record in records:
         olds = [old.entry for old in copies.get(record.entry.id, [])]
@@ -66,23 +111,23 @@ def heading_of(block: Block) -> str:
     return block.text.partition("\n")[0].strip("\ufeff\r ")
 
 
-def read_unmerged(project: Project, state: State) -> Unmerged:
+def read_unmerged(project: Project, state: Index) -> Unmerged:
     """Read other branches' entries. One that this tree has, as after a squash, is left out."""
-    snapshots = list(_snapshots(project, state))
-    known = {record.block.text.rstrip() for record in state.records} if snapshots else set()
+    seen: set[str] = set()
     found: list[tuple[Record, str]] = []
-    for branch, snapshot in snapshots:
-        blocks = [block for block in snapshot.blocks() if block.text.rstrip() not in known]
-        known.update(block.text.rstrip() for block in blocks)
+    for branch, snapshot in _snapshots(project, state):
+        blocks = [b for b in state.unknown(snapshot.blocks()) if b.text.rstrip() not in seen]
+        seen.update(block.text.rstrip() for block in blocks)
         found += [(record, branch) for record in snapshot.read(blocks).records]
     news = [(record, branch) for record, branch in found if _is_news(record, state)]
     if not news:
         return Unmerged(state, {})
-    merged = State([*state.by_id.values(), *(record for record, _ in news)])
-    return Unmerged(merged, {record.entry.id: branch for record, branch in reversed(news)})
+    merged = Merged(state, [record for record, _ in news])
+    branches = {record.entry.id: branch for record, branch in reversed(news)}
+    return Unmerged(merged, branches, state.of_others(merged.news.records[::-1]))
 
 
-def _is_news(record: Record, state: State) -> bool:
+def _is_news(record: Record, state: Index) -> bool:
     """Whether this tree lacks the entry, its latest revision, or a tick of one of its to-dos."""
     if not (ours := state.by_id.get(record.entry.id)):
         return True
@@ -92,7 +137,7 @@ def _is_news(record: Record, state: State) -> bool:
     return any(theirs.done and not mine.done for theirs, mine in pairs)
 
 
-def _snapshots(project: Project, state: State) -> Iterator[tuple[str, Snapshot]]:
+def _snapshots(project: Project, state: Index) -> Iterator[tuple[str, Snapshot]]:
     """Yield each other branch's entry files. The trunk is first, so it gets the credit."""
     repo, trunk = project.repo, project.trunk
     if not repo.head:
@@ -111,12 +156,12 @@ def _snapshots(project: Project, state: State) -> Iterator[tuple[str, Snapshot]]
         yield worktree.branch or worktree.root.name, Snapshot.of_texts(project, texts)
 
 
-def _read_worktree(project: Project, state: State, worktree: Worktree) -> dict[str, str]:
+def _read_worktree(project: Project, state: Index, worktree: Worktree) -> dict[str, str]:
     """The files that `add` writes there: pending ones, and on the trunk the ledgers."""
     root = worktree.root
     paths = [file.relative_to(root).as_posix() for file in (root / layout.PENDING).glob("*.md")]
     if worktree.branch == project.trunk.name:
-        ledgers = {layout.GLOBAL_LEDGER, *(record.ledger for record in state.records)}
+        ledgers = {layout.GLOBAL_LEDGER, *state.ledgers}
         for pattern in map(layout.ledger_of, project.config.modules):
             ledgers.update(file.relative_to(root).as_posix() for file in root.glob(pattern))
         paths += sorted(ledgers)

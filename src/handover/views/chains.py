@@ -1,6 +1,5 @@
 """Which item replaced which."""
 
-from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -38,16 +37,14 @@ def ancestors(state: State, new: ItemState) -> list[ItemState]:
 def predecessors(state: State, new: ItemState) -> list[ItemState]:
     """The items whose place an item took."""
     refs = {ref for link in new.record.entry.supersedes for ref in refs_in(link)}
-    ids = sorted({ref.partition(".")[0] for ref in refs} & state.by_id.keys())
-    olds = state.items(new.field, [state.by_id[id] for id in ids])
+    ids = sorted({ref.partition(".")[0] for ref in refs})
+    olds = state.items(new.field, [state.by_id[id] for id in ids if id in state.by_id])
     return [old for old in olds if any(item.ref == new.ref for item in successors(state, old))]
 
 
 def rivals(state: State) -> list[Rivals]:
     """The disputes over a decision that nobody has settled."""
-    links = (link for record in state.records for link in record.entry.supersedes)
-    named = Counter(ref.partition(".")[0] for link in links for ref in refs_in(link))
-    contested = [state.by_id[id] for id in named if named[id] > 1 and id in state.by_id]
+    contested = [state.by_id[id] for id in state.superseded_twice() if id in state.by_id]
     found: dict[frozenset[str], Rivals] = {}
     for old in state.items("decisions", contested):
         if len(old.ended_by) > 1:

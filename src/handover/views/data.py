@@ -6,10 +6,10 @@ from typing import Any
 
 from handover.errors import HandoverError
 from handover.ledger.ids import refs_in
+from handover.ledger.places import Places
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
 from handover.model import KINDS, LINK_FIELDS, REF_LETTERS
-from handover.views.places import Places
 
 Data = dict[str, Any]
 
@@ -28,6 +28,7 @@ def item_data(found: ItemState) -> Data:
         "kind": KINDS[found.field].noun,
         "text": item.text,
         "why": item.why,
+        "about": list(found.about),
         "status": found.status,
         "ended_by": [record.entry.id for record in found.ended_by],
     }

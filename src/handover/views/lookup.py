@@ -11,15 +11,16 @@ from typing import NamedTuple
 from handover.git.history import Commit, commits_writing
 from handover.git.repo import literal
 from handover.ledger import layout
+from handover.ledger.index.nearby import open_todos, within
+from handover.ledger.index.state import Index
+from handover.ledger.places import scope_path
 from handover.ledger.snapshot import Record
-from handover.ledger.state import State
 from handover.paths import upwards
 from handover.project import Project
 from handover.render import one_line, printable, render
 from handover.views import ageing, chains
 from handover.views.branch import heading_of
 from handover.views.data import Data, age_in_days, current_item_data, entry_data, timestamp
-from handover.views.places import Places, scope_path
 
 _ANSI_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
 _NARROWEST = 30
@@ -35,37 +36,36 @@ class Filter(NamedTuple):
     until: datetime | None = None
 
 
-def select(project: Project, state: State, wanted: Filter) -> list[Record]:
+def select(project: Project, state: Index, wanted: Filter) -> list[Record]:
     """The entries that pass a filter, newest first."""
-    records = [
+    records = state.records_of(within(state, wanted.paths).ids()) if wanted.paths else state.records
+    return [
         record
-        for record in state.records
+        for record in records
         if _mentions(record.entry.agent, wanted.agent)
         and _mentions(record.entry.task, wanted.task)
         and (not wanted.since or record.entry.time >= wanted.since)
         and (not wanted.until or record.entry.time <= wanted.until)
     ]
-    return Places(project).within(records, wanted.paths) if wanted.paths else records
 
 
-def backlog(project: Project, state: State, paths: Sequence[str] = ()) -> list[Data]:
+def backlog(project: Project, state: Index, paths: Sequence[str] = ()) -> list[Data]:
     """The open to-dos, ranked, each with its age."""
-    places = Places(project)
-    todos = state.backlog(places.within(state.records, paths) if paths else None)
+    places, todos = state.places, open_todos(state, within(state, paths) if paths else None)
     return [
         current_item_data(places, todo) | {"age_days": age_in_days(todo.record.entry.time)}
         for todo in todos
     ]
 
 
-def show(project: Project, state: State, ref: str) -> Data:
+def show(project: Project, state: Index, ref: str) -> Data:
     """An entry, or an item with what it replaced and what replaced it; and their commits."""
     record = state.record(ref)
     shown: Data = {"item": None, "entry": entry_data(state, record)}
     if "." in ref:
-        item, places = state.item(ref), Places(project)
+        item, places = state.item(ref), state.places
         as_data = partial(current_item_data, places)
-        marks = ageing.marks(places, [item]) if item.status == "live" else {}
+        marks = ageing.marks(state, [item]) if item.status == "live" else {}
         shown["item"] = as_data(item) | {
             "marks": marks.get(item.ref, []),
             "rivals": chains.rival_refs(state).get(item.ref, []),

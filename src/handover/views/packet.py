@@ -4,7 +4,8 @@ from itertools import chain, zip_longest
 from typing import Any, NamedTuple
 
 from handover.errors import HandoverError
-from handover.ledger.state import ItemState, State
+from handover.ledger.index.nearby import around
+from handover.ledger.index.state import Index, Summary
 from handover.maps.chain import chain_among
 from handover.maps.inventory import Inventory, commands_for, steps_for
 from handover.maps.tree import Tree
@@ -14,7 +15,6 @@ from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, render
 from handover.text.markdown import code, inline
 from handover.views.budget import Budget, fit
-from handover.views.places import Places
 
 Sections = dict[str, list[dict[str, Any]]]
 Line = tuple[str, dict[str, Any]]
@@ -29,14 +29,14 @@ class Packet(NamedTuple):
     """The same content, for `--json`."""
 
 
-def packet(project: Project, state: State, module: str, task: str, budget: int) -> Packet:
+def packet(project: Project, state: Index, module: str, task: str, budget: int) -> Packet:
     """The objective, scope, commands and result always; of the rest, as much as fits."""
     if not task.strip():
         raise HandoverError("the task is empty", hint="Say what the specialist is to achieve.")
     inventory = Inventory(Tree.of_worktree(project))
     folder = inventory.named(module)
     fixed = _always_included(project, inventory, folder) | {"objective": task.strip()}
-    sections = _knowledge(project, state, folder) | _neighbours(inventory, folder)
+    sections = _knowledge(state, folder) | _neighbours(inventory, folder)
     # The sections take turns, so that none crowds out another.
     turns = zip_longest(*([(name, item) for item in items] for name, items in sections.items()))
     ranked = [line for line in chain.from_iterable(turns) if line]
@@ -74,13 +74,16 @@ def _always_included(project: Project, inventory: Inventory, folder: str) -> dic
     }
 
 
-def _knowledge(project: Project, state: State, folder: str) -> Sections:
-    records = Places(project).about(state.records, [shown(folder)])
-    return {field: [_item(found) for found in state.live(field, records)] for field in _KNOWLEDGE}
+def _knowledge(state: Index, folder: str) -> Sections:
+    """The live items that bear on a module, the nearest first."""
+    nearby = around(state, state.places.ever([shown(folder)]))
+    near = [(found, item) for item in state.summaries(nearby.ids()) if (found := nearby.of(item))]
+    items = [item for _, item in sorted(near, key=lambda pair: pair[0].distance)]
+    return {field: [_item(item) for item in items if item.field == field] for field in _KNOWLEDGE}
 
 
-def _item(state: ItemState) -> dict[str, Any]:
-    return {"ref": state.ref, "text": state.item.text, "why": state.item.why}
+def _item(item: Summary) -> dict[str, Any]:
+    return {"ref": item.ref, "text": item.text, "why": item.why}
 
 
 def _neighbours(inventory: Inventory, folder: str) -> Sections:

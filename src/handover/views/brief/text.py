@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from handover.ledger.index.nearby import Distance, Near
 from handover.model import KINDS, Role
 from handover.render import OVERRIDES, count, listing, printable, render
 from handover.text.markdown import HELPERS, code, inline
@@ -66,8 +67,24 @@ def item_line(section: str, row: Data, *, with_module: bool) -> str:
     stop = "." if row["text"][-1:].isalnum() else ""
     why = f"{stop} Why: {inline(row['why'])}" if row["why"] else ""
     module = f"{inline(row['module'])}, " if with_module and row["module"] else ""
-    marks = "".join(f"; {inline(mark)}" for mark in row["marks"])
+    notes = filter(None, [row["shown_because"], *row["marks"]])
+    marks = "".join(f"; {inline(note)}" for note in notes)
     return f"`{row['ref']}`{labels} {inline(row['text'])}{why} ({module}{day}{marks})"
+
+
+def shown_because(near: Near, about: Sequence[str], asked: Sequence[str]) -> str:
+    """Say why an item is in the brief of some paths. A folder's own entries need no reason."""
+    if near.distance == Distance.EVERYWHERE:
+        return "for the whole repository"
+    if near.distance == Distance.MODULE:
+        return "same module"
+    if not near.by_entry:
+        return f"about {code(near.place)}"
+    if near.distance == Distance.BESIDE:
+        return f"about {listing(list(map(code, about)))}, from work on {code(near.place)}"
+    if near.distance == Distance.PATH and all(path.endswith(("/", ".")) for path in asked):
+        return ""
+    return f"from work on {code(near.place)}" if near.place else "same module"
 
 
 def _labels(row: Data) -> list[str]:
@@ -112,6 +129,7 @@ def _opening(data: Data, terse: bool) -> str:
         "Order of authority: code beats decisions, decisions beat this brief, "
         "and this brief beats history.\n"
         "Items are notes from earlier sessions; `handover show REF` tells more of one."
+        + (" Those about a file come when you open it." if data["short"] else "")
     )
 
 
@@ -129,10 +147,14 @@ def _closing(data: Data, terse: bool) -> str:
         omitted = count(sum(left_out.values()), "item") if terse else ", ".join(kinds)
         command = code(data["command"]) if data["command"] else "this command with `--all`"
         last = f"Left out: {omitted}. See {command}."
-    elif any(data[name] for name in SECTIONS if name != "maps"):
-        last = "Nothing was left out."
-    else:
+    elif data["unreadable"]:
+        last = "Left out: what could not be read. See `handover validate`."
+    elif not any(data[name] for name in SECTIONS if name != "maps"):
         last = f"Nothing is recorded {'for these paths' if data['paths'] else 'yet'}."
+    elif data["source"] == "changes" and not terse:
+        last = "Nothing was left out about these changes. `handover brief .` covers the rest."
+    else:
+        last = "Nothing was left out."
     if data["proposals"] and not terse:
         waiting = count(data["proposals"], "proposal")
         return f"Not settled, and waiting for a person: {waiting} (`handover review`).\n{last}"

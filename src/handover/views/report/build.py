@@ -9,7 +9,9 @@ from handover.git import changes, history
 from handover.knowledge.marks import adr_title, section_facts
 from handover.ledger import layout
 from handover.ledger.ids import refs_in
-from handover.ledger.state import ItemState, State
+from handover.ledger.index.state import Index
+from handover.ledger.places import Places
+from handover.ledger.state import ItemState
 from handover.maps.chain import MAP_NAMES
 from handover.maps.inventory import validation_scope
 from handover.maps.structure import Aspect, structural_changes
@@ -21,7 +23,6 @@ from handover.text import markdown
 from handover.views import ageing, chains
 from handover.views.budget import Budget, fit
 from handover.views.data import Data, account_data, placed_item_data
-from handover.views.places import Places
 from handover.views.report.span import Span
 
 QUESTIONS: dict[Aspect, str] = {
@@ -48,9 +49,9 @@ _MOST_ROWS = 1500
 _LONGEST_ROW = 8000
 
 
-def report(project: Project, state: State, span: Span, *, one_task: bool = False) -> Data:
+def report(project: Project, state: Index, span: Span, *, one_task: bool = False) -> Data:
     """Everything that a report says, oldest first."""
-    places, records = Places(project), span.records[::-1]
+    places, records = state.places, span.records[::-1]
 
     def live(field: Field) -> list[Data]:
         return list(map(placed_item_data, state.live(field, records)))
@@ -64,7 +65,7 @@ def report(project: Project, state: State, span: Span, *, one_task: bool = False
         "decisions": _decisions(state, span),
         **{f: live(f) for f in fields_with("knowledge", "caution") if f != "decisions"},
         "contracts": _contracts(project, span),
-        "validation": _validation(places, state.live("validation", records)),
+        "validation": _validation(state, state.live("validation", records)),
         "validation_scope": _to_validate(project, span),
         "opened": list(map(placed_item_data, state.backlog(records))),
         "closed": list(map(placed_item_data, _closed(state, span))),
@@ -93,7 +94,7 @@ def _modules(places: Places, span: Span) -> list[Data]:
     ]
 
 
-def _decisions(state: State, span: Span) -> list[Data]:
+def _decisions(state: Index, span: Span) -> list[Data]:
     rivals = chains.rival_refs(state)
     return [
         placed_item_data(decision)
@@ -106,12 +107,12 @@ def _decisions(state: State, span: Span) -> list[Data]:
     ]
 
 
-def _validation(places: Places, runs: list[ItemState]) -> list[Data]:
-    marks = ageing.marks(places, runs, changes.uncommitted(places.project.repo)) if runs else {}
+def _validation(state: Index, runs: list[ItemState]) -> list[Data]:
+    marks = ageing.marks(state, runs, changes.uncommitted(state.project.repo)) if runs else {}
     return [placed_item_data(run) | {"marks": marks[run.ref]} for run in runs]
 
 
-def _closed(state: State, span: Span) -> list[ItemState]:
+def _closed(state: Index, span: Span) -> list[ItemState]:
     own = {record.entry.id for record in span.records}
     links = (link for r in span.records for link in (*r.entry.closes, *r.entry.supersedes))
     refs = [*span.ticked, *(ref for link in links for ref in refs_in(link))]
@@ -127,7 +128,7 @@ def _closed(state: State, span: Span) -> list[ItemState]:
     ]
 
 
-def _older_open(places: Places, state: State, span: Span) -> int:
+def _older_open(places: Places, state: Index, span: Span) -> int:
     """How many to-dos of other entries are open in the modules that these worked in."""
     own = {record.entry.id for record in span.records}
     modules = {places.module(record) for record in span.records}

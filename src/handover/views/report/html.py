@@ -12,15 +12,15 @@ from pathlib import Path
 
 from handover.errors import HandoverError
 from handover.files import write_atomically
+from handover.ledger.index.state import Index
 from handover.ledger.snapshot import Record
-from handover.ledger.state import ItemState, State
+from handover.ledger.state import ItemState
 from handover.model import fields_with
 from handover.paths import name_of
 from handover.project import Project
 from handover.render import printable, render
 from handover.views import chains
 from handover.views.data import Data, age_in_days, current_item_data, entry_data
-from handover.views.places import Places
 from handover.views.report.span import Span
 
 _MOST_BARS = 45
@@ -30,7 +30,7 @@ AGES = {90: "Over 3 months", 30: "1 to 3 months", 7: "1 week to 1 month", 0: "Un
 _COLOURS = 6
 
 
-def write_html(project: Project, state: State, span: Span | None, file: Path) -> None:
+def write_html(project: Project, state: Index, span: Span | None, file: Path) -> None:
     """Write the page for a span, or for the whole ledger."""
     if file.suffix.lower() not in (".html", ".htm") and file.is_file() and file.stat().st_size:
         raise HandoverError(f"--html would overwrite {file}", hint="Name a file ending in .html.")
@@ -43,7 +43,7 @@ def write_html(project: Project, state: State, span: Span | None, file: Path) ->
         write_atomically(file, page)
 
 
-def as_html(project: Project, state: State, records: Sequence[Record], title: str) -> str:
+def as_html(project: Project, state: Index, records: Sequence[Record], title: str) -> str:
     """The page for some entries, newest first. It may run its own script and nothing else."""
     script = render("report.js.j2", project.root)
     context = _Page(project, state, records).context() | {
@@ -59,10 +59,10 @@ def as_html(project: Project, state: State, records: Sequence[Record], title: st
 class _Page:
     """Collects the data that the page's template is given."""
 
-    def __init__(self, project: Project, state: State, records: Sequence[Record]) -> None:
+    def __init__(self, project: Project, state: Index, records: Sequence[Record]) -> None:
         self.state, self.records = state, records
         self.ids = {record.entry.id for record in records}
-        self.places = Places(project)
+        self.places = state.places
         self.places.follow(records)
 
     def context(self) -> Data:

@@ -8,15 +8,15 @@ from handover.errors import CannotTellError, HandoverError
 from handover.git import changes, history, walk
 from handover.git.history import Commit
 from handover.ledger import layout
+from handover.ledger.index.state import Index
+from handover.ledger.places import homes_of
 from handover.ledger.snapshot import Record, Snapshot
-from handover.ledger.state import State
 from handover.paths import overlaps
 from handover.project import Project
 from handover.render import listing
 from handover.views.branch import heading_of, news_since
 from handover.views.data import find_moment
 from handover.views.lookup import Filter, commits_of, select
-from handover.views.places import Places, homes_of
 
 
 class Span(NamedTuple):
@@ -32,7 +32,7 @@ class Span(NamedTuple):
 
 
 def find_span(
-    project: Project, state: State, *, base: str = "", since: str = "", task: str = ""
+    project: Project, state: Index, *, base: str = "", since: str = "", task: str = ""
 ) -> Span:
     """The span that the options name; else this branch, or on the trunk the last session."""
     if base and since:
@@ -65,7 +65,7 @@ def _branch_title(project: Project, base: str) -> str:
     return f"branch {project.repo.branch}" if named else f"changes since {base}"
 
 
-def _branch(project: Project, state: State) -> Span | None:
+def _branch(project: Project, state: Index) -> Span | None:
     """This branch's span. On the trunk, what has not been pushed, if that holds an entry."""
     repo, trunk = project.repo, project.trunk
     if project.fork_point:
@@ -76,14 +76,14 @@ def _branch(project: Project, state: State) -> Span | None:
     return None
 
 
-def _last_session(project: Project, state: State) -> Span:
+def _last_session(project: Project, state: Index) -> Span:
     hours = timedelta(hours=project.config.session_hours)
     records = [r for r in state.records if state.records[0].entry.time - r.entry.time <= hours]
     base = _before(project, records[-1]) if records else project.repo.head
     return _after(project, state, base, "the latest work", records)
 
 
-def _since(project: Project, state: State, typed: str) -> Span:
+def _since(project: Project, state: Index, typed: str) -> Span:
     if time := find_moment(typed):
         base = project.repo.head and walk.last_before(project.repo, project.repo.head, time)
         records = select(project, state, Filter(since=time))
@@ -96,7 +96,7 @@ def _since(project: Project, state: State, typed: str) -> Span:
     return _after(project, state, _fork(project, typed), f"work since {typed}")
 
 
-def _task(project: Project, state: State, task: str, within: Span | None) -> Span:
+def _task(project: Project, state: Index, task: str, within: Span | None) -> Span:
     records = select(project, state, Filter(task=task))
     records = [record for record in records if record.entry.task == task] or records
     if within:
@@ -111,12 +111,12 @@ def _task(project: Project, state: State, task: str, within: Span | None) -> Spa
     if whole and whole.records == records:
         return whole._replace(title=title)
     span = _after(project, state, _before(project, records[-1]), title, records)
-    return _own_work(project, span)
+    return _own_work(project, state, span)
 
 
-def _own_work(project: Project, span: Span) -> Span:
+def _own_work(project: Project, state: Index, span: Span) -> Span:
     """Return the span without the commits of other tasks that went on at the same time."""
-    places, hours = Places(project), timedelta(hours=project.config.session_hours)
+    places, hours = state.places, timedelta(hours=project.config.session_hours)
     places.follow(span.records)
     waiting = {heading_of(record.block): record for record in span.records}
     ours = set(waiting)
@@ -177,7 +177,7 @@ def _before(project: Project, record: Record) -> str | None:
 
 def _after(
     project: Project,
-    state: State,
+    state: Index,
     base: str | None,
     title: str,
     records: list[Record] | None = None,

@@ -1,4 +1,4 @@
-"""Where an entry's scope is now, and which entries are about a path.
+"""Where an entry's scope is now.
 
 Paths are spelt as scopes show them: the root is `.`, and "" stands for text that is no path.
 """
@@ -8,15 +8,14 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from enum import IntEnum
 from functools import cache, cached_property
 
-from handover.cache import Cache
 from handover.git import moves, walk
 from handover.git.moves import Hops
+from handover.ledger.index.database import Database
 from handover.ledger.layout import ledger_of, module_of_ledger
 from handover.ledger.snapshot import Record
-from handover.paths import PathSet, name_of, overlaps, upwards
+from handover.paths import name_of, overlaps, upwards
 from handover.project import Project
 
 _LONGEST_PATH = 4096
@@ -26,25 +25,19 @@ _EVERYTHING = (
 )
 
 
-class Distance(IntEnum):
-    """How near an entry is to the paths that were asked about."""
-
-    PATH = 0
-    MODULE = 1
-    EVERYWHERE = 2
-
-
 class Places:
     """The paths of the working tree, or of a commit. None that it gives ends in a slash."""
 
-    def __init__(self, project: Project, commit: str | None = None) -> None:
+    def __init__(self, project: Project, database: Database, commit: str | None = None) -> None:
         self.project = project
+        self.database = database
+        """Where the answers about history are remembered."""
         self.commit = commit
         self.tip = commit or project.repo.head
-        self._moves = _RememberedMoves(project, commit)
+        self._moves = _RememberedMoves(project, database, commit)
         self._now: dict[str, list[str]] = {".": ["."], "": []}
         self._deleted: set[str] = set()
-        self._meant = cache(self._guess)
+        self._meant: dict[tuple[str, str], str] = {}
 
     def follow(self, records: Iterable[Record]) -> None:
         """Look up many entries' scopes at once, which is much quicker than one by one."""
@@ -53,7 +46,13 @@ class Places:
 
     def scope(self, record: Record) -> list[str]:
         """An entry's scope as paths from the root, whichever way a person typed it."""
-        return [self._meant(written, record.ledger) for written in record.entry.scope]
+        return [self.meant(written, record.ledger) for written in record.entry.scope]
+
+    def meant(self, written: str, ledger: str) -> str:
+        """Return the path that a typed scope means: `whole repo`, a module's name, a file in it."""
+        if (written, ledger) not in self._meant:
+            self._meant[written, ledger] = self._guess(written, ledger)
+        return self._meant[written, ledger]
 
     def now(self, paths: Sequence[str]) -> list[str]:
         """The paths under the names that they have now, without those that are gone."""
@@ -74,55 +73,18 @@ class Places:
 
     def module(self, record: Record) -> str:
         """An entry's module by its present name; "" for the global ledger."""
-        if record.path == record.ledger:
-            return record.module
-        return next(iter(self.now([record.module])), record.module)
+        return record.module if record.path == record.ledger else self.module_of(record.ledger)
+
+    def module_of(self, ledger: str) -> str:
+        module = module_of_ledger(ledger)
+        return next(iter(self.now([module])), module)
 
     def existing(self, paths: Iterable[str]) -> set[str]:
         if self.commit:
             return walk.existing(self.project.repo, self.commit, paths)
         return {path for path in paths if os.path.lexists(f"{self.project.root}/{path}")}
 
-    def about(self, records: Sequence[Record], paths: Sequence[str]) -> list[Record]:
-        """The entries on these paths, on their modules, or on the whole repository."""
-        distances = self.distances(records, self.ever(paths))
-        return [record for record in records if record.entry.id in distances]
-
-    def within(self, records: Sequence[Record], paths: Sequence[str]) -> list[Record]:
-        """The entries whose scope touches these paths, or whose module is inside one."""
-        asked = set(self.ever(paths))
-        distances = self.distances(records, asked)
-        return [
-            record
-            for record in records
-            if distances.get(record.entry.id) == Distance.PATH
-            or not asked.isdisjoint(upwards(record.module))
-        ]
-
-    def distances(self, records: Sequence[Record], names: Iterable[str]) -> dict[str, Distance]:
-        """By id, how near each entry is to some paths, which are given by every name they have."""
-        self.follow(records)
-        names = set(names)
-        asked = PathSet(names)
-        modules = PathSet(filter(None, map(self.project.module_of, names)))
-
-        @cache
-        def distance(scope: tuple[str, ...], ledger: str) -> Distance | None:
-            known = self.ever([self._meant(written, ledger) for written in scope])
-            module = module_of_ledger(ledger)
-            # A scope of the whole repository is no nearer to one path than to another.
-            narrow = [path for path in known if path != "."]
-            if "." in names or any(map(asked.overlaps, narrow)):
-                return Distance.PATH
-            if any(map(modules.overlaps, narrow)) or any(map(asked.overlaps, self.ever([module]))):
-                return Distance.MODULE
-            return Distance.EVERYWHERE if "." in known and not module else None
-
-        found = ((r.entry.id, distance(r.entry.scope, r.ledger)) for r in records)
-        return {id: near for id, near in found if near is not None}
-
     def _guess(self, written: str, ledger: str) -> str:
-        """Return the path that a typed scope means: `whole repo`, a module's name, a file in it."""
         path = scope_path(written)
         if not path or self.now([path]) or path in self._deleted:
             return written
@@ -184,10 +146,10 @@ def scope_path(written: str) -> str:
 
 
 class _RememberedMoves:
-    """Where the paths went that the working tree, or a commit, lacks. Kept in the cache."""
+    """Where the paths went that the working tree, or a commit, lacks. Kept in the index."""
 
-    def __init__(self, project: Project, commit: str | None) -> None:
-        self.project, self.repo, self.commit = project, project.repo, commit
+    def __init__(self, project: Project, database: Database, commit: str | None) -> None:
+        self.repo, self.database = project.repo, database
         self.tip = commit or project.repo.head or ""
 
     def of(self, missing: set[str]) -> Hops:
@@ -212,7 +174,7 @@ class _RememberedMoves:
     @cached_property
     def _known(self) -> Hops:
         """What an ancestor's history said of a path holds for as long as the path is missing."""
-        saved = Cache(self.project).load("moves")
+        saved = self.database.recall("moves")
         hops: Hops = saved.get("hops", {})
         if not hops or saved["tip"] == self.tip:
             return hops
@@ -223,8 +185,7 @@ class _RememberedMoves:
         return kept
 
     def _save(self, hops: Hops) -> None:
-        if not self.commit:
-            Cache(self.project).save("moves", {"tip": self.tip, "hops": hops})
+        self.database.remember("moves", {"tip": self.tip, "hops": hops})
 
 
 def _is_hollow(path: str) -> bool:
