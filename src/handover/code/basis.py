@@ -1,0 +1,279 @@
+"""The lines of code that a note rests on, and whether a later revision still has them.
+
+Lines are compared as tokens, without comments, layout and the punctuation that formatters change.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
+from math import log
+from typing import Literal, NamedTuple
+
+from handover.code.cited import Cited, cited_in, is_ordinary
+from handover.code.definitions import Definition, SourceFile
+from handover.code.languages import language_of
+from handover.code.places import Place, find_path, is_test
+from handover.code.revision import Revision
+from handover.paths import bare, name_of
+from handover.text.words import Terms, terms_of
+
+Truth = Literal["holds", "changed", "gone", "unknown"]
+Follow = Callable[[str], list[str]]
+"""Gives what a path that is missing is called now."""
+
+_TOKEN = re.compile(r"\w+|[^\w\s,;(){}'\"`\\]")
+_MOST_FILES = 20
+_SMALL_FILE = 40
+"""A file of at most this many lines and no definitions is treated as one definition."""
+_RESTING_LINES = 5
+_REWRITTEN_SHARE = 0.4
+"""Of the resting lines' weight: two of five equal lines."""
+_LEAST_WEIGHT = 0.1
+_WORDS_WITHOUT_PLACE = 3
+"""How many words a line must share with a note that is only known to be about its scope."""
+
+
+class Line(NamedTuple):
+    tokens: str
+    in_context: str
+    """With the token before and the one after, which a line keeps when it is wrapped anew."""
+    weight: float
+    cites: str
+    """The name or value of the note that it holds, if any."""
+    text: str
+
+
+class Anchor(NamedTuple):
+    path: str
+    name: str
+    lines: list[Line]
+
+    @property
+    def place(self) -> Place:
+        return Place(self.path, self.name)
+
+
+class Basis(NamedTuple):
+    """What a note rested on when it was written. It holds only what JSON can."""
+
+    anchors: list[Anchor]
+    names: dict[str, str]
+    """Each name that the text cites and the code had, with a file that had it."""
+    paths: list[str]
+    """The paths that the text cites and that existed."""
+
+
+class Verdict(NamedTuple):
+    state: Truth
+    reason: str
+    places: list[Place]
+    """Where its places are now."""
+    files: set[str]
+    """The files on which this verdict depends."""
+    lost: list[str]
+    """The lines or the name that are no longer there."""
+
+
+def basis_of(revision: Revision, text: str, places: Sequence[Place], scope: Sequence[str]) -> Basis:
+    """Without places, a note may still rest on lines of a file that its scope lists."""
+    cited, terms, scope = cited_in(text), terms_of(text), [bare(path) for path in scope]
+    anchors = [_anchor(revision, place, terms, cited) for place in places]
+    if not places:
+        listed = map(Place, scope[:_MOST_FILES])
+        found = (_anchor(revision, file, terms, cited, _WORDS_WITHOUT_PLACE) for file in listed)
+        anchors = sorted((a for a in found if a.lines), key=lambda a: _weight(a.lines))[-1:]
+    paths = [path for written in cited.paths if (path := find_path(revision, written, scope))]
+    near = [*(anchor.path for anchor in anchors), *scope[:_MOST_FILES]]
+    names = {}
+    for name in set(cited.names).difference(map(name_of, paths)):
+        word = _last_part(name)
+        is_defined = any(_last_part(anchor.name) == word for anchor in anchors)
+        if (is_defined or not is_ordinary(word)) and (file := _file_with(revision, word, near)):
+            names[word] = file
+    return Basis(anchors, dict(sorted(names.items())), paths)
+
+
+def judge(basis: Basis, now: Revision, follow: Follow) -> Verdict:
+    """Compare what a note rested on with the code as it is now."""
+    found = [(anchor, locate(anchor, now, follow)) for anchor in basis.anchors]
+    places = list(dict.fromkeys(place for _, place in found if place))
+    files = {*basis.paths, *(place.path for place in places), *(a.path for a in basis.anchors)}
+    for path in basis.paths:
+        if not _paths_now(path, now, follow):
+            return Verdict("gone", f"`{path}` no longer exists", places, files, [])
+    for name, was_in in basis.names.items():
+        file = _file_with(now, name, [was_in, *(place.path for place in places)])
+        files.add(file or was_in)
+        if not file:
+            return Verdict("gone", f"`{name}` is nowhere in the code", places, files, [name])
+    for anchor, place in found:
+        if reason := _rewritten(anchor, place, now):
+            lost = [line.text for line in _lost(anchor, place and now.file(place.path))]
+            return Verdict("changed", reason, places, files, lost)
+    if any(anchor.lines for anchor in basis.anchors):
+        return Verdict("holds", "the lines that it rests on are as they were", places, files, [])
+    return Verdict("unknown", "it rests on no lines of code", places, files, [])
+
+
+def was_rewritten(anchor: Anchor, before: Revision, after: Revision, follow: Follow) -> bool:
+    """Whether one change edited an anchor's code, other than by formatting or moving it.
+
+    Any edit of a function or a value counts, and of a type or a file only one of the resting lines.
+    """
+    was = locate(anchor, before, follow)
+    old = before.file(was.path) if was else None
+    if not was or not old or (anchor.name and not was.name):
+        return False
+    place = locate(anchor._replace(path=was.path, name=was.name), after, follow)
+    new = after.file(place.path) if place else None
+    if not place or not new or (was.name and not place.name):
+        return True
+    if was.name and all(found.kind != "type" for found in old.called(was.name)):
+        return tokens_of(old, old.called(was.name)) != tokens_of(new, new.called(place.name))
+    if not old.definitions and len(old.lines) <= _SMALL_FILE:
+        return tokens_of(old) != tokens_of(new)
+    return not set(_lost(anchor, new)) <= set(_lost(anchor, old))
+
+
+def tokens_of(file: SourceFile, definitions: Iterable[Definition] | None = None) -> list[str]:
+    """The code of some definitions, or of a whole file, in the form in which it is compared."""
+    lines = _normal_lines(file)
+    if definitions is not None:
+        lines = [line for found in definitions for line in lines[found.first - 1 : found.last]]
+    return " ".join(lines).split()
+
+
+@lru_cache(maxsize=256)
+def _normal_lines(file: SourceFile) -> list[str]:
+    return list(map(_normal, file.code))
+
+
+def _normal(line: str) -> str:
+    return " ".join(_TOKEN.findall(line))
+
+
+@lru_cache(maxsize=256)
+def _line_terms(file: SourceFile) -> tuple[list[Terms], Counter[str]]:
+    """Each line's words, and in how many lines each word is."""
+    terms = list(map(terms_of, file.lines))
+    return terms, Counter(term for line in terms for term in line)
+
+
+def _anchor(
+    revision: Revision, place: Place, terms: Terms, cited: Cited, least_shared: int = 0
+) -> Anchor:
+    """The few lines of a place that share the most, and the rarest, words with a note."""
+    if not (file := revision.file(place.path)):
+        return Anchor(*place, [])
+    normal, (line_terms, counts) = _normal_lines(file), _line_terms(file)
+    definitions = file.called(place.name) if place.name else []
+    spans = [range(found.first - 1, found.last) for found in definitions] or [range(len(normal))]
+    rows = [row for span in spans for row in span if normal[row]]
+    headers = {found.line - 1 for found in definitions if found.kind != "value"}
+    marks = [_last_part(name) for name in cited.names if not f".{place.name}".endswith(f".{name}")]
+    marks_by_tokens = {f" {_normal(mark)} ": mark for mark in (*marks, *cited.values)}
+    padded = ["", *(normal[row] for row in rows), ""]
+    lines = []
+    for row, before, after in zip(rows, padded, padded[2:], strict=False):
+        cites = next(
+            (m for tokens, m in marks_by_tokens.items() if tokens in f" {normal[row]} "), ""
+        )
+        # A header has the note's words only because the note names it.
+        shared = terms & line_terms[row] if cites or row not in headers else ()
+        if cites or len(shared) >= least_shared:
+            weight = _LEAST_WEIGHT + sum(log(1 + len(normal) / counts[t]) for t in sorted(shared))
+            context = " ".join([*before.split()[-1:], normal[row], *after.split()[:1]])
+            text = file.lines[row].strip()
+            lines.append(Line(normal[row], context, weight * (2 if cites else 1), cites, text))
+    lines.sort(key=lambda line: (line.weight, len(line.tokens)), reverse=True)
+    return Anchor(*place, lines[:_RESTING_LINES])
+
+
+def _file_with(revision: Revision, word: str, likely: Iterable[str]) -> str | None:
+    """A file whose code has the word. Searching everything is the last resort."""
+
+    def has_it(path: str) -> bool:
+        file = revision.file(path)
+        return bool(file and word in file.text and word in " ".join(_normal_lines(file)).split())
+
+    found = next(filter(has_it, likely), None)
+    return found or next(filter(has_it, revision.files_with(word)), None)
+
+
+def _paths_now(path: str, now: Revision, follow: Follow) -> list[str]:
+    """Git loses a file that was much edited as it moved, but its name may still be unique."""
+    if now.has(path):
+        return [path]
+    if moved := [new for new in follow(path) if now.has(new)]:
+        return moved
+    namesakes = now.files_named(name_of(path))
+    return namesakes if len(namesakes) == 1 else []
+
+
+def locate(anchor: Anchor, now: Revision, follow: Follow) -> Place | None:
+    """A place follows its file through renames, and a definition to another file or name.
+
+    A definition that is nowhere leaves its file.
+    """
+    paths = _paths_now(anchor.path, now, follow)
+    whole = Place(paths[0]) if paths else None
+    if not anchor.name:
+        return whole
+    files = list(filter(None, map(now.file, paths)))
+    for file in files:
+        if found := file.called(anchor.name):
+            return Place(file.path, found[0].name)
+    word = _last_part(anchor.name)
+    paths = sorted(filter(language_of, now.files_with(word)), key=is_test)[:_MOST_FILES]
+    renamed = [(file, d) for file in files for d in file.definitions if d.kind != "type"]
+    moved = [(file, d) for file in filter(None, map(now.file, paths)) for d in file.called(word)]
+    ranked = [
+        (_likeness(anchor, *pair), Place(pair[0].path, pair[1].name)) for pair in moved + renamed
+    ]
+    likeness, place = max(ranked, default=(0, None))
+    return place if likeness >= 0.5 else whole
+
+
+def _likeness(anchor: Anchor, file: SourceFile, definition: Definition) -> float:
+    """The share of an anchor's lines that a definition has, and more if it has its name."""
+    code = _joined(tokens_of(file, [definition]))
+    likeness = sum(f" {line.tokens} " in code for line in anchor.lines) / max(len(anchor.lines), 1)
+    if definition.short_name == _last_part(anchor.name):
+        likeness += 0.2 if is_ordinary(definition.short_name) else 0.5
+    return likeness
+
+
+def _rewritten(anchor: Anchor, place: Place | None, now: Revision) -> str:
+    """How an anchor's code was rewritten, or "" if it was not."""
+    if not place or (anchor.name and not place.name):
+        return f"`{anchor.place}` was removed"
+    lost = _lost(anchor, now.file(place.path))
+    if cited := next((line.cites for line in lost if line.cites), ""):
+        return f"the line of `{place}` with `{cited}` was rewritten"
+    if lost and round(_weight(lost) / _weight(anchor.lines), 6) >= _REWRITTEN_SHARE:
+        return f"{len(lost)} of the {len(anchor.lines)} lines that it rests on in `{place}` changed"
+    return ""
+
+
+def _lost(anchor: Anchor, file: SourceFile | None) -> list[Line]:
+    if not file:
+        return anchor.lines
+    whole_lines, code = set(_normal_lines(file)), _joined(tokens_of(file))
+    return [
+        line
+        for line in anchor.lines
+        if line.tokens not in whole_lines and f" {line.in_context} " not in code
+    ]
+
+
+def _weight(lines: list[Line]) -> float:
+    return sum(line.weight for line in lines)
+
+
+def _joined(tokens: list[str]) -> str:
+    return " ".join(["", *tokens, ""])
+
+
+def _last_part(name: str) -> str:
+    return name.rpartition(".")[2]

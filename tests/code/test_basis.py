@@ -1,0 +1,77 @@
+import pytest
+
+from handover.code.basis import basis_of, judge, was_rewritten
+from handover.code.places import infer
+
+FILE = "tools/session.py"
+CUTS = "`Session.read` cuts long output at `LIMIT`."
+RETRIES = "`retry_upload` waits 30 seconds for the bucket."
+
+
+@pytest.fixture
+def outcome(open_code):
+    """(state, whether the change asks about it, places) of a note on HEAD, in the working tree."""
+
+    def outcome(text):
+        code = open_code()
+        before, now = code.at("HEAD"), code.worktree
+        basis = basis_of(before, text, infer(before, text, ["tools/"]), ["tools/"])
+        verdict = judge(basis, now, lambda path: [])
+        asks = any(was_rewritten(anchor, before, now, lambda path: []) for anchor in basis.anchors)
+        return verdict.state, asks, [str(place) for place in verdict.places]
+
+    return outcome
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "state", "asks"),
+    [
+        ("self.pipe = None", "del self.pipe", "holds", False),
+        ("# Long output is cut before anyone sees it.", "# Cut.", "holds", False),
+        ('decode("utf-8")', "decode(\n            'utf-8',\n        )", "holds", False),
+        ("output[:LIMIT]", "output[\n            :LIMIT\n        ]", "holds", False),
+        ("\n", "\r\n", "holds", False),
+        ("size):\n", 'size):\n        """Read."""\n', "holds", False),
+        ("size):\n", "size):\n        self.flush()\n", "holds", True),
+        ("output[:LIMIT]", "output[:LIMIT] if short else output", "changed", True),
+        ("LIMIT = 2000", "LIMIT = 20000", "changed", True),
+        ("LIMIT", "MOST", "gone", True),
+    ],
+)
+def test_an_edit(tools, outcome, old, new, state, asks):
+    tools.edit(FILE, old, new)
+    assert outcome(CUTS)[:2] == (state, asks)
+
+
+def test_one_line_is_enough_if_it_held_a_cited_value(tools, outcome):
+    tools.edit(FILE, "timeout=30", "timeout=60")
+    assert outcome(RETRIES)[0] == "changed"
+
+
+def test_a_definition_is_followed_into_another_file(tools, outcome):
+    kept, _, moved = tools.read(FILE).partition("def retry_upload")
+    tools.write(FILE, kept)
+    tools.write("net/upload.py", f"def retry_upload{moved}")
+    assert outcome(RETRIES) == ("holds", False, ["net/upload.py#retry_upload"])
+
+
+def test_a_renamed_definition_is_followed_by_its_lines(tools, outcome):
+    tools.edit(FILE, "def retry_upload", "def send")
+    assert outcome("Uploads are attempted with a backoff.")[2] == [f"{FILE}#send"]
+
+
+def test_a_name_that_lives_on_only_in_comments_and_prose_is_gone(tools, outcome):
+    tools.write(FILE, "# retry_upload was here\n")
+    tools.write("CHANGELOG.md", "Removed retry_upload\n")
+    assert outcome(RETRIES)[0] == "gone"
+
+
+def test_a_cited_file_is_gone_unless_it_moved(tools, outcome):
+    tools.git("mv", "tools", "shell")
+    assert outcome("tools/session.py cuts output.") == ("holds", False, ["shell/session.py"])
+    tools.git("rm", "-qf", "shell/session.py")
+    assert outcome("tools/session.py cuts output.")[0] == "gone"
+
+
+def test_a_name_that_never_existed_is_not_gone(outcome):
+    assert outcome("Staging has no `STRIPE_KEY`.") == ("unknown", False, [])
