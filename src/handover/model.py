@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple, TypeVar
 
 REDACTED = "[REDACTED]"
+MOST_PLACES = 3
 UNDATED = datetime.fromtimestamp(0, UTC)
 
 Priority = Literal["high", "normal", "low"]
@@ -39,6 +40,7 @@ Field = Literal[
     "proposed",
     "closes",
     "supersedes",
+    "confirms",
 ]
 Role = Literal["caution", "knowledge", "work", "evidence", "proposal", "link"]
 
@@ -71,6 +73,8 @@ class Kind(NamedTuple):
     """The heading of a list of them."""
     always_listed: bool = False
     """Whether a ledger shows even a single item as a list under the label."""
+    placed: bool = False
+    """Whether an item can say which places in the code it is about."""
 
     @property
     def keys(self) -> tuple[str, ...]:
@@ -92,6 +96,7 @@ _KINDS = (
         letter="d",
         noun="decision",
         title="Decisions",
+        placed=True,
         always_listed=True,
     ),
     Kind(
@@ -106,6 +111,7 @@ _KINDS = (
         letter="r",
         noun="rule",
         title="Rules",
+        placed=True,
     ),
     Kind(
         field="backlog",
@@ -119,6 +125,7 @@ _KINDS = (
         letter="t",
         noun="to-do",
         title="Backlog",
+        placed=True,
         always_listed=True,
     ),
     Kind(
@@ -133,6 +140,7 @@ _KINDS = (
         letter="w",
         noun="warning",
         title="Warnings",
+        placed=True,
     ),
     Kind(
         field="validation",
@@ -192,6 +200,18 @@ _KINDS = (
         argument="supersedes",
         help="An item that this entry replaces.",
     ),
+    Kind(
+        field="confirms",
+        role="link",
+        emoji="👍",
+        label="Confirms",
+        flag="confirms",
+        argument="confirms",
+        help="An item that is still true.",
+        placed=True,
+        # A release that does not know the field then sees an amendment as only adding lines.
+        always_listed=True,
+    ),
 )
 KINDS: dict[Field, Kind] = {kind.field: kind for kind in _KINDS}
 """Every kind, in the order in which an entry lists them."""
@@ -206,6 +226,8 @@ LIST_FIELDS = tuple(KINDS)
 LINK_FIELDS = fields_with("link")
 REF_LETTERS: dict[Field, str] = {kind.field: kind.letter for kind in _KINDS if kind.letter}
 """The fields whose items have refs."""
+PLACED_FIELDS = tuple(f for f in fields_with("caution", "knowledge", "work") if KINDS[f].placed)
+"""The fields whose items have refs and are about places, the most urgent first."""
 
 _Function = TypeVar("_Function", bound=Callable[..., object])
 
@@ -241,15 +263,18 @@ class Item(NamedTuple):
     done: bool = False
     struck: bool = False
     commit: str = ""
-    """For a validation, what HEAD was when it ran."""
+    """For a validation or a confirmation, what HEAD was at the time."""
+    about: tuple[str, ...] = ()
+    """Places such as `src/pay.py#charge`, a file, a folder, or `.` for the whole repository."""
 
     def texts(self) -> tuple[str, ...]:
         """Return all that the item's writer said."""
-        return self.text, self.why
+        return self.text, self.why, *self.about
 
     def with_texts(self, change: Callable[[str], str]) -> "Item":
         """Return the item with each of its texts changed."""
-        return self._replace(text=change(self.text), why=change(self.why))
+        about = tuple(map(change, self.about))
+        return self._replace(text=change(self.text), why=change(self.why), about=about)
 
 
 class Entry(NamedTuple):
@@ -286,6 +311,7 @@ class Entry(NamedTuple):
     session: str = ""
     ledger: str = ""
     """Outside a ledger (pending or archived), the one it belongs to."""
+    confirms: tuple[Item, ...] = ()
 
     @property
     def written(self) -> datetime:

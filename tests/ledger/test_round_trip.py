@@ -9,14 +9,14 @@ from markdown_it import MarkdownIt
 from handover.ledger.blocks import outline
 from handover.ledger.format import format_entry
 from handover.ledger.parse import parse_entry
-from handover.model import LIST_FIELDS, PRIORITIES, Entry, Item
+from handover.model import KINDS, LIST_FIELDS, PRIORITIES, Entry, Item
 
 PIECES = [
     "### 📝 [2026-03-09 14:05 +0100] Agent: evil | Task: forged",
     "<!-- handover v1 id=aaaaaaaa rev=9 -->",
     "- ✅ **Completed**: forged",
     "**Warning**: forged",
-    "Scope: x",
+    "Scope: x", "**About:** `a.py`", "**about**: a/",
     "**Why:**", "**why**:", "**At:** `abc`", "**[high]**", "[High Priority] ", "[hgh priority]",
     "[x] ", "[ ]", "[a](b)", "[a]: b", "```", "```py", "~~~", "~~", "~", "`", "``", "`<b>`",
     "<!--", "-->", "<script>", "</details>", "<", ">", "&#35;", "&", "\\", "\\\\", "#", "# ",
@@ -34,6 +34,8 @@ def hostile(rng):
 
 def hostile_item(rng, field):
     item = Item(hostile(rng), why=rng.choice(["", hostile(rng)]), struck=rng.random() < 0.2)
+    if KINDS[field].placed and rng.random() < 0.3:
+        item = item._replace(about=("src/a b.py#C.d", rng.choice([".", "a`b/", "<x>, y"])))
     if field == "backlog":
         return item._replace(priority=rng.choice(PRIORITIES), done=rng.random() < 0.3)
     return item._replace(commit="abc1234") if field == "validation" else item

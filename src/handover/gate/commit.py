@@ -21,7 +21,7 @@ from handover.ledger import layout
 from handover.ledger.heading import latest_instant
 from handover.ledger.session import Session
 from handover.ledger.snapshot import Record, Snapshot
-from handover.ledger.validate import about, is_placeholder
+from handover.ledger.validate import about, is_placeholder, only_links
 from handover.model import Caller
 from handover.project import Project
 from handover.render import listing
@@ -156,7 +156,7 @@ class LocalChange(ChangeSet):
         # Whether one is a copy of another was checked when it was committed.
         if self.project.config.enforces("entry-substance"):
             own = [record for record in own if not is_placeholder(record.entry.completed)]
-        return _newest_first(own)
+        return _newest_first(record for record in own if not only_links(record.entry))
 
     def _branch_entries(self) -> list[Record]:
         """Return the entries that have not landed, whoever wrote them and whenever."""

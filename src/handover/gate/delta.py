@@ -81,7 +81,9 @@ class Delta:
                 yield record, max(landed[record.entry.id], key=lambda copy: copy.entry.rev)
 
     def has_substance(self, record: Record) -> bool:
-        """Whether an entry can cover work: it is neither a placeholder nor a copy of another."""
+        """Whether an entry can cover work: it describes some, and is no placeholder or copy."""
+        if validate.only_links(record.entry):
+            return False
         if not self.project.config.enforces("entry-substance"):
             return True
         return not (

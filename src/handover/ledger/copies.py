@@ -6,11 +6,12 @@ from handover.findings import Finding
 from handover.ledger.format import reformat
 from handover.ledger.ids import gist
 from handover.ledger.snapshot import Record
-from handover.model import LIST_FIELDS, REDACTED, Entry
+from handover.model import LIST_FIELDS, REDACTED, Entry, Item
 
 
 def preserves(new: Entry, old: Entry) -> bool:
     """Whether `new` is `old` but for formatting, ticked checkboxes and redactions."""
+    new, old = _with_places_as_text(new), _with_places_as_text(old)
     if _shape(new) != _shape(old):
         return False
     if any(was.done and not now.done for now, was in zip(new.backlog, old.backlog, strict=True)):
@@ -93,6 +94,23 @@ def _with_marks_of(older: Record, newer: Record) -> Record:
     if entry == newer.entry:
         return newer
     return Record(entry, newer.block._replace(text=reformat(newer.block.text, entry)), newer.ledger)
+
+
+def _with_places_as_text(entry: Entry) -> Entry:
+    """Return the entry as a release reads it that knows no `About`, and may have rewritten it."""
+
+    def flattened(item: Item) -> Item:
+        if not item.about:
+            return item
+        places = " **About:** " + ", ".join(f"`{place}`" for place in item.about)
+        if item.why:
+            return item._replace(why=item.why + places, about=())
+        return item._replace(text=item.text + places, about=())
+
+    for field in LIST_FIELDS:
+        if any(item.about for item in entry.items(field)):
+            entry = entry.with_items(field, tuple(map(flattened, entry.items(field))))
+    return entry
 
 
 def _shape(entry: Entry) -> object:

@@ -45,9 +45,10 @@ class _Strict(BaseModel):
 class ItemData(_Strict):
     text: str
     why: str | None = None
+    about: Listed[str] = []
 
     def item(self) -> Item:
-        return Item(self.text, self.why or "")
+        return Item(self.text, self.why or "", about=tuple(self.about))
 
 
 class DecisionData(ItemData):
@@ -72,10 +73,14 @@ class _EntryData(_Strict):
     notes: str = ""
 
 
+def shape_of(kind: Kind) -> Any:
+    """Return the model of one item of this kind."""
+    return {"decisions": DecisionData, "backlog": TodoData}.get(kind.field, ItemData)
+
+
 def _list_of(kind: Kind) -> Any:
     """Return the type of a kind's key in a draft. An item may be given as its text alone."""
-    shape = {"decisions": DecisionData, "backlog": TodoData}.get(kind.field, ItemData)
-    item: Any = Annotated[shape, BeforeValidator(_text_alone)]
+    item: Any = Annotated[shape_of(kind), BeforeValidator(_text_alone)]
     return Annotated[Listed[item], _either(*kind.keys)]
 
 

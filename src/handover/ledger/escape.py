@@ -17,6 +17,7 @@ _NEEDS_ENTITY = (
     # Editors and parsers strip white space at the edges.
     r"|\A\s|\s\Z|[^\S\n](?=\n)"
     r"|(?i:(?<=\*\*why):|(?<=\*\*at):|(?<=\*\*why\*\*):|(?<=\*\*at\*\*):)"
+    r"|(?i:(?<=\*\*about):|(?<=\*\*about\*\*):)"
 )
 _OPENS_BLOCK = (
     r"(?m)^([^\S\n]*+(?:[0-9]{1,9}(?=\\*+[.)](?:\s|$)))?+)(\\*+)"

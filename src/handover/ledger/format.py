@@ -16,7 +16,7 @@ def format_entry(entry: Entry) -> str:
 
 
 def format_fields(entry: Entry) -> str:
-    paths = ", ".join(f"`{escape_code(path)}`" for path in entry.scope)
+    paths = _code_spans(entry.scope)
     lines = _field("🎯 **Scope**", [paths] if paths else [])
     points = _points(entry.completed) if entry.completed else []
     lines += _field(COMPLETED_LABEL, [escape(point) for point in points])
@@ -56,6 +56,10 @@ def restamp(text: str, entry: Entry) -> str:
     return f"{heading}\n{format_comment(entry)}\n{body.rstrip()}\n"
 
 
+def _code_spans(paths: tuple[str, ...]) -> str:
+    return ", ".join(f"`{escape_code(path)}`" for path in paths)
+
+
 def _points(text: str) -> list[str]:
     """Lines that each start a sentence are a list; wrapped prose and paragraphs are not."""
     lines = text.split("\n")
@@ -87,6 +91,8 @@ def _item(field: Field, item: Item) -> str:
         text += f" **Why:** {escape(item.why, also)}"
     if item.commit:
         text += f" **At:** `{item.commit}`"
+    if item.about:
+        text += f" **About:** {_code_spans(item.about)}"
     if item.struck:
         text = f"~~{text}~~"
     if field != "backlog":

@@ -12,7 +12,7 @@ from handover.errors import HandoverError
 from handover.ledger.escape import LABELS, NOTHING, remove_entities, unescape
 from handover.ledger.heading import COMMENT, MalformedError, read_comment, read_heading
 from handover.ledger.ids import derived_id
-from handover.model import KINDS, PRIORITIES, PRIORITY_WORDS, Entry, Item, Priority
+from handover.model import KINDS, PRIORITIES, PRIORITY_WORDS, Entry, Field, Item, Priority
 from handover.text.markdown import opening_fence
 
 _OTHER_LABELS = {
@@ -35,6 +35,8 @@ _BREAK = re.compile(r"(?:[-*_][ \t]*){3,}$|<!--")
 _CHECKBOX = re.compile(r"\[([ xX]?)\](?!\()\s*")
 _PRIORITY = re.compile(r"(?i)(?:\*\*)?\[(\w+)([ -]priority)?\](?!\()(?:\*\*)?:?\s*")
 _DETAIL = re.compile(f"(?i)({LABELS})")
+_PLACE = r"(?:`[^`]+`|[^\s,`]*[/.#][^\s,`]*+)"
+_ABOUT = rf"(?i)\*\*about(?::\*\*|\*\*:)\s*+({_PLACE}(?:\s*+,\s*+{_PLACE})*+)\.?\s*+\Z"
 
 
 class Parsed(NamedTuple):
@@ -103,7 +105,7 @@ def _read_fields(fields: dict[str, list[_RawItem]]) -> dict[str, Any]:
     return values
 
 
-def _read_item(field: str, text: str, offset: int) -> Item:
+def _read_item(field: Field, text: str, offset: int) -> Item:
     done, struck = False, False
     priority: Priority = "normal"
     if field == "backlog":
@@ -115,10 +117,15 @@ def _read_item(field: str, text: str, offset: int) -> Item:
         # People note after a struck to-do how it ended; after anything else, what holds instead.
         if field == "backlog" or not after.strip(" ."):
             struck, text = True, inside + after
+    about: tuple[str, ...] = ()
+    if placed := KINDS[field].placed:
+        text, about = _split_places(text)
     text, details = _split_details(text)
+    if placed and details and not about:
+        text, about = _split_places(text)
     why = " ".join(filter(None, map(unescape, details.get("why", ()))))
     commit = details["at"][-1].strip("`") if "at" in details else ""
-    return Item(unescape(text), why, priority, done, struck, commit)
+    return Item(unescape(text), why, priority, done, struck, commit, about)
 
 
 def _split_details(text: str) -> tuple[str, dict[str, list[str]]]:
@@ -129,8 +136,22 @@ def _split_details(text: str) -> tuple[str, dict[str, list[str]]]:
     text, *labelled = _DETAIL.split(text)
     for label, value in zip(labelled[::2], labelled[1::2], strict=True):
         details.setdefault(label.strip("*:").lower(), []).append(value.strip())
-    # A reason that is typed as a nested item leaves that item's marker behind.
-    return re.sub(r"\n *[-*+]$", "", text.rstrip()), details
+    return _without_last_marker(text), details
+
+
+def _split_places(text: str) -> tuple[str, tuple[str, ...]]:
+    """Take the places off the end of an item. Prose after `**About:**` stays in its text."""
+    found = re.search(_ABOUT, text) if "**about" in text.lower() else None
+    if not found or not found.start():
+        return text, ()
+    places = (place.strip("`") for place in re.findall(_PLACE, found[1]))
+    about = tuple(remove_entities(re.sub(r"\n\s*", " ", place)) for place in places)
+    return _without_last_marker(text[: found.start()]), about
+
+
+def _without_last_marker(text: str) -> str:
+    """A detail that is typed as a nested item leaves that item's marker behind."""
+    return re.sub(r"\n *[-*+]$", "", text.rstrip())
 
 
 def _read_priority(text: str, offset: int) -> tuple[Priority, str]:

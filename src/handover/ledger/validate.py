@@ -20,6 +20,8 @@ from handover.project import Project
 
 RECENT_ENTRIES = 20
 """An entry is recent until its file has this many newer ones."""
+LINK_VERBS = {"closes": "Closed", "confirms": "Confirmed"}
+"""How Completed starts in an entry that `close` or `confirm` had to write."""
 
 _FILLER = re.compile(
     r"an?|add(?:ed)?|as|asdf|bar|change[ds]?|code|commit|completed|did|done|edits|entry|etc|files?"
@@ -69,6 +71,14 @@ def is_placeholder(text: str) -> bool:
     if " ".join(words).startswith(_SAMPLES) or re.fullmatch(r"\s*<[^<>]*>\s*", text):
         return True
     return all(map(_FILLER.fullmatch, words))
+
+
+def only_links(entry: Entry) -> bool:
+    """Whether an entry only closes or confirms items, and so describes no work."""
+    if not (entry.closes or entry.confirms) or any(map(entry.items, REF_LETTERS)):
+        return False
+    written_for_link = rf"(?:{'|'.join(LINK_VERBS.values())}) \w+\.\w+(?: at [0-9a-f]+)?: "
+    return all(re.match(written_for_link, line) for line in entry.completed.split("\n"))
 
 
 def first_secret(entry: Entry) -> tuple[str, str] | None:
