@@ -1,4 +1,8 @@
-"""Reading and writing files without losing a byte, and finding the ones we ship."""
+"""Reading and writing files without losing a byte, and finding the ones we ship.
+
+This is the only code that changes the disk. A clone can bring links that lead anywhere, so every
+change starts with `refuse_unsafe_links`.
+"""
 
 import errno
 import os
@@ -11,6 +15,9 @@ from pathlib import Path
 from typing import Protocol
 
 from handover.errors import HandoverError
+from handover.paths import LOCAL_FOLDER
+
+LOCK_SECONDS = 120
 
 
 def decode(data: bytes) -> str:
@@ -27,15 +34,97 @@ def newline_of(text: str) -> str:
     return "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
 
 
-def inside(root: Path, path: str) -> Path:
-    """Return the file to write for a path, which a link must not lead out of the working tree."""
-    full = root / path
-    target = full.resolve()
-    if not target.is_relative_to(root) or target.is_relative_to(root / ".git"):
+def refuse_unsafe_links(path: Path) -> None:
+    """Refuse a path that a link in a working tree leads out of that tree, or into a `.git`.
+
+    No link is followed to local state, which would overwrite some other file of the repository.
+    """
+    path = path.absolute()
+    target = Path(os.path.realpath(path))
+    for link in (path, *path.parents):
+        if not os.path.islink(link) or not (root := _working_tree_of(link)):
+            continue
+        if not target.is_relative_to(root) or _is_gits(target.relative_to(root)):
+            problem = "leads outside the working tree"
+        elif _local_places(path):
+            problem = f"is a link, which {LOCAL_FOLDER}/ must not hold"
+        elif os.path.islink(target):
+            problem = "is a link that leads in a circle"
+        else:
+            continue
+        name = os.path.relpath(Path(os.path.realpath(link.parent), link.name), root)
+        raise HandoverError(f"{name} {problem}", hint="Delete the link, or make it a real file.")
+
+
+def _working_tree_of(link: Path) -> Path | None:
+    """Return the working tree that holds a link. One in a `.git` folder is the user's own."""
+    folder = Path(os.path.realpath(link.parent))
+    for above in (folder, *folder.parents):
+        if os.path.lexists(above / ".git"):
+            return None if _is_gits(folder.relative_to(above)) else above
+    return None
+
+
+def _is_gits(path: Path) -> bool:
+    # Some file systems ignore case.
+    return any(part.lower() == ".git" for part in path.parts)
+
+
+def _local_places(path: Path) -> list[Path]:
+    """Return the steps from a working tree's local folder down to a path; none if it is outside."""
+    places = []
+    for place in (path, *path.parents):
+        if place.name == "..":
+            break
+        places.append(place)
+        is_local = place.as_posix().endswith(f"/{LOCAL_FOLDER}")
+        if is_local and os.path.lexists(place.parent.parent / ".git"):
+            return places[::-1]
+    return []
+
+
+def prepare_file(path: Path) -> Path:
+    """Make a path safe to write to, and its folder exist. For libraries that open it themselves."""
+    _prepare(path, is_folder=False)
+    return path
+
+
+def make_folder(path: Path) -> Path:
+    _prepare(path, is_folder=True)
+    return path
+
+
+def _prepare(path: Path, *, is_folder: bool) -> None:
+    refuse_unsafe_links(path)
+    with _naming_failure(path):
+        for place in _local_places(path.absolute()):
+            # Local state is disposable, so a file in a folder's place goes, and the reverse.
+            has_right_kind = (
+                place.is_dir if is_folder or place != path.absolute() else place.is_file
+            )
+            if place.exists() and not has_right_kind():
+                remove_tree(place)
+        (path if is_folder else path.resolve().parent).mkdir(parents=True, exist_ok=True)
+
+
+@contextmanager
+def _naming_failure(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
         raise HandoverError(
-            f"{path} leads outside the working tree", hint="Replace the link with a real file."
-        )
-    return full
+            f"{path}: cannot write: {error.strerror}",
+            hint="The file is as it was. Check its permissions and the free disk space.",
+        ) from error
+
+
+def read_local(path: Path) -> bytes | None:
+    """Return a file of local state, or None for anything but a readable file that is no link."""
+    with suppress(OSError, HandoverError):
+        refuse_unsafe_links(path)
+        if path.is_file():
+            return path.read_bytes()
+    return None
 
 
 def write_atomically(
@@ -46,14 +135,13 @@ def write_atomically(
     The temporary file goes in `scratch`, so that a killed process leaves nothing for git to see.
     Turn `sync` off for a file that a power cut may lose, such as a cache.
     """
-    target = path.resolve()
-    temporary = (scratch or target.parent) / f".{os.urandom(6).hex()}.tmp"
-    try:
+    target = prepare_file(path).resolve()
+    temporary = (make_folder(scratch) if scratch else target.parent) / f".{os.urandom(6).hex()}.tmp"
+    with _naming_failure(path):
         mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else None
         # A rename would replace a read-only file without complaint.
         if mode is not None and not mode & stat.S_IWUSR:
             raise PermissionError(errno.EACCES, "the file is read-only")
-        target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with temporary.open("xb") as file:
                 file.write(data)
@@ -65,11 +153,6 @@ def write_atomically(
             _replace(temporary, target)
         finally:
             temporary.unlink(missing_ok=True)
-    except OSError as error:
-        raise HandoverError(
-            f"{path}: cannot write: {error.strerror}",
-            hint="The file is as it was. Check its permissions and the free disk space.",
-        ) from error
 
 
 def _replace(source: Path, target: Path) -> None:
@@ -80,6 +163,85 @@ def _replace(source: Path, target: Path) -> None:
         except PermissionError:
             time.sleep(pause)
     return os.replace(source, target)
+
+
+def write_output(path: Path, data: bytes) -> None:
+    """Write to a path that the user named, which may be a pipe or a device such as /dev/stdout."""
+    refuse_unsafe_links(path)
+    if path.exists() and not path.is_file():
+        with _naming_failure(path):
+            path.write_bytes(data)
+    else:
+        write_atomically(path, data)
+
+
+def create_once(path: Path) -> bool:
+    """Create an empty file. Of several processes that try, only one is told True."""
+    try:
+        prepare_file(path).touch(exist_ok=False)
+    except FileExistsError:
+        return False
+    return True
+
+
+def make_executable(path: Path) -> None:
+    """Let whoever may read a file run it."""
+    refuse_unsafe_links(path)
+    mode = stat.S_IMODE(path.stat().st_mode)
+    path.chmod(mode | (mode & 0o444) >> 2)
+
+
+def move(source: Path, destination: Path) -> None:
+    """Move a file, or a link, which still leads to the same file afterwards."""
+    refuse_unsafe_links(source.parent)
+    make_folder(destination.parent)
+    link = os.readlink(source) if source.is_symlink() else None
+    if link is None or os.path.isabs(link):
+        source.rename(destination)
+    else:
+        destination.symlink_to(os.path.relpath(source.parent / link, destination.parent))
+        source.unlink()
+    remove_empty_folders(source.parent)
+
+
+def remove_file(path: Path) -> None:
+    """Remove a file if it is there. Of a link, only the link goes."""
+    refuse_unsafe_links(path.parent)
+    path.unlink(missing_ok=True)
+
+
+def remove_tree(path: Path) -> None:
+    """Remove a file, or as much of a folder as can be removed. No link in it is followed."""
+    if path.is_symlink() or not path.is_dir():
+        remove_file(path)
+        return
+    import shutil
+
+    refuse_unsafe_links(path)
+    shutil.rmtree(path, ignore_errors=True)
+
+
+def remove_empty_folders(folder: Path) -> None:
+    """Remove a folder that has become empty, and its empty parents, as git does."""
+    refuse_unsafe_links(folder)
+    with suppress(OSError):
+        os.removedirs(folder)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold a lock that other commands wait for. The OS frees it if the holder dies."""
+    from filelock import FileLock, Timeout
+
+    try:
+        lock = FileLock(prepare_file(path)).acquire(timeout=LOCK_SECONDS)
+    except Timeout as error:
+        raise HandoverError(
+            f"another handover command has been writing for {LOCK_SECONDS} seconds",
+            hint="Wait for it or end it, then run this again. Nothing was written.",
+        ) from error
+    with lock:
+        yield
 
 
 class Reversible(Protocol):
@@ -115,7 +277,7 @@ class FileChange:
         write_atomically(self.path, encode(text), scratch=self._scratch)
 
     def remove(self) -> None:
-        self.path.unlink(missing_ok=True)
+        remove_file(self.path)
         remove_empty_folders(self.path.parent)
 
 
@@ -134,12 +296,6 @@ def apply_all(changes: Iterable[Reversible]) -> None:
     """Make every change, or none."""
     with all_or_nothing(changes):
         pass
-
-
-def remove_empty_folders(folder: Path) -> None:
-    """Remove a folder that has become empty, and its empty parents, as git does."""
-    with suppress(OSError):
-        os.removedirs(folder)
 
 
 def unified_diff(old: str | None, new: str | None, old_name: str, new_name: str) -> str:

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 ROOT = ""
 OUR_FOLDER = ".handover"
+LOCAL_FOLDER = ".handover/local"
 
 
 def bare(written: str) -> str:

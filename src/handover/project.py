@@ -8,12 +8,22 @@ from pathlib import Path
 
 from handover.config.settings import CONFIG_PATH, Config
 from handover.errors import HandoverError
-from handover.files import FileChange, decode, encode, inside, source_version, write_atomically
+from handover.files import (
+    FileChange,
+    decode,
+    encode,
+    make_folder,
+    read_local,
+    refuse_unsafe_links,
+    source_version,
+    write_atomically,
+)
 from handover.git.repo import Repo, Trunk, find_trunk
-from handover.paths import parent
+from handover.paths import LOCAL_FOLDER as LOCAL_FOLDER
+from handover.paths import OUR_FOLDER as OUR_FOLDER
+from handover.paths import bare, parent
+from handover.text.shapes import from_json
 
-OUR_FOLDER = ".handover"
-LOCAL_FOLDER = ".handover/local"
 MODULE_LEDGER = "HANDOVER.md"
 
 
@@ -48,8 +58,7 @@ class Project:
 
     def module_of(self, path: str) -> str:
         """The innermost module that holds a file or folder, or "" for none."""
-        folder = parent(path)
-        return self._module_at(path.rstrip("/") if os.path.isdir(self.root / path) else folder)
+        return self._module_at(bare(path) if os.path.isdir(self.root / path) else parent(path))
 
     def _module_at(self, folder: str) -> str:
         if folder not in self._modules:
@@ -88,16 +97,20 @@ class Project:
 
     def local(self, name: str = "") -> Path:
         """The git-ignored folder for markers, proposals and caches, or a folder in it. Created."""
-        folder = self.inside(f"{LOCAL_FOLDER}/{name}")
-        folder.mkdir(parents=True, exist_ok=True)
+        folder = make_folder(self.inside(f"{LOCAL_FOLDER}/{name}"))
         ignore = self.root / LOCAL_FOLDER / ".gitignore"
-        if not ignore.exists():
+        if not ignore.is_file():
             write_atomically(ignore, b"*\n")
         return folder
 
     def inside(self, path: str) -> Path:
-        """The file to write for a path, which a link must not lead out of the repository."""
-        return inside(self.root, path)
+        """Return the file for a path of the working tree, or refuse it before any write."""
+        parts = path.replace("\\", "/").lower().split("/")
+        if os.path.isabs(path) or ".." in parts or ".git" in parts:
+            hint = "Give a path from the repository's root."
+            raise HandoverError(f"{path} leads outside the working tree", hint=hint)
+        refuse_unsafe_links(self.root / path)
+        return self.root / path
 
     def write(self, path: str, text: str, *, sync: bool = True) -> None:
         """Replace a file of the repository, whole or not at all."""
@@ -118,10 +131,9 @@ class Project:
     def _cached_config(self, data: bytes) -> Config:
         """Validate a config file's content, unless that was the last content validated."""
         key = f"{source_version('config')} {data.hex()}\n"
-        with suppress(OSError, ValueError, TypeError, KeyError):
-            cached = decode((self.root / LOCAL_FOLDER / "config.cache").read_bytes())
-            if cached.startswith(key):
-                return Config.from_json(cached.removeprefix(key))
+        cached = decode(read_local(self.root / LOCAL_FOLDER / "config.cache") or b"")
+        if cached.startswith(key) and (config := from_json(Config, cached.removeprefix(key))):
+            return config
         config = parse_config(data)
         with suppress(OSError, HandoverError):
             self.write(f"{LOCAL_FOLDER}/config.cache", key + config.to_json())

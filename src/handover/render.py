@@ -1,10 +1,13 @@
 """Templates, token estimates and text that is safe to print."""
 
+import os
 import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from math import ceil
 from pathlib import Path
+from types import FunctionType
 from typing import TYPE_CHECKING
 
 from handover.errors import HandoverError
@@ -50,11 +53,16 @@ def listing(names: list[str], most: int = 3) -> str:
 def render(template: str, root: Path | None, /, **context: object) -> str:
     """Fill a shipped template, or the override in the repository at `root`.
 
-    Only `.html.j2` templates escape what they are given.
+    A clone can bring an override, so a template gets plain data and our helper functions, never
+    an object with methods of its own. Only `.html.j2` templates escape what they are given.
     """
     environment = _environment(root)
+    plain = {
+        name: _as_helper(value) if isinstance(value, FunctionType) else _as_data(value)
+        for name, value in context.items()
+    }
     try:
-        return environment.get_template(template).render(context)
+        return environment.get_template(template).render(plain)
     except Exception as error:
         # An override is a user's program, and can fail in any way that Python can.
         if root is None or not (place := _override_at_fault(root, template, error)):
@@ -62,6 +70,37 @@ def render(template: str, root: Path | None, /, **context: object) -> str:
         raise HandoverError(
             f"{place}: {error}", hint="Fix the template, or delete it to use the shipped one."
         ) from error
+
+
+def _as_helper(function: Callable[..., object]) -> Callable[..., object]:
+    def helper(*arguments: object, **options: object) -> object:
+        return _as_data(function(*arguments, **options))
+
+    return helper
+
+
+def _as_data(value: object) -> object:
+    """Copy a value as text, numbers, lists and dicts. A record of ours becomes a dict."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    if isinstance(value, Mapping):
+        return {_as_data(key): _as_data(each) for key, each in value.items()}
+    kind: type = type(value)
+    if names := _record_attributes(kind):
+        return {name: _as_data(getattr(value, name)) for name in names}
+    if isinstance(value, list | tuple):
+        return [_as_data(each) for each in value]
+    raise TypeError(f"a template cannot be given a {kind.__name__}")
+
+
+@cache
+def _record_attributes(kind: type) -> list[str]:
+    """Return the fields and properties of a named tuple or a pydantic model; else nothing."""
+    fields = list(getattr(kind, "_fields", None) or getattr(kind, "model_fields", ()))
+    ours = [base for base in kind.__mro__ if base.__module__.startswith("handover.")]
+    members = [member for base in ours for member in vars(base).items()]
+    properties = [name for name, member in members if isinstance(member, property)]
+    return fields + properties if fields else []
 
 
 def _override_at_fault(root: Path, template: str, error: Exception) -> str | None:
@@ -82,7 +121,7 @@ def _overrides(root: Path | None) -> list[Path]:
         return []
     # A template is printed, so a link would let a repository read any file on the machine.
     for path in (folder, *folder.rglob("*")):
-        if not path.resolve().is_relative_to(root.resolve() / OVERRIDES):
+        if not Path(os.path.realpath(path)).is_relative_to(root.resolve() / OVERRIDES):
             raise HandoverError(
                 f"{path.relative_to(root).as_posix()} leads outside {OVERRIDES}/",
                 hint="Replace the link with a real file.",

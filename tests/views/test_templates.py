@@ -4,6 +4,8 @@ import pytest
 
 from handover.errors import HandoverError
 from handover.files import shipped
+from handover.knowledge.proposal import Fact
+from handover.render import render
 from handover.views import lookup
 from handover.views.lookup import page
 
@@ -42,3 +44,19 @@ def test_every_template_is_documented():
     docs = (folder.parent / "docs/templates.md").read_text(encoding="utf-8")
     names = [file.relative_to(folder).as_posix() for file in folder.rglob("*.j2")]
     assert [name for name in names if f"`{name}`" not in docs] == []
+
+
+@pytest.mark.parametrize("reach", ["fact.model_dump()", "fact.parse_file('x')", "fact.but()"])
+def test_a_template_gets_a_records_values_and_none_of_its_methods(book, reach):
+    fact = Fact.new("Store cents.", kind="decision", why="Floats drift.")
+    book.write(".handover/templates/values.j2", "{{ fact.kind }}: {{ fact.statement }}")
+    book.write(".handover/templates/methods.j2", f"{{{{ {reach} }}}}")
+    assert render("values.j2", book.root, fact=fact) == "decision: Store cents. Why: Floats drift."
+    with pytest.raises(HandoverError, match="has no attribute"):
+        render("methods.j2", book.root, fact=fact)
+
+
+def test_no_live_object_can_be_handed_to_a_template(book):
+    for live in (book.root, book.project(), [{"nested": book.root}], book.root.read_text):
+        with pytest.raises(TypeError, match="cannot be given"):
+            render("log.txt.j2", None, entries=live)

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from handover.findings import DEFAULT_LEVELS, Finding, Setting
 
@@ -65,12 +65,3 @@ class Config(NamedTuple):
 
     def to_json(self) -> str:
         return json.dumps(self._asdict())
-
-    @classmethod
-    def from_json(cls, text: str) -> "Config":
-        fields: dict[str, Any] = json.loads(text)
-        fields["exempt"] = Globs(*fields["exempt"])
-        fields["contracts"] = [
-            Contract(Globs(*when), Globs(*update)) for when, update in fields["contracts"]
-        ]
-        return cls(**fields)

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from handover.errors import HandoverError
-from handover.files import decode, inside
+from handover.files import decode, read_local, write_atomically
+from handover.paths import LOCAL_FOLDER
 
-_FOLDER = ".handover/local/fired"
+_FOLDER = f"{LOCAL_FOLDER}/fired"
 
 
 class Firing(NamedTuple):
@@ -19,15 +20,16 @@ class Firing(NamedTuple):
 def note_firing(root: Path, agent: str, event: str, error: str = "") -> None:
     """Note the firing, provided that the git-ignored folder for local files has been made."""
     text = f"the {event} hook failed: {error}" if error else ""
+    file = root / _FOLDER / f"{agent}.{event}"
     with suppress(OSError, HandoverError):
-        file = inside(root, f"{_FOLDER}/{agent}.{event}")
-        file.parent.mkdir(exist_ok=True)
-        file.write_bytes(text.encode(errors="replace"))
+        if (root / LOCAL_FOLDER).is_dir():
+            write_atomically(file, text.encode(errors="replace"), sync=False)
 
 
 def last_firing(root: Path, agent: str) -> Firing | None:
     files = sorted((root / _FOLDER).glob(f"{agent}.*"))
-    if not files:
+    notes = {file: note for file in files if (note := read_local(file)) is not None}
+    if not notes:
         return None
-    errors = (decode(file.read_bytes()) for file in files)
-    return Firing(max(file.stat().st_mtime for file in files), next(filter(None, errors), ""))
+    error = next(filter(None, notes.values()), b"")
+    return Firing(max(file.stat().st_mtime for file in notes), decode(error))

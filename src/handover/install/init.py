@@ -6,14 +6,12 @@ The git hooks and the agents' files are shared with the user, and have modules o
 import json
 import os
 import shlex
-import shutil
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from handover.config.schema import FORMAT_VERSION, translate
 from handover.config.settings import CONFIG_PATH
-from handover.files import apply_all, decode
+from handover.files import apply_all, decode, remove_empty_folders, remove_tree
 from handover.git import settings
 from handover.git.changes import between, list_files, uncommitted
 from handover.git.repo import literal
@@ -261,8 +259,7 @@ def _how_to_commit(project: Project, steps: Sequence[Step], subject: str) -> lis
 
 def _clear_local(project: Project) -> None:
     """Delete caches and session markers, unless proposals wait among them. Git ignores them all."""
-    local = project.inside(LOCAL_FOLDER)
+    local = project.root / LOCAL_FOLDER
     if not any(local.glob("proposals/*")):
-        shutil.rmtree(local, ignore_errors=True)
-        with suppress(OSError):
-            (project.root / OUR_FOLDER).rmdir()
+        remove_tree(local)
+        remove_empty_folders(local.parent)

@@ -3,8 +3,6 @@
 Steps are planned before any is taken, so that a dry run can show them and a failure can undo them.
 """
 
-import os
-import stat
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -14,7 +12,9 @@ from handover.files import (
     FileChange,
     Reversible,
     decode,
-    remove_empty_folders,
+    make_executable,
+    move,
+    remove_file,
     unified_diff,
 )
 from handover.git.repo import Repo
@@ -80,13 +80,11 @@ class ScriptEdit(Edit):
 
     def write(self, text: str) -> None:
         super().write(text)
-        mode = stat.S_IMODE(self.path.stat().st_mode)
-        # Whoever may read it may run it.
-        self.path.chmod(mode | (mode & 0o444) >> 2)
+        make_executable(self.path)
 
     def remove(self) -> None:
         # The folder stays even if it is empty, since a link or `core.hooksPath` may lead to it.
-        self.path.unlink(missing_ok=True)
+        remove_file(self.path)
 
 
 class Move(NamedTuple):
@@ -111,10 +109,10 @@ class Move(NamedTuple):
         return ""
 
     def apply(self) -> None:
-        _move(self.source, self.destination)
+        move(self.source, self.destination)
 
     def undo(self) -> None:
-        _move(self.destination, self.source)
+        move(self.destination, self.source)
 
 
 class Setting(NamedTuple):
@@ -218,15 +216,3 @@ def edit(path: Path, rewrite: Rewrite, purpose: str) -> list[Edit]:
 def shown_path(path: Path, root: Path) -> str:
     """Spell a path from the root when it is inside, and in full otherwise."""
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
-
-
-def _move(source: Path, destination: Path) -> None:
-    destination.parent.mkdir(exist_ok=True)
-    link = os.readlink(source) if source.is_symlink() else None
-    if link is None or os.path.isabs(link):
-        source.rename(destination)
-    else:
-        # A relative link must still lead to the same file.
-        destination.symlink_to(os.path.relpath(source.parent / link, destination.parent))
-        source.unlink()
-    remove_empty_folders(source.parent)

@@ -10,10 +10,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
 
-from filelock import FileLock
-
 from handover.errors import HandoverError
-from handover.files import FileChange, all_or_nothing, unified_diff
+from handover.files import FileChange, all_or_nothing, locked, unified_diff
 from handover.git import changes
 from handover.knowledge import store
 from handover.knowledge.promote import outdated_lines, plan_promotions
@@ -105,7 +103,7 @@ def apply_decisions(
 
 def _lock(project: Project, dry_run: bool) -> AbstractContextManager[object]:
     """Take turns: of two commands that change one map at once, the second would undo the first."""
-    return nullcontext() if dry_run else FileLock(project.local() / "apply.lock")
+    return nullcontext() if dry_run else locked(project.local() / "apply.lock")
 
 
 def _apply(

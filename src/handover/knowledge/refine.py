@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, NamedTuple
 
 from handover.errors import HandoverError
+from handover.files import write_atomically
 from handover.knowledge.digest import reply_schema
 from handover.render import one_line
 from handover.secrets.scrub import scrub
@@ -56,7 +57,7 @@ def _claude(request: _Request) -> bytes:
 
 def _codex(request: _Request) -> bytes:
     schema = request.folder / "schema.json"
-    schema.write_text(reply_schema(), encoding="utf-8")
+    write_atomically(schema, reply_schema().encode(), sync=False)
     # Codex refuses to disable a feature that this version does not have.
     known = _run(
         ["codex", "features", "list"], request._replace(prompt=b""), must_pass=False
@@ -76,8 +77,7 @@ def _codex(request: _Request) -> bytes:
 
 def _gemini(request: _Request) -> bytes:
     settings = request.folder / ".gemini" / "settings.json"
-    settings.parent.mkdir()
-    settings.write_text(json.dumps(_GEMINI_SETTINGS), encoding="utf-8")
+    write_atomically(settings, json.dumps(_GEMINI_SETTINGS).encode(), sync=False)
     command = ["gemini", "-e", "none", "-o", "json", "-p", _SYSTEM_PROMPT]
     # With `--skip-trust` instead, Gemini ignores those settings and runs the user's hooks.
     return _unwrapped(_run(command, request, {"GEMINI_CLI_TRUST_WORKSPACE": "true"}), "response")

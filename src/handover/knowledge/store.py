@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from handover.errors import HandoverError
-from handover.files import encode, write_atomically
+from handover.files import encode, prepare_file, read_local, write_atomically
 from handover.knowledge.proposal import (
     ENTRY,
     OFFLINE,
@@ -26,6 +26,7 @@ from handover.ledger.escape import escape
 from handover.ledger.ids import derived_id
 from handover.project import LOCAL_FOLDER, Project
 from handover.render import one_line, render
+from handover.text.shapes import from_json
 
 _PROPOSALS = "proposals"
 _UNEDITED = ".unedited"
@@ -46,10 +47,15 @@ class Stored(NamedTuple):
         return self.file.with_suffix(".md")
 
 
+class _Passes(NamedTuple):
+    version: int
+    sizes: dict[str, int]
+
+
 def save(project: Project, proposal: Proposal) -> Stored:
     """Save a proposal. Another pass over the same sessions replaces it, but keeps the edits."""
     sessions = [source.session or source.path for source in proposal.transcripts]
-    file = project.local(_PROPOSALS) / f"{derived_id(*sessions)}.yaml"
+    file = prepare_file(project.local(_PROPOSALS) / f"{derived_id(*sessions)}.yaml")
     stored = Stored(_with_edits(proposal, _edited_choices(file)), file)
     write_atomically(stored.markdown, encode(as_markdown(stored.proposal, project.root)))
     write_atomically(file, encode(dump_proposal(stored.proposal)))
@@ -72,9 +78,10 @@ def find(project: Project, file: Path | None = None, ids: Sequence[str] = ()) ->
     if file:
         return read(file)
     files = (project.root / LOCAL_FOLDER / _PROPOSALS).glob("*.yaml")
-    newest_first = sorted(files, key=_made_at, reverse=True)
+    contents = {file: data for file in files if (data := read_local(file)) is not None}
+    newest_first = sorted(contents, key=_made_at, reverse=True)
     for candidate in newest_first:
-        if any(encode(id) in candidate.read_bytes() for id in ids):
+        if any(encode(id) in contents[candidate] for id in ids):
             return read(candidate)
     return read(newest_first[0]) if newest_first else None
 
@@ -155,7 +162,11 @@ def _edited_choices(file: Path) -> list[Choice]:
     except HandoverError as error:
         error.hint += " Or delete that earlier proposal, to start afresh."
         raise
-    as_made = read(unedited).proposal.choices if choices and unedited.exists() else []
+    as_made: list[Choice] = []
+    # Without a readable copy, every choice counts as edited and is kept.
+    with suppress(HandoverError):
+        if choices and (data := read_local(unedited)):
+            as_made = load_proposal(data, unedited.name).choices
     # Being applied is no edit. The comparison with the ledger decides whether it comes up again.
     as_made += [choice.but(status="applied") for choice in as_made]
     return [choice for choice in choices if choice not in as_made]
@@ -184,9 +195,8 @@ def _with_edits(proposal: Proposal, edited: list[Choice]) -> Proposal:
 
 def _passes(project: Project) -> dict[str, int]:
     """Return each transcript's size at its last pass. Like any cache, it may be lost."""
-    with suppress(OSError, ValueError, TypeError, KeyError):
-        return dict(json.loads((project.root / _PASSES).read_bytes())["sizes"])
-    return {}
+    passes = from_json(_Passes, read_local(project.root / _PASSES))
+    return passes.sizes if passes else {}
 
 
 def _record_passes(project: Project, transcripts: Sequence[Path]) -> None:
