@@ -24,7 +24,7 @@ from handover.knowledge.compact import compact as make_proposal
 from handover.knowledge.compact import running_agent
 from handover.knowledge.digest import digest as make_digest
 from handover.knowledge.store import as_markdown
-from handover.ledger.drafts import DecisionData, draft_from_data
+from handover.ledger.drafts import draft_from_data, shape_of
 from handover.ledger.index.state import Index
 from handover.ledger.write import add as add_entry
 from handover.ledger.write import amend as amend_entry
@@ -73,9 +73,10 @@ def check(context: Context) -> str:
 
 
 def _item_argument(kind: Kind) -> tuple[str, object, object]:
-    if kind.role == "link":
+    if kind.role == "link" and not kind.placed:
         return kind.argument, Refs, ()
-    items = Sequence[DecisionData | str] if kind.field == "decisions" else Sequence[str]
+    item: Any = shape_of(kind) | str if kind.placed else str
+    items: Any = Sequence[item]
     return kind.argument, Annotated[items, Field(description=kind.help)], ()
 
 

@@ -1,4 +1,4 @@
-"""Commands that write entries: add, amend and close. Their item flags come from `KINDS`."""
+"""Commands that write entries: add, amend, close, confirm. Item flags come from `KINDS`."""
 
 import sys
 from typing import TYPE_CHECKING, Annotated, Any
@@ -30,6 +30,9 @@ def _flag(help: str, metavar: str = "TEXT") -> Any:
 Completed = Annotated[Texts, _flag("What is true now that was not before.")]
 Scope = Annotated[Texts, _flag("What the work touched. By default, what changed.", "PATH")]
 Why = Annotated[Texts, _flag("The reason for the --decision before it.")]
+About = Annotated[
+    Texts, _flag("A file, folder or FILE#NAME that the item before it is about.", "PLACE")
+]
 From = Annotated[
     str | None,
     typer.Option("--from", metavar="FILE", help="Read YAML, JSON or a Markdown entry; - is stdin."),
@@ -42,7 +45,7 @@ def _item_flag(kind: Kind) -> tuple[str, object, None]:
 
 
 class KeepsOrder(TyperCommand):
-    """Remembers the order of the flags, which says whose reason each --why is."""
+    """Remembers the order of the flags, which says whose each --why and --about is."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         _, _, order = self.make_parser(ctx).parse_args(list(args))
@@ -59,6 +62,7 @@ def add(
     agent: Annotated[str, typer.Option(help="Who did the work. By default, the caller.")] = "",
     scope: Scope = None,
     why: Why = None,
+    about: About = None,
     to_global: Annotated[bool, typer.Option("--global", help="Use the global ledger.")] = False,
     module: Annotated[
         str | None, typer.Option(metavar="PATH", help="Use this folder's ledger.")
@@ -80,7 +84,7 @@ def add(
     if to_global and module is not None:
         raise HandoverError("--global and --module both choose the ledger", hint="Give one.")
     folder = "" if to_global else module and module_named(project, module)
-    items = _flagged_items(flagged, why, context.meta["order"])
+    items = _flagged_items(flagged, why, about, context.meta["order"])
     draft = _draft(project, source, completed, scope, items)
     draft = draft._replace(task=task or draft.task, agent=agent or draft.agent)
     caller = detect_caller(project)
@@ -103,6 +107,7 @@ def amend(
     completed: Completed = None,
     scope: Scope = None,
     why: Why = None,
+    about: About = None,
     strike: Annotated[
         list[str] | None, typer.Option(metavar="REF", help="Strike an item through.")
     ] = None,
@@ -119,7 +124,7 @@ def amend(
     from handover.ledger.write import amend
 
     project = Project.open()
-    items = _flagged_items(flagged, why, context.meta["order"])
+    items = _flagged_items(flagged, why, about, context.meta["order"])
     additions = _draft(project, source, completed, scope, items)
     caller = detect_caller(project)
     written = amend(project, additions, caller, ref=ref, strike=strike or (), dry_run=dry_run)
@@ -139,6 +144,25 @@ def close(
 
     project = Project.open()
     _show(close(project, refs, detect_caller(project), why, dry_run=dry_run), dry_run, as_json)
+
+
+@app.command()
+def confirm(
+    refs: Annotated[list[str], typer.Argument(metavar="REF...", help="Such as k3x9q2mf.w1.")],
+    about: Annotated[
+        Texts, _flag("The file, folder or FILE#NAME that they are about.", "PLACE")
+    ] = None,
+    why: Annotated[str, typer.Option("--why", "--reason", help="How you know.")] = "",
+    dry_run: DryRun = False,
+    as_json: Json = False,
+) -> None:
+    """Record that items are still true, or correct which code they are about."""
+    from handover.agents.sessions import detect_caller
+    from handover.ledger.write import confirm
+
+    project = Project.open()
+    written = confirm(project, refs, detect_caller(project), why, about or (), dry_run=dry_run)
+    _show(written, dry_run, as_json)
 
 
 def module_named(project: Project, typed: str) -> str:
@@ -164,15 +188,36 @@ def _draft(
     )
 
 
-def _flagged_items(flagged: dict[str, Texts], reasons: Texts, order: list[str]) -> Entry:
+def _flagged_items(
+    flagged: dict[str, Texts], reasons: Texts, places: Texts, order: list[str]
+) -> Entry:
     """Return an entry that holds just the items given as flags."""
     from handover.ledger.parse import read_todo
 
-    items = Entry()
+    items, about = Entry(), _places_by_item(places or [], order)
     for field, kind in KINDS.items():
         read = read_todo if field == "backlog" else Item
-        items = items.with_items(field, tuple(map(read, flagged[kind.flag] or ())))
+        texts = enumerate(flagged[kind.flag] or ())
+        listed = (read(text)._replace(about=about.get((kind.flag, n), ())) for n, text in texts)
+        items = items.with_items(field, tuple(listed))
     return items._replace(decisions=_with_reasons(items.decisions, reasons or [], order))
+
+
+def _places_by_item(places: list[str], order: list[str]) -> dict[tuple[str, int], tuple[str, ...]]:
+    """Give each --about to the item before it, which is known by its flag and its position."""
+    item_flags = {kind.flag for kind in KINDS.values()}
+    about: dict[tuple[str, int], tuple[str, ...]] = {}
+    positions = (at for at, flag in enumerate(order) if flag == "about")
+    for at, place in zip(positions, places, strict=True):
+        earlier = [flag for flag in order[:at] if flag in item_flags]
+        if not earlier:
+            raise HandoverError(
+                f"--about {place[:40]!r} has no item",
+                hint="Put each --about after its --decision, --rule, --warning or --todo.",
+            )
+        item = earlier[-1], earlier.count(earlier[-1]) - 1
+        about[item] = (*about.get(item, ()), place)
+    return about
 
 
 def _with_reasons(

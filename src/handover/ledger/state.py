@@ -27,8 +27,9 @@ class ItemState(NamedTuple):
     ended_by: tuple[Record, ...]
     """The entries that closed or superseded it, oldest first."""
     confirmed_by: tuple[Record, ...] = ()
+    """The entries that said it is still true, the one written last at the end."""
     about: tuple[str, ...] = ()
-    """Its own places, such as `src/pay.py#charge`. With none, it is about its entry's scope."""
+    """The places that a confirmation last gave it, else its own. With none, its entry's scope."""
 
 
 class State:
@@ -108,7 +109,13 @@ class State:
             status = "superseded"
         elif closed or item.done:
             status = "closed"
-        return ItemState(ref, field, item, record, status, superseded or closed)
+        confirmed = self.linking("confirms", ref) + self.linking("confirms", id)
+        confirmed = tuple(sorted(confirmed, key=lambda other: other.entry.written))
+        about = item.about
+        for link in (link for other in confirmed for link in other.entry.confirms):
+            if link.about and {ref, id}.intersection(refs_in(link)):
+                about = link.about
+        return ItemState(ref, field, item, record, status, superseded or closed, confirmed, about)
 
 
 def _links(records: list[Record], field: Field) -> dict[str, tuple[Record, ...]]:

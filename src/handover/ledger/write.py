@@ -1,4 +1,4 @@
-"""Writing entries: `add` a new one, `amend` one, and `close` items."""
+"""Writing entries: `add` a new one, `amend` one, and `close` or `confirm` items."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -17,7 +17,17 @@ from handover.ledger.session import can_amend, own_records, session_record
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import ItemState, State
 from handover.ledger.store import Edit, editing, module_exists
-from handover.model import LINK_FIELDS, LIST_FIELDS, UNDATED, Caller, Entry, Item
+from handover.model import (
+    KINDS,
+    LINK_FIELDS,
+    LIST_FIELDS,
+    MOST_PLACES,
+    UNDATED,
+    Caller,
+    Entry,
+    Field,
+    Item,
+)
 from handover.paths import covers
 from handover.project import Project
 from handover.render import one_line
@@ -109,19 +119,21 @@ def close(
 ) -> Written:
     """Record that items are done with: in this session's entry, or else in a new one."""
     with editing(project, dry_run=dry_run) as edit:
-        state = edit.state
-        items = [state.item(ref) for ref in dict.fromkeys(_full_ref(state, ref) for ref in refs)]
-        if ended := next((item for item in items if item.status != "live"), None):
-            hint = f"`handover show {ended.ref}` says how. Nothing was written."
-            raise HandoverError(f"{ended.ref} is already {ended.status}", hint=hint)
-        links = Entry(closes=tuple(Item(item.ref, why=reason) for item in items))
-        if record := session_record(project, state, caller):
-            return _amend(edit, record, links, [], caller)
-        draft = links._replace(
-            completed="\n".join(f"Closed {i.ref}: {one_line(i.item.text)}" for i in items),
-            scope=tuple(dict.fromkeys(path for i in items for path in i.record.entry.scope)),
-        )
-        return _add(edit, draft, caller, None)
+        return _link(edit, "closes", refs, Item("", why=reason), caller)
+
+
+def confirm(
+    project: Project,
+    refs: Sequence[str],
+    caller: Caller,
+    reason: str = "",
+    about: Sequence[str] = (),
+    *,
+    dry_run: bool = False,
+) -> Written:
+    """Record that items are still true, and perhaps which places they are about."""
+    with editing(project, dry_run=dry_run) as edit:
+        return _link(edit, "confirms", refs, Item("", why=reason, about=tuple(about)), caller)
 
 
 def now() -> datetime:
@@ -173,7 +185,7 @@ def _finish(edit: Edit, entry: Entry, path: str, reason: str) -> Written:
     state = Index.load(edit.project, snapshot=edit.snapshot.with_disk(changed))
     record = Record(entry, Block(path, 0, 0, format_entry(entry)), entry.ledger or path)
     findings = [*state.problems, *validate.check_entry(record)]
-    ended = {link.text for field in LINK_FIELDS for link in entry.items(field)}
+    ended = {link.text for link in (*entry.closes, *entry.supersedes)}
     names = state.places.ever([*state.places.scope(record), record.module])
     todos = open_todos(state, around(state, names))
     open_items = [t for t in todos if t.ref not in ended and t.record.entry.id != entry.id]
@@ -200,7 +212,7 @@ def _repeated(edit: Edit, original: Record, entry: Entry, caller: Caller) -> Wri
 
 
 def _checked(edit: Edit, draft: Entry) -> Entry:
-    """Return the draft with full refs and dated validations, or raise if it cannot be stored."""
+    """Return the draft with full refs and HEAD's commit, or raise if it cannot be stored."""
     project, state = edit.project, edit.state
     if sum(len(text) for _, text in draft.texts()) > MAX_CHARACTERS:
         message = f"the entry is longer than {MAX_CHARACTERS:,} characters"
@@ -208,13 +220,29 @@ def _checked(edit: Edit, draft: Entry) -> Entry:
     for field in LIST_FIELDS:
         if not all(item.text.strip() for item in draft.items(field)):
             raise HandoverError(f"an item of {field} is empty", hint="Fill it in or leave it out.")
+        for item in draft.items(field):
+            _check_places(field, item)
     _refuse_secret_or_placeholder(project, draft)
     for field in LINK_FIELDS:
         links = (link._replace(text=_full_ref(state, link.text)) for link in draft.items(field))
         draft = draft.with_items(field, tuple(links))
     head = (project.repo.head or "")[:10]
-    runs = (run._replace(commit=run.commit or head) for run in draft.validation)
-    return draft._replace(validation=tuple(runs))
+    for field in ("validation", "confirms"):
+        dated = (item._replace(commit=item.commit or head) for item in draft.items(field))
+        draft = draft.with_items(field, tuple(dated))
+    return draft
+
+
+def _check_places(field: Field, item: Item) -> None:
+    if item.about and not KINDS[field].placed:
+        hint = "Only a decision, a rule, a warning, a to-do or a confirmation has places."
+        raise HandoverError(f"an item of {field} cannot be about a place", hint=hint)
+    if len(item.about) > MOST_PLACES:
+        hint = f"Name at most {MOST_PLACES}, or the folder that holds them."
+        raise HandoverError(f"{item.text[:40]!r} is about {len(item.about)} places", hint=hint)
+    if not all(place.strip() for place in item.about):
+        hint = "Give a path, or PATH#NAME for a definition."
+        raise HandoverError(f"{item.text[:40]!r} is about an empty place", hint=hint)
 
 
 def _full_ref(state: State, ref: str) -> str:
@@ -281,6 +309,26 @@ def _amend(
     return _finish(edit, entry, record.path, f"now at rev {entry.rev}")
 
 
+def _link(edit: Edit, field: Field, refs: Sequence[str], link: Item, caller: Caller) -> Written:
+    """Record a copy of `link` for each of the live items that the refs name."""
+    project, state = edit.project, edit.state
+    items = [state.item(ref) for ref in dict.fromkeys(_full_ref(state, ref) for ref in refs)]
+    if ended := next((item for item in items if item.status != "live"), None):
+        hint = f"`handover show {ended.ref}` says how. Nothing was written."
+        raise HandoverError(f"{ended.ref} is already {ended.status}", hint=hint)
+    links = Entry().with_items(field, tuple(link._replace(text=item.ref) for item in items))
+    if record := session_record(project, state, caller):
+        return _amend(edit, record, links, [], caller)
+    # The commit tells this entry from an earlier one that confirmed the same items.
+    at = f" at {project.repo.head[:10]}" if project.repo.head else ""
+    verb = validate.LINK_VERBS[field]
+    draft = links._replace(
+        completed="\n".join(f"{verb} {i.ref}{at}: {one_line(i.item.text)}" for i in items),
+        scope=tuple(dict.fromkeys(path for i in items for path in i.record.entry.scope)),
+    )
+    return _add(edit, draft, caller, None)
+
+
 def _item_of(state: State, record: Record, ref: str) -> ItemState:
     """`t2` is short for that item of the entry being amended."""
     item = state.item(ref if "." in ref else f"{record.entry.id}.{ref}")
@@ -293,13 +341,21 @@ def _item_of(state: State, record: Record, ref: str) -> ItemState:
 def _only_new(entry: Entry, additions: Entry) -> Entry:
     """The additions without what the entry has already."""
     for field in LIST_FIELDS:
-        known = {(gist(i.text), i.why, i.commit) for i in entry.items(field) if not i.struck}
-        new = (i for i in additions.items(field) if (gist(i.text), i.why, i.commit) not in known)
+        new = (item for item in additions.items(field) if not _has_item(entry.items(field), item))
         additions = additions.with_items(field, tuple(dict.fromkeys(new)))
     return additions._replace(
         completed="" if _has_lines(entry.completed, additions.completed) else additions.completed,
         notes="" if _has_lines(entry.notes, additions.notes) else additions.notes,
         scope=tuple(path for path in additions.scope if path not in entry.scope),
+    )
+
+
+def _has_item(items: tuple[Item, ...], new: Item) -> bool:
+    return any(
+        (gist(old.text), old.why, old.commit) == (gist(new.text), new.why, new.commit)
+        and new.about in ((), old.about)
+        for old in items
+        if not old.struck
     )
 
 
