@@ -1,6 +1,7 @@
 """A repository together with its config: what nearly every operation starts from."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -94,6 +95,15 @@ class Project:
             )
         path = full.relative_to(self.root).as_posix()
         return f"{path}/" if path != "." and (os.path.isdir(full) or typed.endswith("/")) else path
+
+    def as_arguments(self, paths: Iterable[str]) -> str:
+        """Spell paths for a command that the user will paste into a shell in the current folder."""
+        import shlex
+
+        here = Path.cwd() if Path.cwd().is_relative_to(self.root) else self.root
+        words = (Path(os.path.relpath(self.root / path, here)).as_posix() for path in paths)
+        # Otherwise git would take the name for an option, or for a pathspec's magic.
+        return shlex.join(f"./{word}" if word.startswith(("-", ":")) else word for word in words)
 
     def local(self, name: str = "") -> Path:
         """The git-ignored folder for markers, proposals and caches, or a folder in it. Created."""

@@ -11,7 +11,7 @@ from math import ceil
 from pathlib import Path
 
 from handover.errors import HandoverError
-from handover.files import write_atomically
+from handover.files import write_output
 from handover.ledger.index.state import Index
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState
@@ -36,11 +36,7 @@ def write_html(project: Project, state: Index, span: Span | None, file: Path) ->
         raise HandoverError(f"--html would overwrite {file}", hint="Name a file ending in .html.")
     records, title = (span.records, span.title) if span else (state.records, "the whole ledger")
     page = as_html(project, state, records, title).encode()
-    # A rename would replace a pipe or a device such as /dev/stdout.
-    if file.exists() and not file.is_file():
-        file.write_bytes(page)
-    else:
-        write_atomically(file, page)
+    write_output(file, page)
 
 
 def as_html(project: Project, state: Index, records: Sequence[Record], title: str) -> str:
