@@ -17,6 +17,7 @@ _WAIT_SECONDS = 60
 """How long a command waits for another to bring the index up to date."""
 _SETTINGS = "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = OFF"
 _SCHEMA = Path(__file__).with_name("schema.sql")
+_COMPACT = json.JSONEncoder(separators=(",", ":"))
 _RELEASED_CACHES = "cache"
 """Release 0.1.0 kept the text of entries in this folder."""
 IN_LIST = "IN (SELECT value FROM json_each(?))"
@@ -137,7 +138,7 @@ def digest(text: str) -> str:
 
 
 def as_json(value: object) -> str:
-    return json.dumps(value, separators=(",", ":"))
+    return _COMPACT.encode(value)
 
 
 def storable(text: str) -> str:
@@ -146,11 +147,13 @@ def storable(text: str) -> str:
 
 
 def _bound(parameters: Sequence[object]) -> list[object]:
-    bound: list[object] = []
-    for value in parameters:
-        if isinstance(value, str):
-            value = storable(value)
-        elif isinstance(value, list | set):
-            value = as_json(list(map(storable, value)))
-        bound.append(value)
-    return bound
+    return [
+        value if isinstance(value, str) and value.isascii() else _adapted(value)
+        for value in parameters
+    ]
+
+
+def _adapted(value: object) -> object:
+    if isinstance(value, str):
+        return storable(value)
+    return as_json(list(map(storable, value))) if isinstance(value, (list, set)) else value

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 from handover.ledger.index import records
 from handover.ledger.index.database import Database
@@ -42,21 +43,30 @@ def _documents(record: Record) -> Iterator[tuple[str, str, str, str]]:
 
 def _indexed(text: str) -> str:
     """Return a text's stems. In a script without spaces, each character counts as a word."""
-    spaced = re.sub(f"({words.UNSPACED})", r" \1 ", " ".join(words.words_of(text)))
+    return " ".join(filter(None, map(_indexed_chunk, text.split())))
+
+
+@lru_cache(maxsize=1 << 16)
+def _indexed_chunk(chunk: str) -> str:
+    spaced = " ".join(words.words_of(chunk))
+    if not spaced.isascii():
+        spaced = re.sub(f"({words.UNSPACED})", r" \1 ", spaced)
     return " ".join(map(words.stem, spaced.split()))
 
 
 def query_terms(typed: str) -> list[str]:
     """Return an FTS5 expression for each word. Punctuation is dropped, so it is never syntax."""
-    runs = re.sub(f"({words.UNSPACED}+)", r" \1 ", unicodedata.normalize("NFKC", typed)).split()
-    pieces = [piece for run in runs for piece in _pairs(run) if _indexed(piece)]
+    # The pattern takes as long to compile as the rest of a query takes to run.
+    if not typed.isascii():
+        typed = re.sub(f"({words.UNSPACED}+)", r" \1 ", unicodedata.normalize("NFKC", typed))
+    pieces = [piece for run in typed.split() for piece in _pairs(run) if _indexed(piece)]
     telling = [piece for piece in pieces if piece.lower() not in words.FILLER_WORDS]
     return list(dict.fromkeys(map(_query_term, telling or pieces)))[:_MOST_TERMS]
 
 
 def _pairs(run: str) -> list[str]:
     """Cut text without spaces into overlapping pairs of characters."""
-    if len(run) > 2 and re.match(words.UNSPACED, run):
+    if len(run) > 2 and not run.isascii() and re.match(words.UNSPACED, run):
         return [run[start : start + 2] for start in range(len(run) - 1)]
     return [run]
 
