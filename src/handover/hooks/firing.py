@@ -26,6 +26,11 @@ def note_firing(root: Path, agent: str, event: str, error: str = "") -> None:
             write_atomically(file, text.encode(errors="replace"), sync=False)
 
 
+def worked_last_time(root: Path, agent: str, event: str) -> bool:
+    """Whether one of an agent's hooks has fired here, and did not fail when it last did."""
+    return read_local(root / _FOLDER / f"{agent}.{event}") == b""
+
+
 def last_firing(root: Path, agent: str) -> Firing | None:
     files = sorted((root / _FOLDER).glob(f"{agent}.*"))
     notes = {file: note for file in files if (note := read_local(file)) is not None}

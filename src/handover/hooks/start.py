@@ -17,16 +17,18 @@ from handover.agents.table import AGENTS
 from handover.errors import HandoverError
 from handover.gate.baseline import WorkingTree
 from handover.hooks.call import Answer, Call
-from handover.hooks.firing import last_firing
+from handover.hooks.firing import last_firing, worked_last_time
 from handover.hooks.messages import code, if_not_on_path, some_paths
 from handover.ledger.heading import latest_instant
 from handover.ledger.index.state import Index
 from handover.model import Caller
 from handover.project import Project
-from handover.views.brief.build import brief
+from handover.views.brief.build import DEFAULT_BUDGET, SHORT_BUDGET, brief
 
 # Claude Code and Codex cut a hook's context at about 10,000.
 MAX_BYTES = 8_900
+_TOOL_HOOK_UNHEARD = ("cursor",)
+"""The agents that run the tool hook, but are not known to pass its text to the model."""
 _MOST_SESSIONS = 5
 _LONGEST_COMMAND_SECONDS = 600
 _TYPED_TIME_SECONDS = 60
@@ -61,7 +63,9 @@ def handle(root: Path, call: Call) -> Answer:
         if leftover := _record_start(WorkingTree(project), call, state):
             notes.insert(0, _recovery_note(project, leftover))
     added = "".join(f"\n{note}\n" for note in notes if note)
-    text = brief(project, state, max_bytes=MAX_BYTES - len(added.encode())).text
+    short, room = _hears_tool_hook(root, call), MAX_BYTES - len(added.encode())
+    budget = SHORT_BUDGET if short else DEFAULT_BUDGET
+    text = brief(project, state, budget=budget, max_bytes=room, short=short).text
     # Transcript readers know the brief by its first line.
     title, _, rest = text.partition("\n")
     return Answer(context=f"{title}\n{added}{rest}")
@@ -69,10 +73,23 @@ def handle(root: Path, call: Call) -> Answer:
 
 def _has_own_hook(root: Path, call: Call) -> bool:
     """Whether the agent will get the brief from the hook in its own file as well."""
-    file = root / call.dialect.file
-    if not last_firing(root, call.caller.agent) or not file.is_file():
+    return bool(last_firing(root, call.caller.agent)) and _is_installed(root, call, "start")
+
+
+def _hears_tool_hook(root: Path, call: Call) -> bool:
+    """Whether the agent will be told of a file's items when it opens the file.
+
+    Being installed is not enough, as Codex skips a hook that is not trusted, and says nothing.
+    """
+    agent = call.caller.agent
+    if agent in _TOOL_HOOK_UNHEARD or not worked_last_time(root, agent, "tool"):
         return False
-    return b"handover hook start" in file.read_bytes()
+    return _is_installed(root, call, "tool")
+
+
+def _is_installed(root: Path, call: Call, event: str) -> bool:
+    file = root / call.dialect.file
+    return file.is_file() and f"handover hook {event}".encode() in file.read_bytes()
 
 
 def _record_start(tree: WorkingTree, call: Call, state: Index) -> Leftover | None:
