@@ -1,6 +1,6 @@
 """Time handover against its peers, in one run, and print the table in docs/speed.md.
 
-    python benchmarks/speed.py [--runs 15] [--keep FOLDER]
+    python benchmarks/speed.py [--runs 15] [--keep FOLDER] [--only PATTERN] [--cpu]
 
 Everything is installed from its package into virtual environments in a scratch folder, and run
 there with a throwaway home folder. Commands take turns, so that a busy machine slows them alike.
@@ -18,24 +18,50 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import history
 
 CHECKOUT = Path(__file__).parents[1]
 PEERS = ["logmind==0.6.16", "towncrier==26.9.0", "agentlore==0.9.1"]
 MODULE = "packages/billing"
-BASE, SIZES = "1,000 entries", {"10,000 entries": (10_000, 0), "100,000 files": (1000, 100_000)}
-TARGETS = {
-    "commit hook, entry staged": (0.75, "logmind check-decisions"),
-    "commit hook, later commit": (0.75, "logmind check-decisions"),
-    "add": (2, "towncrier create"),
-    "brief": (3, "towncrier create"),
-    "stop hook": (0.75, "logmind check-decisions"),
-    "start hook": (1, "agentlore recall"),
-    "start hook, first after a commit": (1, "agentlore recall"),
+FILE = f"{MODULE}/part0.py"
+BASE = "1,000 entries"
+SIZES = {
+    BASE: (1000, 0),
+    "10,000 entries": (10_000, 0),
+    "50,000 entries": (50_000, 0),
+    "100,000 files": (1000, 100_000),
 }
+COMMIT_HOOKS = ("commit hook, entry staged", "commit hook, later commit")
+
+
+class Target(NamedTuple):
+    """A case at a size may take at most `ratio` times as long as another."""
+
+    case: str
+    size: str
+    ratio: float
+    peer: str = ""
+    """The other, if it is not the same case at the base size."""
+
+
+TARGETS = [
+    *(Target(case, BASE, 0.75, "logmind check-decisions") for case in COMMIT_HOOKS),
+    Target("add", BASE, 2, "towncrier create"),
+    Target("brief FOLDER", BASE, 3, "towncrier create"),
+    Target("brief FILE", BASE, 3, "towncrier create"),
+    Target("stop hook", BASE, 0.75, "logmind check-decisions"),
+    Target("start hook", BASE, 1, "agentlore recall"),
+    Target("start hook, first after a commit", BASE, 1, "agentlore recall"),
+    *(Target(case, "10,000 entries", 3) for case in COMMIT_HOOKS),
+    *(Target(case, "10,000 entries", 1.3) for case in ("add", "brief FILE")),
+    *(Target(case, "50,000 entries", 2) for case in ("add", "brief FILE")),
+    *(Target(case, "100,000 files", 3) for case in (*COMMIT_HOOKS, "add", "brief FOLDER")),
+]
 NUMBERS = count()
 
 
@@ -47,9 +73,9 @@ class Case:
     codes: tuple[int, ...] = (0,)
     prints: str = ""
     times: list[float] = field(default_factory=list)
-    megabytes: float = 0
+    sizes: list[float] = field(default_factory=list)
 
-    def run(self):
+    def run(self, cpu):
         self.prepare()
         command = self.command.replace("NUMBER", str(next(NUMBERS)))
         pipes = {
@@ -61,15 +87,20 @@ class Case:
         with subprocess.Popen(command, shell=True, cwd=self.folder, **pipes) as process:
             output = process.stdout.read().decode()
             _, status, usage = os.wait4(process.pid, 0)
-        self.times.append((time.perf_counter() - start) * 1000)
-        self.megabytes = max(self.megabytes, usage.ru_maxrss / 1024)
+        seconds = usage.ru_utime + usage.ru_stime if cpu else time.perf_counter() - start
+        self.times.append(seconds * 1000)
+        self.sizes.append(usage.ru_maxrss / 1024)
         if os.waitstatus_to_exitcode(status) not in self.codes or self.prints not in output:
             sys.exit(f"{command} failed in {self.folder}:\n{output}")
 
     @property
     def median(self):
-        """The first run fills caches, and is left out."""
+        """The first run builds the index, and is left out."""
         return statistics.median(self.times[1:])
+
+    @property
+    def megabytes(self):
+        return max(self.sizes[1:])
 
 
 def sh(folder, script):
@@ -78,9 +109,10 @@ def sh(folder, script):
         sys.exit(f"{script} failed in {folder}:\n{result.stdout}{result.stderr}")
 
 
-def install(scratch):
+def install(scratch, *, peers):
     """Then leave only these programs, git and a throwaway home in the environment."""
-    for name, packages in (("ours", ["--force-reinstall", CHECKOUT]), ("peers", PEERS)):
+    wanted = {"ours": ["--force-reinstall", CHECKOUT]} | ({"peers": PEERS} if peers else {})
+    for name, packages in wanted.items():
         subprocess.run([sys.executable, "-m", "venv", scratch / name], check=True)
         subprocess.run([scratch / name / "bin/pip", "install", "--quiet", *packages], check=True)
     folders = [scratch / "ours/bin", scratch / "peers/bin", Path(shutil.which("git")).parent]
@@ -92,69 +124,95 @@ def install(scratch):
     sh(scratch, "git config --global user.email sam@example.com")
 
 
-def our_cases(root, entries, files):
-    """Each case has a copy of the repository, so that none sees what another wrote."""
+@cache
+def repository(scratch, size):
+    entries, files = SIZES[size]
+    root = scratch / f"ours-{entries}-{files}"
     if not root.exists():
         sizes = [f"--entries={entries}", f"--files={files}"]
         subprocess.run(["python", history.__file__, root, *sizes], check=True)
         sh(root, "echo 'trunk: main' >> .handover/config.yaml")  # as `init` records it
         sh(root, "handover init --agent claude && git add -A && git commit -qm 'Set up'")
-
-    def copy(name, script="true"):
-        folder = root.with_name(f"{root.name}-{name}")
-        shutil.rmtree(folder, ignore_errors=True)
-        shutil.copytree(root, folder, symlinks=True)
-        sh(folder, f"git status --short && {script}")
-        return folder
-
-    work = f"date +%N >> {MODULE}/part0.py"
-    add = f"{work} && git add {MODULE} && handover add --completed 'Totals round to the cent.'"
-    hook = ".git/hooks/commit-msg .git/COMMIT_EDITMSG"
-    later = f"{add} && git commit -qm Round && {work} && git add {MODULE}"
-    plain = copy("plain", work)
-    cases = {
-        "commit hook, entry staged": Case(copy("staged", add), hook),
-        "commit hook, later commit": Case(copy("later", later), hook),
-        "add": Case(plain, "handover add --completed 'Totals follow rule NUMBER.'"),
-        # After each `add`, as in real use, so that no cache is wholly warm.
-        "brief": Case(plain, f"handover brief {MODULE}"),
-    }
-    if (entries, files) == (1000, 0):
-        cases |= agent_cases(copy("start"), copy("moved"), copy("stop"), work)
-    return cases
+    return root
 
 
-def agent_cases(starting, moving, stopping, work):
-    settings = json.loads((starting / ".claude/settings.json").read_text())
+@cache
+def copy(root, name, script="true"):
+    """Cases have their own copies of the repository, so that none sees what another wrote."""
+    folder = root.with_name(f"{root.name}-{name}")
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(root, folder, symlinks=True)
+    sh(folder, f"git status --short && {script}")
+    return folder
 
-    def command(event):
-        return f"exec < .git/{event}; {settings['hooks'][event][0]['hooks'][0]['command']}"
 
-    def new_session(folder):
-        session = {
-            "session_id": f"session-{next(NUMBERS)}",
-            "cwd": str(folder),
-            "source": "startup",
-        }
-        for event in ("SessionStart", "Stop"):
-            payload = session | {"hook_event_name": event, "last_assistant_message": "Done."}
-            (folder / ".git" / event).write_text(json.dumps(payload))
+WORK = f"date +%N >> {FILE}"
+ADD = "handover add --completed 'Totals follow rule NUMBER.'"
+STAGE = f"{WORK} && git add {MODULE}"
+
+
+def commit_hook(root, name, script):
+    return Case(copy(root, name, script), ".git/hooks/commit-msg .git/COMMIT_EDITMSG")
+
+
+def brief(root, path):
+    """Each time right after an `add`, as in real use."""
+    folder = copy(root, "plain", WORK)
+
+    def add():
+        sh(folder, ADD.replace("NUMBER", str(next(NUMBERS))))
+
+    return Case(folder, f"handover brief {path}", add, prints="## Warnings")
+
+
+def hook_line(folder, event):
+    """The line that `init` installed, reading the payload that `new_session` wrote."""
+    settings = json.loads((folder / ".claude/settings.json").read_text())
+    return f"exec < .git/{event}; {settings['hooks'][event][0]['hooks'][0]['command']}"
+
+
+def new_session(folder, **details):
+    session = {"session_id": f"session-{next(NUMBERS)}", "cwd": str(folder), "source": "startup"}
+    for event in ("SessionStart", "Stop"):
+        payload = session | {"hook_event_name": event, "last_assistant_message": "Done."}
+        (folder / ".git" / event).write_text(json.dumps(payload | details))
+
+
+def start_hook(root, name, script):
+    folder = copy(root, name)
+
+    def prepare():
+        new_session(folder)
+        sh(folder, script)
+
+    return Case(folder, hook_line(folder, "SessionStart"), prepare, prints="Handover brief")
+
+
+def stop_hook(root):
+    """Its dearest path: it finds new work, checks it, and blocks."""
+    folder = copy(root, "stop")
 
     def unrecorded_work():
-        """The stop hook's dearest path: it finds new work, checks it, and blocks."""
-        new_session(stopping)
-        sh(stopping, f"{command('SessionStart')} && {work}")
+        new_session(folder)
+        sh(folder, f"{hook_line(folder, 'SessionStart')} && {WORK}")
 
-    def new_commit():
-        new_session(moving)
-        sh(moving, f"{work} && git commit --no-verify -qam Work")
+    return Case(folder, hook_line(folder, "Stop"), unrecorded_work, prints="not handed over")
 
-    start, brief = command("SessionStart"), "Handover brief"
-    return {
-        "stop hook": Case(stopping, command("Stop"), unrecorded_work, prints="not handed over"),
-        "start hook": Case(starting, start, lambda: new_session(starting), prints=brief),
-        "start hook, first after a commit": Case(moving, start, new_commit, prints=brief),
-    }
+
+CASES = {
+    "commit hook, entry staged": lambda root: commit_hook(root, "staged", f"{STAGE} && {ADD}"),
+    "commit hook, later commit": lambda root: commit_hook(
+        root, "later", f"{STAGE} && {ADD} && git commit -qm Round && {STAGE}"
+    ),
+    "add": lambda root: Case(copy(root, "plain", WORK), ADD),
+    "brief FOLDER": lambda root: brief(root, MODULE),
+    "brief FILE": lambda root: brief(root, FILE),
+    "stop hook": stop_hook,
+    "start hook": lambda root: start_hook(root, "start", "true"),
+    "start hook, first after a commit": lambda root: start_hook(
+        root, "moved", f"{WORK} && git commit --no-verify -qam Work"
+    ),
+}
 
 
 def peer_repository(folder, script):
@@ -198,36 +256,49 @@ def peer_cases(scratch):
     }
 
 
-def table(ours, peers):
-    yield f"| At {BASE} | ms | Peer | ms | Ratio | Target |\n|---|--:|---|--:|--:|--:|"
-    for name, (target, peer) in TARGETS.items():
-        mine, theirs = ours[BASE][name].median, peers[peer].median
-        yield f"| {name} | {mine:.0f} | `{peer}` | {theirs:.0f} | {mine / theirs:.2f} | {target} |"
-    for size in SIZES:
-        yield f"\n| At {size} | ms | Ratio to {BASE} | Peak MB |\n|---|--:|--:|--:|"
-        for name, case in ours[size].items():
-            ratio = case.median / ours[BASE][name].median
-            yield f"| {name} | {case.median:.0f} | {ratio:.2f} | {case.megabytes:.0f} |"
+def table(pairs):
+    for size in dict.fromkeys(target.size for target in pairs):
+        yield f"\n| At {size} | ms | Compared with | ms | Ratio | Target | Peak MB |"
+        yield "|---|--:|---|--:|--:|--:|--:|"
+        for target, (case, other) in pairs.items():
+            if target.size == size:
+                name = f"`{target.peer}`" if target.peer else BASE
+                times = f"{case.median:.0f} | {name} | {other.median:.0f}"
+                ratios = f"{case.median / other.median:.2f} | {target.ratio}"
+                yield f"| {target.case} | {times} | {ratios} | {case.megabytes:.0f} |"
 
 
-def measure(scratch, runs):
-    install(scratch)
-    peers = peer_cases(scratch)
-    sizes = {BASE: (1000, 0)} | SIZES
-    ours = {
-        name: our_cases(scratch / "ours-{}-{}".format(*size), *size) for name, size in sizes.items()
+def measure(scratch, runs, only, cpu):
+    targets = [target for target in TARGETS if re.search(only, f"{target.case} at {target.size}")]
+    if not targets:
+        sys.exit(f"No case fits {only!r}. They are: {', '.join(CASES)}.")
+    with_peers = any(target.peer for target in targets)
+    install(scratch, peers=with_peers)
+    peers = peer_cases(scratch) if with_peers else {}
+
+    @cache
+    def ours(case, size):
+        return CASES[case](repository(scratch, size))
+
+    pairs = {
+        target: (ours(target.case, target.size), peers.get(target.peer) or ours(target.case, BASE))
+        for target in targets
     }
+    cases = {id(case): case for pair in pairs.values() for case in pair}
     for _ in range(runs + 1):
-        for cases in (peers, *ours.values()):
-            for case in cases.values():
-                case.run()
-    print("\n".join(table(ours, peers)))
+        for case in cases.values():
+            case.run(cpu)
+    print("\n".join(table(pairs)).strip())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=15)
     parser.add_argument("--keep", type=Path, help="work in this folder, and reuse what it holds")
+    parser.add_argument("--only", default="", help="a pattern such as 'add at 10,000|stop hook'")
+    parser.add_argument("--cpu", action="store_true", help="take CPU time, for a busy machine")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
-        measure((options.keep or Path(temporary)).resolve(), options.runs)
+        measure(
+            (options.keep or Path(temporary)).resolve(), options.runs, options.only, options.cpu
+        )
