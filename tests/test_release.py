@@ -105,6 +105,18 @@ def test_the_installed_git_hooks_run_the_gate_and_the_users_own_hooks(upgraded):
     assert "own pre-push hook" in upgraded.git("push", origin.root.as_uri(), "HEAD")
 
 
+def test_init_gives_the_users_hooks_their_names_back(upgraded):
+    upgraded.write(".git/hooks/commit-msg.before-handover", '#!/bin/sh\necho "${0##*/} ran"\n')
+    warnings = [
+        c["name"] for c in release.run_json("doctor")["checks"] if "old name" in c["message"]
+    ]
+    assert warnings == ["commit-msg", "pre-push"]
+    assert release.run("init")[0] == 0
+    assert upgraded.commit("Nothing", "--allow-empty").stderr.endswith("commit-msg ran\n")
+    assert upgraded.run(".git/hooks/pre-push").stdout == "own pre-push hook\n"
+    assert "old name" not in release.run("doctor")[1]
+
+
 def test_the_installed_merge_driver_keeps_both_sides(upgraded):
     for branch in ("left", "right"):
         upgraded.git("switch", "-q", "-c", branch, "main")

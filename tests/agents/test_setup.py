@@ -181,6 +181,40 @@ def test_doctor_says_what_is_installed_and_what_is_not(repo):
     assert checks(repo)["codex"].status == "error"
 
 
+@pytest.mark.parametrize(
+    ("name", "path", "text"),
+    [
+        ("claude", ".claude/settings.local.json", '\ufeff{"disableAllHooks": true}'),
+        ("claude", SETTINGS, '{"disableAllHooks": true}'),
+        ("claude", "~/.claude/settings.json", '{"disableAllHooks": true}'),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false\n"),
+        ("codex", "~/.codex/config.toml", "features.codex_hooks = false\n"),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}} // slow'),
+        (
+            "gemini",
+            "~/.gemini/settings.json",
+            json.dumps({"hooksConfig": {"disabled": [hook_command("gemini", "stop")]}}),
+        ),
+        ("copilot", ".github/hooks/handover.json", '{"disableAllHooks": true}'),
+        ("copilot", ".github/copilot/settings.json", '{"disableAllHooks": true}'),
+    ],
+)
+def test_doctor_names_the_setting_that_switches_an_agents_hooks_off(repo, home, name, path, text):
+    file = repo.write(path.replace("~", str(home)), text)
+    install(repo, name)
+    check = checks(repo)[f"{name}-hooks"]
+    assert (check.status, check.message.endswith("switched off")) == ("warning", True)
+    assert file.name in check.remedy
+
+
+@pytest.mark.parametrize("local", ['{"disableAllHooks": false}', "not JSON", "[]"])
+def test_only_the_strongest_readable_setting_switches_hooks_off(repo, home, local):
+    repo.write(home / SETTINGS, '{"disableAllHooks": true}')
+    repo.write(".claude/settings.local.json", local)
+    install(repo, "claude")
+    assert ("switched off" in checks(repo)["claude-hooks"].message) == ("false" not in local)
+
+
 @pytest.mark.parametrize("name", AGENTS)
 def test_a_subagent_definition_keeps_any_text(name):
     subagent = Subagent("billing", 'Owns: "totals"\n---', 'Run """x""" in C:\\a\n')

@@ -4,7 +4,7 @@ import pytest
 
 PYTHON = """\
 import os, sys
-name = os.path.basename(sys.argv[0]).removesuffix(".before-handover")
+name = os.path.basename(sys.argv[0])
 open(".git/ran", "a").write(f"{name} {sys.argv[1]}\\n{sys.stdin.read()}")
 sys.exit(os.path.exists(".git/fail"))
 """
@@ -91,7 +91,7 @@ def test_hooks_work_off_path_and_in_a_linked_worktree(repo, off_path):
 
 
 def test_a_tracked_hooks_folder_serves_the_whole_team(repo):
-    repo.script(".githooks/pre-push", RECORDERS["python"])
+    repo.script(".githooks/pre-push", RECORDERS["bash"])
     repo.commit()
     repo.add_remote()
     repo.git("config", "core.hooksPath", ".githooks")
@@ -147,7 +147,10 @@ def test_the_doctors_probe_is_no_way_around_the_gate(repo, tmp_path):
     ("damage", "check", "remedy"),
     [
         ("rm .git/hooks/pre-push", "pre-push", "handover init"),
-        ("printf '#!/bin/sh\\ntouch ran\\n' >.git/hooks/commit-msg", "commit-msg", "handover init"),
+        ("printf '#!/bin/sh\\ntouch ran\\n' >.git/hooks/pre-push", "pre-push", "handover init"),
+        ("echo true >.git/hooks/commit-msg", "commit-msg", "handover init"),
+        ("sed -i.bak '/hook pre-push/s/exit/:/' .git/hooks/pre-push", "pre-push", "handover init"),
+        ("mkdir .jj", "jj", "in CI"),
         ("chmod -x .git/hooks/commit-msg", "commit-msg", "handover init"),
         ("git config core.hooksPath elsewhere", "commit-msg", "handover init"),
         ("git config --unset merge.handover.driver", "merge-driver", "handover init"),

@@ -130,7 +130,7 @@ def test_any_trunk_name_survives_the_config(repo, trunk):
 
 @pytest.mark.parametrize(
     ("arguments", "config", "message"),
-    [([], "version: 1\ntrunc: main\n", "config.yaml:2"), (["--agent", "clod"], "", "clod")],
+    [([], "version: 1\ntrunk: [main]\n", "config.yaml:2"), (["--agent", "clod"], "", "clod")],
 )
 def test_bad_input_leaves_nothing_half_written(repo, arguments, config, message):
     repo.write(CONFIG, config)

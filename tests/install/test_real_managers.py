@@ -103,5 +103,25 @@ def test_doctor_sees_a_manager_that_is_switched_off(repo, monkeypatch, manager, 
     assert f"{switch}=0" in repo.faults()["commit-msg"].remedy
 
 
+@pytest.mark.parametrize(
+    ("local", "variables"),
+    [
+        ("", {"LEFTHOOK_EXCLUDE": "lint,handover"}),
+        ("commit-msg: {skip: true}", {}),
+        ("commit-msg: {commands: {handover: {skip: true}}}", {}),
+    ],
+)
+def test_doctor_sees_that_lefthook_skips_us(repo, monkeypatch, local, variables):
+    path, text, command = MANAGERS["lefthook"]
+    repo.write(path, text)
+    repo.run(*command.split())
+    repo.init()
+    repo.write("lefthook-local.yml", local)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert not repo.refuses_work()
+    assert repo.faults()["commit-msg"].message == "lefthook skips handover"
+
+
 def test_the_published_hooks_are_valid(repo, checkout):
     repo.run("pre-commit", "validate-manifest", str(checkout / ".pre-commit-hooks.yaml"))

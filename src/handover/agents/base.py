@@ -25,6 +25,16 @@ SKILL = "handover-wrap-up"
 _LONGEST_SLUG = 200
 
 
+class Switch(NamedTuple):
+    """A setting with which a user turns an agent's hooks off."""
+
+    key: str
+    """With dots between nested keys."""
+    files: list[Path]
+    """Where it may be set. The first that sets it wins."""
+    is_off: Callable[[object], bool]
+
+
 class Dialect(NamedTuple):
     """How an agent's hooks are configured, and how to recognise its payloads."""
 
@@ -37,6 +47,8 @@ class Dialect(NamedTuple):
     """Top-level keys that the file must have."""
     home_variable: str = ""
     """Holds the folder where the session began, if the payload's `cwd` follows the agent's `cd`."""
+    switches: Callable[[Path], list[Switch]] = lambda root: []
+    """From a repository's root, the settings that can turn the hooks off there."""
 
     def entry(self, command: str, matcher: str = "") -> Json:
         """Return the element of an event's list that runs a command, for the tools that match."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from handover.agents import base
-from handover.agents.base import Dialect, McpConfig, Payload, Subagent
+from handover.agents.base import Dialect, McpConfig, Payload, Subagent, Switch
 from handover.model import Caller
 
 NAME = "claude"
@@ -23,10 +23,17 @@ def _sent(payload: Payload) -> bool:
     return base.names_session(_SESSION, payload)
 
 
+def _switches(root: Path) -> list[Switch]:
+    home = base.data_folder("CLAUDE_CONFIG_DIR", ".claude")
+    files = [root / ".claude/settings.local.json", root / ".claude/settings.json"]
+    return [Switch("disableAllHooks", [*files, home / "settings.json"], bool)]
+
+
 DIALECT: Dialect | None = Dialect(
     file=".claude/settings.json",
     handler=base.nested_handler,
     sent=_sent,
+    switches=_switches,
     home_variable="CLAUDE_PROJECT_DIR",
 )
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from handover.agents import base
-from handover.agents.base import Dialect, McpConfig, Payload, Subagent
+from handover.agents.base import Dialect, McpConfig, Payload, Subagent, Switch
 from handover.model import Caller
 
 NAME = "codex"
@@ -23,12 +23,19 @@ def _sent(payload: Payload) -> bool:
     return "turn_id" in payload or transcript.name.startswith("rollout-")
 
 
+def _switches(root: Path) -> list[Switch]:
+    files = [root / MCP.file, base.data_folder("CODEX_HOME", ".codex") / "config.toml"]
+    keys = ("features.hooks", "features.codex_hooks")
+    return [Switch(key, files, lambda enabled: enabled is False) for key in keys]
+
+
 # Codex trusts a handler by its hash and position, so any change to what `handler` gives turns
 # users' hooks off until they trust them again. It discards a reply that has a key it does not know.
 DIALECT: Dialect | None = Dialect(
     file=".codex/hooks.json",
     handler=base.nested_handler,
     sent=_sent,
+    switches=_switches,
 )
 
 

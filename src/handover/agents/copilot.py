@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from handover.agents import base
-from handover.agents.base import Dialect, Json, McpConfig, Payload, Subagent
+from handover.agents.base import Dialect, Json, McpConfig, Payload, Subagent, Switch
 from handover.model import Caller
 
 NAME = "copilot"
@@ -33,11 +33,21 @@ def _sent(payload: Payload) -> bool:
     return "sessionId" in payload or "timestamp" in payload
 
 
+def _switches(root: Path) -> list[Switch]:
+    folder = root / ".github/copilot"
+    home = base.data_folder("COPILOT_HOME", ".copilot")
+    settings = [folder / "settings.local.json", folder / "settings.json", home / "settings.json"]
+    # In a file of hooks, the key turns off that file alone.
+    own = [root / ".github/hooks/handover.json"]
+    return [Switch("disableAllHooks", files, bool) for files in (settings, own)]
+
+
 DIALECT: Dialect | None = Dialect(
     file=".github/hooks/handover.json",
     header={"version": 1},
     handler=_handler,
     sent=_sent,
+    switches=_switches,
 )
 
 

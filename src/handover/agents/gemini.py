@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from handover.agents import base
-from handover.agents.base import Dialect, Json, McpConfig, Payload, Subagent
+from handover.agents.base import Dialect, Json, McpConfig, Payload, Subagent, Switch
 from handover.files import decode, encode
 from handover.model import Caller
 
@@ -31,10 +31,27 @@ def _sent(payload: Payload) -> bool:
     return own_event or own_file or base.names_session("GEMINI_SESSION_ID", payload)
 
 
+def _switches(root: Path) -> list[Switch]:
+    files = [root / ".gemini/settings.json", _home() / "settings.json"]
+    # Gemini CLI joins the lists of disabled hooks, so each file counts by itself.
+    lists = [Switch("hooksConfig.disabled", [file], _names_our_hook) for file in files]
+    return [Switch("hooksConfig.enabled", files, lambda enabled: enabled is False), *lists]
+
+
+def _names_our_hook(disabled: object) -> bool:
+    return "handover hook" in str(disabled)
+
+
+def _home() -> Path:
+    # The variable replaces the home folder, not `.gemini`.
+    return base.data_folder("GEMINI_CLI_HOME", "") / ".gemini"
+
+
 DIALECT: Dialect | None = Dialect(
     file=".gemini/settings.json",
     handler=_handler,
     sent=_sent,
+    switches=_switches,
 )
 
 
@@ -43,8 +60,7 @@ def caller() -> Caller | None:
 
 
 def transcripts(root: Path) -> Iterator[Path]:
-    # The variable replaces the home folder, not `.gemini`.
-    home = base.data_folder("GEMINI_CLI_HOME", "") / ".gemini"
+    home = _home()
     for name in _project_names(home, root):
         # Subagents' files are in folders below.
         yield from (home / "tmp" / name / "chats").glob("session-*.json*")

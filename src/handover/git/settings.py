@@ -1,7 +1,6 @@
 """What a clone is set up to do: its config, hooks, attributes and ignore rules."""
 
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -47,21 +46,6 @@ def merge_attributes(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
 def is_ignored(repo: Repo, path: str) -> bool:
     """Whether `git add` would pass over the path."""
     return repo.ask("check-ignore", "--quiet", "--", path) is not None
-
-
-def run_hook(
-    repo: Repo,
-    name: str,
-    arguments: Sequence[str],
-    variables: Mapping[str, str],
-    script: Path | None = None,
-) -> str:
-    """What a hook prints when git runs it, or runs `script` in its place, with these variables."""
-    # An alias is run by git's own shell, which Windows has nowhere else.
-    program = [script.as_posix()] if script else ["git", "hook", "run", name, "--"]
-    assignments = [f"{key}={shlex.quote(value)}" for key, value in variables.items()]
-    command = " ".join([*assignments, shlex.join([*program, *arguments])])
-    return repo.text("-c", f"alias.run-hook=!{command} 2>&1 || :", "run-hook")
 
 
 class IgnoreRules:

@@ -3,6 +3,7 @@
 These run on every commit and every turn, so each function imports what only it needs.
 """
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,10 +14,17 @@ from handover.files import decode
 if TYPE_CHECKING:
     from handover.findings import Finding
 
+PROBE = "HANDOVER_PROBE"
+"""The variable in which `doctor` names a file. A git hook writes `handover` there, and fails."""
+
 
 def run_hook(arguments: list[str]) -> int:
     """Run a hook, and return its exit code."""
     match arguments:
+        case ["commit-msg" | "pre-push", *_] if answer := os.environ.get(PROBE):
+            # It fails, so that it is no way around the check.
+            Path(answer).write_text("handover")
+            return 1
         case ["commit-msg", message_file]:
             return _commit_msg(Path(message_file))
         case ["pre-push", *_]:

@@ -16,9 +16,6 @@ PYTHON_KEY = "handover.python"
 """The local git config key under which `init` records its interpreter."""
 
 
-PROBE = "HANDOVER_PROBE"
-"""A variable that names a file. A hook's block writes handover's answer there, and stops."""
-
 _RECORDED_PYTHON = f'"$(git config {PYTHON_KEY})"'
 
 DRIVER = "handover"
@@ -54,8 +51,7 @@ def this_python() -> str:
 
 def hook_block(hook: str, reach: Reach) -> str:
     """Return the lines that run the gate in a git hook script. They are in `hooks/*.sh`."""
-    folder = shipped("hooks")
-    lines = (folder / "launch.sh").read_text("utf-8") + (folder / f"{hook}.sh").read_text("utf-8")
+    lines = _shell_lines("launch") + _shell_lines(hook)
     ask_git = f"handover_python=$(git config {PYTHON_KEY})"
     match reach:
         case Reach.CLONE:
@@ -64,6 +60,16 @@ def hook_block(hook: str, reach: Reach) -> str:
             return f"{ask_git} || :\n{lines}"
         case Reach.MACHINE:
             return f"if {ask_git}; then\n{lines}fi\n"
+
+
+def gate_line(hook: str) -> str:
+    """Return the line of a hook's block that runs the gate and stops at a refusal."""
+    return next(line.strip() for line in _shell_lines(hook).split("\n") if "handover_run" in line)
+
+
+def earlier_hook_lines(file_name: str) -> str:
+    """Return the lines that run the user's own hook, which has this name beside ours."""
+    return f"handover_earlier={file_name}\n{_shell_lines('earlier')}"
 
 
 def manager_command(arguments: str) -> str:
@@ -95,3 +101,7 @@ def server_command() -> list[str]:
     """Return the command with which an agent starts the MCP server."""
     recorded = f"test -x {_RECORDED_PYTHON} && exec {_RECORDED_PYTHON} -P -m handover mcp"
     return ["sh", "-c", f"{recorded}; exec handover mcp"]
+
+
+def _shell_lines(name: str) -> str:
+    return (shipped("hooks") / f"{name}.sh").read_text("utf-8")

@@ -1,4 +1,4 @@
-"""Adding to and removing from a user's JSON or TOML file, leaving every other byte as it is.
+"""Reading a user's config files, and changing JSON or TOML with every other byte left as it is.
 
 Loading and dumping would reflow the file and drop its comments, which some agents allow in JSON
 too. The caller adds the file's path to an error.
@@ -8,13 +8,17 @@ import json
 import re
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import tomlkit
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 
 from handover.agents.base import Payload
 from handover.errors import HandoverError
-from handover.files import newline_of
+from handover.files import decode, newline_of
 
 Place = Sequence[str | int]
 """The keys and positions that lead to a value."""
@@ -32,6 +36,23 @@ class _Member(NamedTuple):
     start: int
     value: int
     end: int
+
+
+class FoundSetting(NamedTuple):
+    file: Path
+    value: object
+
+
+def setting_in(files: Sequence[Path], key: str) -> FoundSetting | None:
+    """Find the first file that sets a dotted key. A file that cannot be read sets nothing."""
+    loaders = {".toml": load_toml, ".yml": YAML(typ="safe").load, ".yaml": YAML(typ="safe").load}
+    for file in filter(Path.is_file, files):
+        with suppress(OSError, HandoverError, YAMLError, KeyError, TypeError):
+            value = loaders.get(file.suffix, load_json)(decode(file.read_bytes()))
+            for name in key.split("."):
+                value = value[name]
+            return FoundSetting(file, value)
+    return None
 
 
 def load_json(text: str) -> Any:

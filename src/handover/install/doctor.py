@@ -1,16 +1,12 @@
 """`doctor`: proof that this clone is set up, with a remedy for each fault."""
 
-import os
-import shlex
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Literal, NamedTuple
 
-from handover.agents.base import Agent
+from handover.agents.base import Agent, Dialect
 from handover.agents.table import AGENTS
 from handover.config.schema import check_config
 from handover.config.settings import CONFIG_PATH
@@ -21,17 +17,16 @@ from handover.git.repo import Repo
 from handover.hooks.events import SWITCH, switched_off
 from handover.hooks.firing import last_firing
 from handover.install.agents import INSTALL_MCP, NAMES, Part, detected, is_set_up, parts_of
-from handover.install.commands import DRIVER, DRIVER_COMMAND, DRIVER_KEY, PROBE, PYTHON_KEY
+from handover.install.commands import DRIVER, DRIVER_COMMAND, DRIVER_KEY, PYTHON_KEY
+from handover.install.config_text import setting_in
 from handover.install.git_hooks import Hooks, find_hooks
 from handover.install.init import KEEP_PATH, is_present
-from handover.install.managers import HOOKS, LEFTHOOK, MANAGERS, Manager, is_registered
-from handover.install.plan import edit, read_text, shown_path
+from handover.install.managers import HOOKS
+from handover.install.plan import edit, shown_path
+from handover.install.probe import RUN_INIT, find_fault
 from handover.ledger.layout import GLOBAL_LEDGER, PENDING
 from handover.project import MODULE_LEDGER, Project
 from handover.render import listing
-from handover.text.marked import has_block
-
-_RUN_INIT = "Run `handover init`."
 
 
 class Check(NamedTuple):
@@ -60,6 +55,7 @@ def diagnose(repo: Repo) -> list[Check]:
         _check_trunk(project),
         python,
         *(_check_hook(project, hooks, hook, python) for hook in HOOKS),
+        *_check_jujutsu(project),
         _check_merge_driver(project),
         *diagnose_agents(project),
     ]
@@ -77,7 +73,7 @@ def _check_config(project: Project) -> Iterator[Check]:
 def _check_files(project: Project) -> Check:
     paths = (CONFIG_PATH, GLOBAL_LEDGER, KEEP_PATH)
     if missing := [path for path in paths if not is_present(project, path)]:
-        return Check("files", "error", f"missing: {listing(missing)}", _RUN_INIT)
+        return Check("files", "error", f"missing: {listing(missing)}", RUN_INIT)
     if ignored := [path for path in paths if settings.is_ignored(project.repo, path)]:
         remedy = f"Remove the rule that `git check-ignore -v {ignored[0]}` shows."
         return Check("files", "error", f"git ignores {listing(ignored)}", remedy)
@@ -98,85 +94,35 @@ def _check_trunk(project: Project) -> Check:
 def _check_python(project: Project) -> Check:
     python = settings.local_value(project.repo, PYTHON_KEY)
     if python is None:
-        return Check("python", "error", "`init` has not been run in this clone", _RUN_INIT)
+        return Check("python", "error", "`init` has not been run in this clone", RUN_INIT)
     try:
         ping = [python, "-P", "-m", "handover", "hook", "ping"]
         answer = subprocess.run(ping, capture_output=True, stdin=subprocess.DEVNULL).stdout
     except OSError:
         answer = b""
     if answer.strip() != b"handover":
-        return Check("python", "error", f"{python} no longer runs handover", _RUN_INIT)
+        return Check("python", "error", f"{python} no longer runs handover", RUN_INIT)
     return Check("python", "ok", f"{python} runs handover")
 
 
 def _check_hook(project: Project, hooks: Hooks, hook: str, python: Check) -> Check:
-    for message, remedy in _faults(project, hooks, hook, python):
-        return Check(hook, "error", message, remedy)
-    return Check(
-        hook,
-        "ok",
-        f"git runs {shown_path(hooks.folder / hook, project.root)}, and it reaches handover",
-    )
+    if fault := find_fault(project, hooks, hook, python_works=python.status == "ok"):
+        return Check(hook, fault.status, fault.message, fault.remedy)
+    name = shown_path(hooks.folder / hook, project.root)
+    return Check(hook, "ok", f"git runs {name}, and it reaches handover")
 
 
-def _faults(project: Project, hooks: Hooks, hook: str, python: Check) -> Iterator[tuple[str, str]]:
-    """What keeps git from getting to handover, the root cause first, each with its remedy."""
-    first, script = hooks.folder / hook, hooks.script_of(hook)
-    name = shown_path(first, project.root)
-    if hooks.are_disabled:
-        yield (
-            f"git runs no hooks, because core.hooksPath is {hooks.folder}",
-            "Unset core.hooksPath, then run `handover init`.",
-        )
-    if hooks.husky_is_active and script != first and not first.exists():
-        yield f"husky has not generated {name} in this worktree", "Run `npx husky`."
-    if not first.exists():
-        yield f"there is no {name}", _RUN_INIT
-    if not os.access(first, os.X_OK):
-        chmod = f"Run `chmod +x {shlex.quote(name)}`."
-        yield f"{name} is not executable", _RUN_INIT if has_block(read_text(first)) else chmod
-    if has_block(read_text(script)):
-        if not _answers(project, hook, script if script.suffix == ".legacy" else None):
-            yield (
-                f"git runs {name}, but handover does not answer",
-                "Run `handover init`. If that changes nothing, something stops the hook before "
-                f"handover's block in {shown_path(script, project.root)}, as HUSKY=0 does.",
-            )
-    elif not (manager := _manager_of(project, first, hook)):
-        yield f"{shown_path(script, project.root)} does not call handover", _RUN_INIT
-    elif python.status != "ok":
-        yield f"{manager.name} cannot start handover", _RUN_INIT
-    elif manager is LEFTHOOK and not _lefthook_starts(project, hook):
-        yield f"{name} does not start lefthook", "Install lefthook, and unset LEFTHOOK=0."
-
-
-def _manager_of(project: Project, script: Path, hook: str) -> Manager | None:
-    """The manager that generated the script, if its config runs our hook."""
-    for manager in MANAGERS:
-        config = manager.config_in(project.root)
-        if config and manager.generated(script) and is_registered(config, hook):
-            return manager
-    return None
-
-
-def _answers(project: Project, hook: str, script: Path | None) -> bool:
-    """Have git run the hook, or only `script` where a manager would go on to run its others."""
-    with tempfile.TemporaryDirectory() as folder:
-        answer = Path(folder) / "answer"
-        settings.run_hook(project.repo, hook, [], {PROBE: answer.as_posix()}, script)
-        return (read_text(answer) or "").strip() == "handover"
-
-
-def _lefthook_starts(project: Project, hook: str) -> bool:
-    # Asking for help goes all the way to lefthook, and runs none of the repository's jobs.
-    return "help" in settings.run_hook(project.repo, hook, ["--help"], {})
+def _check_jujutsu(project: Project) -> Iterator[Check]:
+    if (project.root / ".jj").is_dir():
+        message = "`jj commit` and `jj git push` run no git hooks"
+        yield Check("jj", "warning", message, "Run `handover check --base` in CI.")
 
 
 def _check_merge_driver(project: Project) -> Check:
     paths = (GLOBAL_LEDGER, f"module/{MODULE_LEDGER}", f"{PENDING}entry.md")
     for path, driver in settings.merge_attributes(project.repo, paths).items():
         if driver == "unspecified":
-            return Check("merge-driver", "error", f"no attribute names it for {path}", _RUN_INIT)
+            return Check("merge-driver", "error", f"no attribute names it for {path}", RUN_INIT)
         if driver != DRIVER:
             return Check(
                 "merge-driver",
@@ -185,7 +131,7 @@ def _check_merge_driver(project: Project) -> Check:
                 "Remove that attribute from .gitattributes or .git/info/attributes.",
             )
     if settings.local_value(project.repo, DRIVER_KEY) != DRIVER_COMMAND:
-        return Check("merge-driver", "error", f"git config lacks our {DRIVER_KEY}", _RUN_INIT)
+        return Check("merge-driver", "error", f"git config lacks our {DRIVER_KEY}", RUN_INIT)
     return Check("merge-driver", "ok", "ledgers merge entry by entry")
 
 
@@ -205,7 +151,7 @@ def diagnose_agents(project: Project) -> list[Check]:
 def _check_agent(project: Project, agent: Agent) -> Iterator[Check]:
     yield _check_parts(project, agent)
     if agent.DIALECT:
-        yield _check_firing(project, agent)
+        yield _check_firing(project, agent, agent.DIALECT)
 
 
 def _check_parts(project: Project, agent: Agent) -> Check:
@@ -225,10 +171,15 @@ def _part_names(parts: list[Part]) -> str:
     return ", ".join(dict.fromkeys(part.name for part in parts)) or "nothing"
 
 
-def _check_firing(project: Project, agent: Agent) -> Check:
+def _check_firing(project: Project, agent: Agent, dialect: Dialect) -> Check:
     name, subject = f"{agent.NAME}-hooks", f"{agent.TITLE}'s hooks"
     if switched_off():
         return Check(name, "warning", f"{subject} are switched off", f"Unset {SWITCH}.")
+    for switch in dialect.switches(project.root):
+        found = setting_in(switch.files, switch.key)
+        if found and switch.is_off(found.value):
+            remedy = f"Remove `{switch.key}` from {shown_path(found.file, project.root)}."
+            return Check(name, "warning", f"{subject} are switched off", remedy)
     firing = last_firing(project.root, agent.NAME)
     if firing is None:
         return Check(name, "warning", f"{subject} have never fired here", f"Next, {agent.TRUST}.")

@@ -1,5 +1,6 @@
 """Registering with lefthook and pre-commit, which keep their hooks in a config file."""
 
+import os
 import textwrap
 import tomllib
 from collections.abc import Callable
@@ -13,6 +14,7 @@ from ruamel.yaml.nodes import MappingNode
 
 from handover.errors import HandoverError
 from handover.install.commands import manager_command
+from handover.install.config_text import setting_in
 from handover.install.plan import read_text
 from handover.render import one_line
 from handover.text.marked import SET_UP, has_block, insert_block, without_block
@@ -34,6 +36,8 @@ class Manager(NamedTuple):
     config_files: list[str]
     signature: str
     """Text that every hook script which it generates holds."""
+    skip_variable: str
+    """The environment variable that lists jobs to leave out."""
     register: Callable[[str, str, str], str]
     """From the config's text, its suffix and a hook's name, the text with that hook."""
 
@@ -46,6 +50,20 @@ class Manager(NamedTuple):
 
 def is_registered(config: Path, hook: str) -> bool:
     return _runs_hook(read_text(config) or "", hook)
+
+
+def switch_that_skips(manager: Manager, root: Path, hook: str) -> str:
+    """Name the setting that makes a manager leave out our hook, if there is one."""
+    skipped = os.environ.get(manager.skip_variable, "").replace(",", " ").split()
+    if (f"handover-{hook}" if manager is PRE_COMMIT else "handover") in skipped:
+        return f"the variable {manager.skip_variable}"
+    if manager is LEFTHOOK:
+        local_files = [name.replace("lefthook", "lefthook-local") for name in _LEFTHOOK_FILES]
+        for key in (f"{hook}.skip", f"{hook}.commands.handover.skip"):
+            found = setting_in([root / name for name in [*local_files, *_LEFTHOOK_FILES]], key)
+            if found and found.value is True:
+                return f"`{key}` in {found.file.name}"
+    return ""
 
 
 def with_our_hooks(manager: Manager, config: Path) -> str | None:
@@ -167,6 +185,10 @@ def _users_settings(value: object) -> object:
     return None if rest in ({}, {"repo": "local"}) else rest
 
 
-LEFTHOOK = Manager("lefthook", _LEFTHOOK_FILES, "call_lefthook", _register_lefthook)
-PRE_COMMIT = Manager("pre-commit", [".pre-commit-config.yaml"], "hook-impl", _register_pre_commit)
+LEFTHOOK = Manager(
+    "lefthook", _LEFTHOOK_FILES, "call_lefthook", "LEFTHOOK_EXCLUDE", _register_lefthook
+)
+PRE_COMMIT = Manager(
+    "pre-commit", [".pre-commit-config.yaml"], "hook-impl", "SKIP", _register_pre_commit
+)
 MANAGERS = (LEFTHOOK, PRE_COMMIT)
