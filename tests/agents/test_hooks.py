@@ -385,3 +385,64 @@ def test_geminis_session_is_the_one_in_a_turn_even_under_another_agent(repo, ses
     monkeypatch.setenv("GEMINI_CLI", "1")
     monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", session.id)
     assert detect_caller(Project.open(repo.root)) == Caller("gemini", "g1")
+
+
+def worktree_of(repo):
+    repo.git("worktree", "add", "-q", ".claude/worktrees/w", "-b", "w")
+    return Scratch(repo.root / ".claude/worktrees/w")
+
+
+@pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.parametrize("is_new", [False, True])
+def test_a_session_that_enters_a_worktree_is_judged_there(repo, session, is_new, committed):
+    inner = None if is_new else worktree_of(repo)
+    session.fire("prompt")
+    inner = inner or worktree_of(repo)
+    edit(inner)
+    if committed:
+        inner.commit()
+    assert INVOICE in session.stop(cwd=str(inner.root))
+
+
+def test_what_was_in_a_worktree_before_the_turn_is_not_the_sessions(repo, session):
+    inner = worktree_of(repo)
+    edit(inner, "packages/auth/login.py")
+    inner.commit()
+    edit(inner)
+    session.fire("prompt")
+    assert not session.stop(cwd=str(inner.root))
+
+
+def test_a_nested_worktree_is_not_the_outer_trees_work(repo, session):
+    edit(worktree_of(repo))
+    assert not session.stop()
+    repo.handover("check")
+    repo.git("add", "-A")
+    repo.handover("check", "--staged")
+    Scratch.create(repo.root / "new-app").work("main.py")
+    assert "new-app" in session.stop()
+
+
+@pytest.mark.parametrize(("trailer", "blocked"), [("Handover-Skip: a typo", False), ("", True)])
+def test_a_skip_counts_for_a_follow_up_to_recorded_work(repo, session, trailer, blocked):
+    edit(repo)
+    session.record()
+    repo.commit()
+    edit(repo)
+    os.utime(repo.root / INVOICE, (2**32, 2**32))
+    repo.commit(f"Fix a typo\n\n{trailer}")
+    assert bool(session.stop()) == blocked
+    edit(repo)
+    os.utime(repo.root / INVOICE, (2**32, 2**32))
+    assert "--still-true" in session.stop()
+
+
+def test_work_inside_a_merge_commit_counts(repo, session):
+    repo.git("switch", "-qc", "other")
+    edit(repo, "README.md")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.git("merge", "--no-ff", "--no-commit", "other")
+    edit(repo)
+    repo.commit()
+    assert INVOICE in session.stop()

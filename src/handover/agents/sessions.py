@@ -16,6 +16,7 @@ from typing import Any, Literal, NamedTuple
 
 from handover.agents.table import AGENTS
 from handover.gate.baseline import Baseline, WorkingTree
+from handover.git import history
 from handover.model import Caller
 from handover.project import LOCAL_FOLDER, Project
 
@@ -82,6 +83,13 @@ def save(project: Project, marker: Marker) -> None:
 
 def load(project: Project, caller: Caller) -> Marker | None:
     return _read(project.root / folder_of(caller) / _FILE)
+
+
+def load_from_other_trees(project: Project, caller: Caller) -> Marker | None:
+    """Return the latest marker that a session has in the repository's other working trees."""
+    trees = history.other_worktrees(project.repo)
+    markers = filter(None, (_read(tree.root / folder_of(caller) / _FILE) for tree in trees))
+    return max(markers, key=lambda marker: marker.seen, default=None)
 
 
 def current_baseline(project: Project, caller: Caller) -> Baseline | None:

@@ -3,6 +3,7 @@
 The prompt hook needs only this of the gate, so it imports none of the rules.
 """
 
+import os
 import stat
 import time
 from functools import cached_property
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
+from handover.gate.skips import is_skipped
 from handover.git import changes, history
 from handover.git.history import Commit
 from handover.ledger import layout
@@ -35,7 +37,8 @@ class WorkingTree:
     def __init__(self, project: Project) -> None:
         self.project = project
         self._fingerprints: dict[str, str] = {}
-        self._committed: dict[tuple[str | None, int], tuple[list[Commit], set[str]]] = {}
+        self._commits: dict[int, list[Commit]] = {}
+        self._differing: dict[str | None, set[str]] = {}
 
     @cached_property
     def uncommitted(self) -> list[str]:
@@ -46,10 +49,16 @@ class WorkingTree:
         repo = self.project.repo
         return Baseline(repo.head, history.reflog_length(repo), time.time(), dirty)
 
+    def baseline_at(self, moment: float) -> Baseline:
+        """Work out a baseline that no hook recorded, from the reflog and the files' times."""
+        older = (path for path in self.uncommitted if modified(self.project.root / path) < moment)
+        dirty = {path: self._fingerprint(path) for path in older}
+        head, reflog_length = history.head_at(self.project.repo, moment)
+        return Baseline(head, reflog_length, moment, dirty)
+
     def changed_since(self, baseline: Baseline) -> list[str]:
         """Return the paths that a session changed, whether it has committed them or not."""
-        _, committed = self._committed_since(baseline)
-        paths = sorted({*self.uncommitted, *committed})
+        paths = sorted({*self.uncommitted, *self._committed_since(baseline)})
         return [path for path in paths if baseline.dirty.get(path) != self._fingerprint(path)]
 
     def work_since(self, baseline: Baseline) -> dict[str, str]:
@@ -57,27 +66,36 @@ class WorkingTree:
         work = layout.work_in(self.project, self.changed_since(baseline))
         return {path: self._fingerprint(path) for path in work}
 
-    def _committed_since(self, baseline: Baseline) -> tuple[list[Commit], set[str]]:
-        """Return the session's unexcused commits, and those of their paths that still differ."""
+    def commits_since(self, baseline: Baseline) -> list[Commit]:
+        """Return the commits that a session made, newest first."""
         repo = self.project.repo
         if not repo.head or repo.head == baseline.head:
-            return [], set()
-        key = baseline.head, baseline.reflog_length
-        if key not in self._committed:
-            from handover.gate.excuses import unexcused_commits
+            return []
+        if baseline.reflog_length not in self._commits:
+            self._commits[baseline.reflog_length] = history.made_since(repo, baseline.reflog_length)
+        return self._commits[baseline.reflog_length]
 
-            made = history.made_since(repo, baseline.reflog_length)
-            commits = unexcused_commits(self.project, made)
-            touched = {file.path for commit in commits for file in commit.changes}
+    def _committed_since(self, baseline: Baseline) -> set[str]:
+        """Return the paths that differ from the baseline by the session's commits, skips aside."""
+        repo, bots = self.project.repo, self.project.config.bots
+        commits = [c for c in self.commits_since(baseline) if not is_skipped(c, bots)]
+        if not commits:
+            return set()
+        if baseline.head not in self._differing:
             start = baseline.head and repo.find_commit(baseline.head)
-            differing = {file.path for file in changes.between(repo, start, repo.head)}
-            self._committed[key] = commits, touched & differing
-        return self._committed[key]
+            diff = changes.between(repo, start, "HEAD")
+            self._differing[baseline.head] = {file.path for file in diff}
+        return history.paths_of(commits) & self._differing[baseline.head]
 
     def _fingerprint(self, path: str) -> str:
         if path not in self._fingerprints:
             self._fingerprints[path] = _fingerprint(self.project.root / path)
         return self._fingerprints[path]
+
+
+def modified(file: Path) -> float:
+    """Return when a file last changed. A deletion shows only in its folder's time."""
+    return next(path for path in (file, *file.parents) if os.path.lexists(path)).lstat().st_mtime
 
 
 def _fingerprint(file: Path) -> str:

@@ -7,11 +7,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from handover.config.settings import CONFIG_PATH
 from handover.findings import Finding
 from handover.gate import rules
-from handover.gate.baseline import Baseline, WorkingTree
+from handover.gate.baseline import Baseline, WorkingTree, modified
 from handover.gate.delta import Delta, check_arrivals, check_frozen
 from handover.gate.rules import INDEX, ChangeSet, judge
 from handover.git import changes, history
@@ -19,21 +21,37 @@ from handover.git.history import Commit
 from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.heading import latest_instant
-from handover.ledger.session import Session
+from handover.ledger.session import Session, last_vouched_for
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.validate import about, is_placeholder, only_links
 from handover.model import Caller
 from handover.project import Project
 from handover.render import listing
 
+if TYPE_CHECKING:
+    from handover.gate.excuses import Excuses
+
 _SECONDS_TO_SAVE = 5
+_AMEND_ADVICE = (
+    'Run: handover amend --completed "<what is true now that was not before>"\n'
+    "If the entry already says all that the next session needs, run: handover amend --still-true"
+)
 
 
 def check_staged(project: Project, caller: Caller, message: str = "") -> list[Finding]:
     """Check what is about to be committed with this message."""
-    if history.operation_in_progress(project.repo):
+    operation = history.operation_in_progress(project.repo)
+    if operation == "rebase":
+        # Its commits were checked when they were made, and will be again when they are pushed.
         return []
-    return judge(NextCommit(project, caller, _without_diff(message)))
+    change = NextCommit(project, caller, _without_diff(message))
+    if not operation:
+        return judge(change)
+    # What a merge, a cherry-pick or a revert brings was checked elsewhere. Only the rest is new.
+    change.drop_excused()
+    brought = {file.path for file in change.diff}.difference(change.paths)
+    findings = judge(change) if change.work else []
+    return [finding for finding in findings if finding.path not in brought]
 
 
 def check_session(
@@ -65,8 +83,6 @@ def session_commits(project: Project, session: Session, tip: str) -> list[Commit
 class LocalChange(ChangeSet):
     """A change on top of HEAD. Entries are read from the index, or `from_disk` for those paths."""
 
-    message = ""
-
     def __init__(
         self,
         project: Project,
@@ -91,13 +107,13 @@ class LocalChange(ChangeSet):
     def covering_entries(self) -> list[Record]:
         return self._current_entries or self._older_entries
 
-    def earlier_paths(self) -> list[str]:
+    def earlier_paths(self) -> set[str]:
         """Return what the branch touched; on the trunk, unpushed commits and this session's."""
         repo = self.project.repo
         commits = self._unlanded_commits()
         if repo.head and (self.project.on_trunk or not self._base):
             commits += session_commits(self.project, self._session, "HEAD")
-        return [file.path for commit in commits for file in commit.changes]
+        return history.paths_of(commits)
 
     def landed_copies(self) -> dict[str, list[Record]]:
         return self._landed
@@ -109,11 +125,26 @@ class LocalChange(ChangeSet):
             yield about(entries[0], "entry-stale", message, hint)
 
     def check_entry_frozen(self) -> Iterator[Finding]:
-        if self._landed:
-            lost = [record for record in self.delta.lost if record.entry.id in self._landed]
+        if lost := [record for record in self.delta.lost if record.entry.id in self._landed]:
             tip = self._snapshot_at(self.project.trunk.tips[0])
-            yield from check_frozen(self.delta, lost, tip, [self.message])
-            yield from check_arrivals(self.delta, self._landed)
+            yield from check_frozen(self.delta, lost, tip, self._reverted())
+        yield from check_arrivals(self.delta, self._landed)
+
+    def _reverted(self) -> list[str]:
+        """Return the commits that the change undoes."""
+        return []
+
+    def _excuses(self, written: Iterable[Record]) -> "Excuses":
+        """Those of the `written` entries that the trunk has already make this a backport."""
+        # Most commits are recorded, and need not load this.
+        from handover.gate.excuses import Excuses
+
+        entries = [record.entry for record in written]
+        carried: Iterable[str] = ()
+        if entries and not self.project.on_trunk and (tips := self.project.trunk.tips):
+            carried = self._snapshot_at(tips[0]).copies_of(entries)
+        picked = history.named_by(self.project.repo, "CHERRY_PICK_HEAD")
+        return Excuses(self.project, carried, picked)
 
     def _no_entry(self) -> Finding:
         problem = "this session has no entry"
@@ -197,11 +228,7 @@ class NextCommit(LocalChange):
         self.message = message
 
     def drop_excused(self) -> None:
-        from handover.gate.excuses import is_excused
-
-        repo = self.project.repo
-        if is_excused(self.project, self.message, repo.author, repo.author_email):
-            self.narrow_to([])
+        self.narrow_to([file.path for file in self._unexcused.changes])
 
     def files_within(self, paths: list[str]) -> list[str]:
         return [file.path for file in changes.list_files(self.project.repo, literal(paths))]
@@ -212,6 +239,24 @@ class NextCommit(LocalChange):
         elif work := self._work_losing_its_entry():
             problem = "this commit removes the only entry for it"
             yield rules.missing_entry(work, problem, rules.ADD_ADVICE)
+
+    @cached_property
+    def _commit(self) -> Commit:
+        """The commit as git would make it. It has no id yet."""
+        repo = self.project.repo
+        parents = [repo.head, *history.named_by(repo, "MERGE_HEAD")] if repo.head else []
+        message = self.message
+        for reverted in history.named_by(repo, "REVERT_HEAD"):
+            message += f"\nThis reverts commit {reverted}."
+        now = self._session.moment
+        return Commit("", parents, repo.author, repo.author_email, now, message, self.diff)
+
+    @cached_property
+    def _unexcused(self) -> Commit:
+        return self._excuses(self.delta.written).unexcused([self._commit])[0]
+
+    def _reverted(self) -> list[str]:
+        return self._excuses([]).reverted_by([self._commit])
 
     @cached_property
     def _unstaged_entries(self) -> list[Record]:
@@ -228,12 +273,9 @@ class NextCommit(LocalChange):
         """Return the work of the branch's earlier commits, if this one removes its last entry."""
         if all(record.entry.id in self.delta.new for record in self.delta.lost):
             return []
-        if not self._base or history.reverted_commits(self.message) or self._branch_entries():
+        if not self._base or self._branch_entries():
             return []
-        from handover.gate.excuses import unexcused_commits
-
-        commits = unexcused_commits(self.project, self._unlanded_commits())
-        touched = {file.path for commit in commits for file in commit.changes}
+        touched = history.paths_of(self._excuses([]).unexcused(self._unlanded_commits()))
         differing = (file.path for file in changes.staged(self.project.repo, self._base))
         return layout.work_in(self.project, (path for path in differing if path in touched))
 
@@ -247,7 +289,13 @@ class SessionChanges(LocalChange):
         self.tree, self.baseline = tree, baseline
 
     def drop_excused(self) -> None:
-        """The baseline has left out the session's excused commits already."""
+        from handover.gate.excuses import is_uncommitted_release
+
+        uncommitted = set(self.tree.uncommitted)
+        if is_uncommitted_release(self.project, [p for p in self.work if p in uncommitted]):
+            uncommitted = set()
+        unexcused = uncommitted | history.paths_of(self._unexcused_commits)
+        self.narrow_to([path for path in self.paths if path in unexcused])
 
     def covering_entries(self) -> list[Record]:
         return [record for record in super().covering_entries() if self._is_of_session(record)]
@@ -267,8 +315,7 @@ class SessionChanges(LocalChange):
             yield self._no_entry()
         elif self._current_entries and (later := self._work_after(entries[0])):
             message = f"{listing(later)} changed after entry {entries[0].entry.id} was last written"
-            hint = 'Run: handover amend --completed "<what is true now that was not before>"'
-            yield about(entries[0], "entry-required", message, hint)
+            yield about(entries[0], "entry-required", message, _AMEND_ADVICE)
 
     def _is_of_session(self, record: Record) -> bool:
         """An entry from before the baseline counts only if it bears the session's id."""
@@ -277,10 +324,35 @@ class SessionChanges(LocalChange):
         return bool(record.entry.session) and self._session.owns(record.entry)
 
     def _work_after(self, record: Record) -> list[str]:
-        written = latest_instant(record.entry.written)
-        if self.baseline and written < self.baseline.time:
-            return self.work
-        return [path for path in self.work if _modified(self.project, path) > written]
+        """Return the work that has changed since the entry was last brought up to date."""
+        written = last_vouched_for(self.project, record.entry)
+        later = self.work
+        if not self.baseline or written >= self.baseline.time:
+            later = [path for path in later if _changed_at(self.project.root / path) > written]
+        excused = self._excused_since(record) if later else set()
+        return [path for path in later if path not in excused]
+
+    def _excused_since(self, record: Record) -> set[str]:
+        """Return the paths that only excused commits have changed since the entry's own commit."""
+        excused, unexcused = set(), set(self.tree.uncommitted)
+        for commit, remainder in zip(self._commits, self._unexcused_commits, strict=True):
+            paths, own = history.paths_of([commit]), history.paths_of([remainder])
+            excused |= paths - own
+            if record.path in paths:
+                break
+            unexcused |= own
+        return excused - unexcused
+
+    @cached_property
+    def _commits(self) -> list[Commit]:
+        return self.tree.commits_since(self.baseline) if self.baseline else []
+
+    @cached_property
+    def _unexcused_commits(self) -> list[Commit]:
+        if not self._commits:
+            return []
+        added = self.delta.after.not_in(self._snapshot_at(self._base)).records if self._base else []
+        return self._excuses(added).unexcused(self._commits)
 
 
 def _without_diff(message: str) -> str:
@@ -292,10 +364,6 @@ def _newest_first(records: Iterable[Record]) -> list[Record]:
     return sorted(records, key=lambda record: record.entry.written, reverse=True)
 
 
-def _modified(project: Project, path: str) -> float:
-    """A deletion shows only in its folder's time, which saving the entry there moves a little."""
-    file = project.root / path
-    if os.path.lexists(file):
-        return file.lstat().st_mtime
-    folder = next(parent for parent in file.parents if parent.exists())
-    return folder.stat().st_mtime - _SECONDS_TO_SAVE
+def _changed_at(file: Path) -> float:
+    """Saving the entry in a deleted file's folder makes the deletion look a little later."""
+    return modified(file) if os.path.lexists(file) else modified(file) - _SECONDS_TO_SAVE

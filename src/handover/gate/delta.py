@@ -120,16 +120,14 @@ def _best_copies(copies: dict[str, list[Record]]) -> tuple[dict[str, Record], li
 
 
 def check_frozen(
-    delta: Delta, lost: list[Record], tip: Snapshot, messages: Iterable[str]
+    delta: Delta, lost: list[Record], tip: Snapshot, reverted: Iterable[str]
 ) -> Iterator[Finding]:
     """Find the frozen entries among the `lost` ones.
 
-    An entry may go back to what it was before a reverted commit, or become the copy at `tip`.
+    An entry may go back to what it was before a `reverted` commit, or become the copy at `tip`.
     """
-    if not lost:
-        return
     at_tip = tip.copies_of(record.entry for record in lost)
-    undone = _before_reverted_commits(delta.project, messages)
+    undone = _before_reverted_commits(delta.project, reverted)
     for old in lost:
         id = old.entry.id
         new = delta.new.get(id)
@@ -161,14 +159,13 @@ def _violation(record: Record, what: str) -> Finding:
     )
 
 
-def _before_reverted_commits(project: Project, messages: Iterable[str]) -> dict[str, Record | None]:
+def _before_reverted_commits(project: Project, commits: Iterable[str]) -> dict[str, Record | None]:
     """Return, by id, what the entries were before the reverted commits. None if they added it."""
     earlier: dict[str, Record | None] = {}
-    for name in (name for message in messages for name in history.reverted_commits(message)):
-        if commit := project.repo.find_commit(name):
-            parent = project.repo.find_commit(f"{commit}^")
-            made = Delta(Snapshot.of_commit(project, parent), Snapshot.of_commit(project, commit))
-            earlier |= {record.entry.id: made.old.get(record.entry.id) for record in made.written}
+    for commit in commits:
+        parent = project.repo.find_commit(f"{commit}^")
+        made = Delta(Snapshot.of_commit(project, parent), Snapshot.of_commit(project, commit))
+        earlier |= {record.entry.id: made.old.get(record.entry.id) for record in made.written}
     return earlier
 
 

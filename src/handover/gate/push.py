@@ -19,11 +19,13 @@ from handover.findings import Finding
 from handover.gate import rules
 from handover.gate.commit import predates_handover, session_commits
 from handover.gate.delta import Delta, check_arrivals, check_frozen
-from handover.gate.excuses import description_skips, unexcused_commits
+from handover.gate.excuses import Excuses
 from handover.gate.rules import ChangeSet, judge
+from handover.gate.skips import description_skips
 from handover.git import changes, history
+from handover.git.changes import Change
 from handover.git.history import Commit
-from handover.git.repo import literal
+from handover.git.repo import Repo, literal
 from handover.ledger import layout
 from handover.ledger.layout import GLOBAL_LEDGER
 from handover.ledger.session import Session
@@ -57,17 +59,19 @@ class Range(ChangeSet):
         self.fork = repo.merge_base(base, head) if base else None
         if base and not self.fork:
             raise _no_merge_base(project)
-        self.commits = history.commits(repo, head, without=base)
-        self._unexcused = self.commits
         diff = changes.between(repo, self.fork, head)
+        self.commits = _commits_with_all_changes(repo, base, head, diff)
+        self._unexcused = self.commits
         after = Snapshot.of_commit(project, head)
         delta = Delta(after.before(diff), after)
         self._at_base = delta.before if base == self.fork else Snapshot.of_commit(project, base)
         super().__init__(project, delta, diff, head, [file.path for file in diff])
 
     def drop_excused(self) -> None:
-        self._unexcused = [] if self.skipped else unexcused_commits(self.project, self.commits)
-        touched = {file.path for commit in self._unexcused for file in commit.changes}
+        carried = [record.entry.id for record, _ in self.delta.already_landed(self._landed)]
+        excuses = Excuses(self.project, carried)
+        self._unexcused = [] if self.skipped else excuses.unexcused(self.commits)
+        touched = history.paths_of(self._unexcused)
         self.narrow_to([path for path in self.paths if path in touched])
 
     def covering_entries(self) -> list[Record]:
@@ -75,13 +79,13 @@ class Range(ChangeSet):
         new = (record for record in self.delta.written if record.entry.id not in known)
         return list(filter(self.delta.has_substance, new))
 
-    def earlier_paths(self) -> list[str]:
+    def earlier_paths(self) -> set[str]:
         """Return all that the range touched, and on the trunk what its sessions pushed before."""
         related = list(self.commits)
         if self.direct and self.fork:
             for first in {commit.author: commit for commit in self.commits}.values():
                 related += session_commits(self.project, self._session_of(first), self.fork)
-        return [file.path for commit in related for file in commit.changes]
+        return history.paths_of(related)
 
     def files_within(self, paths: list[str]) -> list[str]:
         found = changes.between(self.project.repo, None, self.revision, literal(paths))
@@ -116,8 +120,9 @@ class Range(ChangeSet):
         # A forced push to the trunk would also take away what only the old tip has.
         is_forced = self.direct and self.base != self.fork
         delta = Delta(self._at_base, self.delta.after) if is_forced else self.delta
-        messages = [commit.message for commit in self.commits]
-        yield from check_frozen(delta, delta.lost, self._at_base, messages)
+        if delta.lost:
+            reverted = Excuses(self.project).reverted_by(self.commits)
+            yield from check_frozen(delta, delta.lost, self._at_base, reverted)
         yield from check_arrivals(delta, self._landed)
 
     @cached_property
@@ -153,6 +158,20 @@ class Range(ChangeSet):
         )
         path = pending_path(entry)
         return f"\nWithout the tool, save this as {path} and say why:\n\n{format_entry(entry)}"
+
+
+def _commits_with_all_changes(
+    repo: Repo, base: str | None, head: str, diff: list[Change]
+) -> list[Commit]:
+    """Return a range's commits, so that each path of its diff is among the changes of one."""
+    commits = history.with_merge_changes(repo, history.commits(repo, head, without=base))
+    touched = history.paths_of(commits)
+    merges = [commit for commit in commits if len(commit.parents) > 1]
+    # A merge that throws away what the base did, as `merge -s ours` does, shows no change itself.
+    dropped = [file for file in diff if file.path not in touched]
+    if base and merges and dropped and len(history.merge_bases(repo, base, head)) == 1:
+        merges[0].changes.extend(dropped)
+    return commits
 
 
 class Update(NamedTuple):

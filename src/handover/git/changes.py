@@ -51,6 +51,28 @@ def between(repo: Repo, old: str | None, new: str, pathspecs: Sequence[str] = ()
     return _diff(repo, "diff-tree", "-r", "--no-renames", base, new, "--", *pathspecs).changes
 
 
+def between_with_renames(repo: Repo, old: str | None, new: str | None) -> Diff:
+    """Return the changes from one commit to another, and the renames among them."""
+    return _diff(repo, "diff-tree", "-r", "-M", old or repo.empty_tree, new or repo.empty_tree)
+
+
+def made_by_merges(repo: Repo, merges: Sequence[str]) -> dict[str, list[Change]]:
+    """Return, by merge, its changes to its first parent in the files that no parent has so."""
+    options = ["--stdin", "-c", "-r", "--raw", "-z", "--no-renames", "--always"]
+    output = repo.text("diff-tree", *options, stdin="".join(f"{id}\n" for id in merges).encode())
+    found: dict[str, list[Change]] = {}
+    fields = iter(output.split("\0")[:-1])
+    for field in fields:
+        if not field.startswith("::"):
+            made = found[field.strip()] = []
+            continue
+        # A mode for each parent and for the result, as many ids, and the status.
+        words = field.split()
+        old, *_, new = (id if id.strip("0") else None for id in words[len(words) // 2 : -1])
+        made.append(Change(next(fields), old, new))
+    return found
+
+
 def staged(repo: Repo, since: str | None, pathspecs: Sequence[str] = ()) -> list[Change]:
     """Return the changes from a commit (None: from nothing) to the index."""
     options = ["--cached", "--no-renames", "--ita-invisible-in-index"]
@@ -154,6 +176,17 @@ def merge_lines(repo: Repo, base: Path, ours: Path, theirs: Path) -> bool:
     labels = ["-L", "ours", "-L", "base", "-L", "theirs"]
     files = (str(file.resolve()) for file in (ours, base, theirs))
     return repo.ask("merge-file", *labels, *files) is None
+
+
+def would_conflict(repo: Repo, base: bytes, ours: bytes, theirs: bytes) -> bool:
+    """Whether git's merge of three texts leaves a conflict."""
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory() as folder:
+        files = [Path(folder, name) for name in ("base", "ours", "theirs")]
+        for file, data in zip(files, (base, ours, theirs), strict=True):
+            file.write_bytes(data)
+        return merge_lines(repo, *files)
 
 
 def files_with(repo: Repo, texts: Iterable[str]) -> list[str]:

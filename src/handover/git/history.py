@@ -1,13 +1,13 @@
 """Questions about commits. This is the only module that runs `git log`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from handover.files import decode
-from handover.git.changes import Change, Diff, read_raw
+from handover.git.changes import Change, Diff, made_by_merges, read_raw
 from handover.git.repo import Repo, literal
 
 _COMMIT_FIELDS = ("%H", "%P", "%an", "%ae", "%aI", "%B")
@@ -27,7 +27,7 @@ class Commit(NamedTuple):
     """The author date, which survives a rebase."""
     message: str
     changes: list[Change]
-    """Empty for a merge."""
+    """Empty for a merge, unless `with_merge_changes` has filled it in."""
 
     @property
     def subject(self) -> str:
@@ -66,6 +66,27 @@ def commits(
         options.append(f"-S{changing_text}")
     excluded = [f"^{without}"] if without else []
     return _commits(repo, [*options, *tips, *excluded], pathspecs)
+
+
+def with_merge_changes(repo: Repo, found: list[Commit]) -> list[Commit]:
+    """Give each merge its changes to the files in which it differs from every parent."""
+    merges = [commit.id for commit in found if len(commit.parents) > 1]
+    made = made_by_merges(repo, merges) if merges else {}
+    return [commit._replace(changes=made.get(commit.id, commit.changes)) for commit in found]
+
+
+def paths_of(found: Iterable[Commit]) -> set[str]:
+    """Return the paths that any of the commits changed."""
+    return {change.path for commit in found for change in commit.changes}
+
+
+def parents_of(repo: Repo, commit: str) -> list[str]:
+    return repo.text("rev-parse", f"{commit}^@").split()
+
+
+def merge_bases(repo: Repo, one: str, other: str) -> list[str]:
+    """Return the newest commits that two share. After merges both ways there are several."""
+    return (repo.ask("merge-base", "--all", one, other) or "").split()
 
 
 def commits_writing(
@@ -117,10 +138,25 @@ def reflog_length(repo: Repo) -> int:
     return int(repo.ask("rev-list", "--walk-reflogs", "--count", "HEAD") or 0)
 
 
+def head_at(repo: Repo, time: float) -> tuple[str | None, int]:
+    """Return what HEAD was at a time, and how long its reflog was then.
+
+    For a working tree that was made later, that is the commit from which it started.
+    """
+    selection = ["--walk-reflogs", "--no-patch", "--date=unix", "HEAD"]
+    steps = [diff.header for diff in _log(repo, ["%H", "%gd"], selection)] if repo.head else []
+    # The reflog counts whole seconds, and its file's own time is finer.
+    file = repo.git_dir / "logs/HEAD"
+    if not steps or (file.exists() and file.stat().st_mtime < time):
+        return repo.head, len(steps)
+    earlier = [id for id, name in steps if int(name.strip("HEAD@{}")) < int(time)]
+    return (earlier[0], len(earlier)) if earlier else (steps[-1][0], 1)
+
+
 def made_since(repo: Repo, length: int) -> list[Commit]:
     """Return what `git commit` made in this working tree since HEAD's reflog had this length.
 
-    Commits that a pull, a rebase or a checkout brought are not among them.
+    The newest is first. Commits that a pull, a rebase or a checkout brought are not among them.
     """
     steps = reflog_length(repo) - length
     if steps <= 0:
@@ -129,9 +165,9 @@ def made_since(repo: Repo, length: int) -> list[Commit]:
     made = [
         commit
         for commit, action in (diff.header for diff in reflog)
-        if action.startswith(("commit:", "commit (initial):", "commit (amend):"))
+        if action.startswith(("commit:", "commit (initial):", "commit (amend):", "commit (merge):"))
     ]
-    return _commits(repo, ["--no-walk", *made]) if made else []
+    return with_merge_changes(repo, _commits(repo, ["--no-walk=unsorted", *made])) if made else []
 
 
 def added_elsewhere(repo: Repo, folder: str) -> list[str]:
@@ -185,6 +221,12 @@ def operation_in_progress(repo: Repo) -> str | None:
     return next((name for file, name in markers.items() if (repo.git_dir / file).exists()), None)
 
 
+def named_by(repo: Repo, head: str) -> list[str]:
+    """Return the commits that `MERGE_HEAD` or the like names while an operation is in progress."""
+    file = repo.git_dir / head
+    return file.read_text(encoding="ascii").split() if file.exists() else []
+
+
 def skip_reason(message: str) -> str | None:
     """The reason given by a `Handover-Skip:` line of a commit message or pull request.
 
@@ -194,11 +236,6 @@ def skip_reason(message: str) -> str | None:
         return None
     found = re.search(r"(?im)^ {0,3}Handover-Skip:[ \t]*(\S.*)", message)
     return found[1].strip() if found else None
-
-
-def reverted_commits(message: str) -> list[str]:
-    """The commits that a message says it reverts."""
-    return re.findall(r"This reverts commit ([0-9a-f]{7,64})\b", message)
 
 
 def _commits(repo: Repo, selection: list[str], pathspecs: Sequence[str] = ()) -> list[Commit]:

@@ -39,7 +39,7 @@ def handle(root: Path, call: Call) -> Answer:
     """Check the session's work, and block the stop if that finds an error."""
     project = Project.open(root)
     tree = WorkingTree(project)
-    before = sessions.load(project, call.caller)
+    before = sessions.load(project, call.caller) or _entered_this_turn(tree, call)
     if before is None:
         # Nothing tells this session's changes from older ones, until its next turn.
         sessions.save(project, Marker.begin(tree, call.caller, call.transcript))
@@ -59,6 +59,16 @@ def handle(root: Path, call: Call) -> Answer:
     if ends_in_question(call.last_words or _last_words(marker.transcript)):
         return Answer()
     return Answer(block=_reason(errors)) if _claim_reminder(reminders, marker) else Answer()
+
+
+def _entered_this_turn(tree: WorkingTree, call: Call) -> Marker | None:
+    """Return a marker for a session whose turn began in another of the repository's trees."""
+    elsewhere = sessions.load_from_other_trees(tree.project, call.caller)
+    if elsewhere is None:
+        return None
+    return elsewhere._replace(
+        baseline=tree.baseline_at(elsewhere.seen), changes={}, unrecorded=(), inherited=None
+    )
 
 
 def _errors(tree: WorkingTree, marker: Marker) -> list[Finding]:

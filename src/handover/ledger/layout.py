@@ -1,10 +1,11 @@
 """Where things belong: which files hold entries, which paths are work, and an entry's scope."""
 
+import os
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from itertools import takewhile
 
-from handover.files import shipped
+from handover.files import decode, shipped
 from handover.git import changes, history
 from handover.ledger.escape import escape_code
 from handover.paths import OUR_FOLDER, parent
@@ -111,9 +112,21 @@ def _is_setup(path: str) -> bool:
 
 
 def work_in(project: Project, paths: Iterable[str]) -> list[str]:
-    """The changed paths that are neither ours nor exempt."""
+    """The changed paths that are neither ours, nor exempt, nor another working tree."""
     exempt = project.config.exempt
-    return [p for p in paths if not (is_managed(p) or _is_setup(p) or exempt.match(p))]
+    work = [p for p in paths if not (is_managed(p) or _is_setup(p) or exempt.match(p))]
+    return [path for path in work if not _is_worktree(project, path)]
+
+
+def _is_worktree(project: Project, path: str) -> bool:
+    """Whether a path is another working tree, kept inside this one. Git lists it as one file."""
+    link = f"{project.root}/{path}/.git"
+    if not os.path.isfile(link):
+        return False
+    # A submodule has such a link too, but what it leads to shares nothing with another checkout.
+    with open(link, "rb") as file:
+        target = decode(file.readline()).removeprefix("gitdir:").strip()
+    return (project.root / path / target / "commondir").exists()
 
 
 def module_for(project: Project, paths: Iterable[str]) -> tuple[str, str]:

@@ -3,10 +3,13 @@
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from handover.ledger.heading import latest_instant
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import State
 from handover.model import Caller, Entry
-from handover.project import Project
+from handover.project import LOCAL_FOLDER, Project
+
+_STILL_TRUE = f"{LOCAL_FOLDER}/still-true"
 
 
 class Session(NamedTuple):
@@ -79,3 +82,14 @@ def ids_at(project: Project, commits: list[str], records: list[Record]) -> set[s
     entries = [record.entry for record in records]
     snapshots = (Snapshot.of_commit(project, commit) for commit in commits if entries)
     return {id for snapshot in snapshots for id in snapshot.copies_of(entries)}
+
+
+def note_still_true(project: Project, entry: Entry) -> None:
+    """Note in this clone that a frozen entry also describes what its session has done since."""
+    project.write(f"{_STILL_TRUE}/{entry.id}", "", sync=False)
+
+
+def last_vouched_for(project: Project, entry: Entry) -> float:
+    """Return when an entry was last written or said to be still true, in epoch seconds."""
+    note = project.root / _STILL_TRUE / entry.id
+    return max(latest_instant(entry.written), note.stat().st_mtime if note.is_file() else 0)
