@@ -84,6 +84,8 @@ def shown_because(near: Near, about: Sequence[str], asked: Sequence[str]) -> str
         return f"about {listing(list(map(code, about)))}, from work on {code(near.place)}"
     if near.distance == Distance.PATH and all(path.endswith(("/", ".")) for path in asked):
         return ""
+    if near.distance == Distance.FOLDER:
+        return f"for {code(f'{near.place}/')}"
     return f"from work on {code(near.place)}" if near.place else "same module"
 
 
@@ -149,13 +151,19 @@ def _closing(data: Data, terse: bool) -> str:
         last = f"Left out: {omitted}. See {command}."
     elif data["unreadable"]:
         last = "Left out: what could not be read. See `handover validate`."
-    elif not any(data[name] for name in SECTIONS if name != "maps"):
-        last = f"Nothing is recorded {'for these paths' if data['paths'] else 'yet'}."
-    elif data["source"] == "changes" and not terse:
-        last = "Nothing was left out about these changes. `handover brief .` covers the rest."
     else:
-        last = "Nothing was left out."
+        last = _nothing_more(data, terse)
     if data["proposals"] and not terse:
         waiting = count(data["proposals"], "proposal")
         return f"Not settled, and waiting for a person: {waiting} (`handover review`).\n{last}"
     return last
+
+
+def _nothing_more(data: Data, terse: bool) -> str:
+    """The last line of a brief that shows all there is about its subject."""
+    # Nobody asked for just the changes, so the reader may take this for the whole repository.
+    unasked = data["source"] == "changes" and not terse
+    rest = " `handover brief .` covers the rest." if unasked else ""
+    if not any(data[name] for name in SECTIONS if name != "maps"):
+        return f"Nothing is recorded {'for these paths' if data['paths'] else 'yet'}.{rest}"
+    return f"Nothing was left out{' about these changes' if unasked else ''}.{rest}"
