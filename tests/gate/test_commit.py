@@ -42,7 +42,7 @@ def test_unusual_paths_are_work_and_fit_in_a_scope(shop, path):
     shop.commit(code=1)
     shop.handover("add", "--completed", "The odd file has a home.")
     shop.commit()
-    assert shop.state().records[0].entry.scope == (path.replace("naïve ü.py", ""),)
+    assert shop.state().records[0].entry.scope == (path,)
 
 
 def test_commit_all_sees_what_it_stages(shop):

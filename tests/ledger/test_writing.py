@@ -25,15 +25,17 @@ def newest(repo):
 @pytest.mark.parametrize(
     ("changed", "ledger", "scope"),
     [
-        (["packages/billing/a/b.py"], LEDGER, ("packages/billing/",)),
-        (["packages/billing/a.py", "Makefile"], LEDGER, ("Makefile", "packages/billing/")),
-        (["packages/billing/a.py", "packages/auth/NOTES.md"], LEDGER, ("packages/billing/",)),
-        (["tools/a/b.py", "tools/c.py"], "HANDOVER_LOG.md", ("tools/",)),
+        (["packages/billing/a/b.py"], LEDGER, ("packages/billing/a/b.py",)),
+        (["packages/billing/a.py", "Makefile"], LEDGER, ("Makefile", "packages/billing/a.py")),
+        (["packages/billing/a.py", "packages/auth/NOTES.md"], LEDGER, ("packages/billing/a.py",)),
+        (["tools/a/b.py", "tools/c.py"], "HANDOVER_LOG.md", ("tools/a/b.py", "tools/c.py")),
+        ([f"packages/billing/a/{n}.py" for n in range(7)], LEDGER, ("packages/billing/",)),
+        ([f"tools/{n}.py" for n in range(7)], "HANDOVER_LOG.md", ("tools/",)),
         ([f"src/{n}/a.py" for n in range(9)], "HANDOVER_LOG.md", ("src/",)),
         (
             ["packages/billing/a.py", "packages/auth/a.py"],
             "HANDOVER_LOG.md",
-            ("packages/auth/", "packages/billing/"),
+            ("packages/auth/a.py", "packages/billing/a.py"),
         ),
     ],
 )
@@ -202,7 +204,10 @@ def test_on_a_terminal_the_editor_opens_and_a_rejected_draft_is_kept(shop):
     assert add_with("sed -i.bak 's/Completed\\*\\*: /&VAT is charged./'") == 0
     entry = newest(shop)
     assert (entry.completed, entry.notes) == ("VAT is charged.", "")
-    assert (entry.warnings, entry.scope) == ((Item("Rates are cached."),), ("packages/billing/",))
+    assert (entry.warnings, entry.scope) == (
+        (Item("Rates are cached."),),
+        ("packages/billing/invoice.py",),
+    )
 
 
 def test_amending_appends_and_strikes_so_that_refs_hold(shop):
@@ -216,7 +221,7 @@ def test_amending_appends_and_strikes_so_that_refs_hold(shop):
     assert (entry.id, entry.rev, entry.time) == (first.id, 2, first.time)
     assert entry.updated > entry.time
     assert entry.completed == "Invoices are rounded.\nLogins expire."
-    assert entry.scope == ("packages/billing/", "packages/auth/")
+    assert entry.scope == ("packages/billing/invoice.py", "packages/auth/login.py")
     assert [todo.ref for todo in shop.state().backlog()] == [f"{entry.id}.t2", f"{entry.id}.t3"]
 
 
@@ -259,3 +264,8 @@ def test_validate_names_the_file_the_line_and_the_remedy(shop):
     assert (finding["rule"], finding["path"], finding["line"]) == ("entry-malformed", LEDGER, 3)
     assert "**Completed**" in finding["hint"]
     shop.handover("validate", "HANDOVER_LOG.md")
+
+
+def test_work_that_only_deletes_is_scoped_to_what_is_left(shop):
+    (shop.root / "packages/billing/invoice.py").unlink()
+    assert shop.add(module="").entry.scope == ("packages/billing/",)

@@ -153,7 +153,13 @@ def unrecorded_paths(project: Project, uncommitted: list[str] | None = None) -> 
 
 
 def summarise(project: Project, paths: Iterable[str]) -> tuple[str, ...]:
-    """A short scope that covers the paths: their modules, and folders for the rest."""
+    """A short scope: the paths while they are few, else their modules and folders.
+
+    Paths that were all deleted are widened too, or the entry would be about nothing.
+    """
+    paths = sorted(set(paths))
+    if len(paths) <= MOST_LOOSE_PATHS and any(os.path.lexists(project.root / p) for p in paths):
+        return tuple(paths)
     modules, loose = set[str](), set[str]()
     for path in paths:
         if module := project.module_of(path):
