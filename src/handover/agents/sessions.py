@@ -12,19 +12,35 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from handover.agents.table import AGENTS
+from handover.files import read_local, remove_tree
 from handover.gate.baseline import Baseline, WorkingTree
 from handover.git import history
 from handover.model import Caller
 from handover.project import LOCAL_FOLDER, Project
+from handover.text.shapes import from_json
 
 SESSIONS = f"{LOCAL_FOLDER}/sessions"
 _FILE = "marker.json"
 _VERSION = 1
 _KEPT = 100
 _OPEN_AT_ONCE = 8
+
+
+class Leftover(NamedTuple):
+    """Work that a session left without an entry."""
+
+    agent: str
+    session: str
+    paths: Sequence[str]
+    since: float
+    """An entry written after this time is taken to record the work."""
+
+    @property
+    def caller(self) -> Caller:
+        return Caller(self.agent, self.session)
 
 
 class Marker(NamedTuple):
@@ -44,7 +60,7 @@ class Marker(NamedTuple):
     """When the last turn that changed something began."""
     started: bool = False
     """Whether the start hook has fired. An agent may run the prompt hook first."""
-    inherited: Any = None
+    inherited: Leftover | None = None
     """The work that an earlier session had left without an entry when this one began."""
 
     @property
@@ -70,6 +86,11 @@ class Marker(NamedTuple):
     def differing(self, changes: Mapping[str, str]) -> set[str]:
         """Return the paths whose fingerprints are not those that the last hook saw."""
         return {path for path in changes if self.changes.get(path) != changes[path]}
+
+
+class _Stored(NamedTuple):
+    version: int
+    marker: Marker
 
 
 def folder_of(caller: Caller) -> str:
@@ -105,9 +126,7 @@ def newest_first(project: Project, agent: str = "") -> Iterator[Marker]:
 
 def forget_old(project: Project) -> None:
     for file in _files(project)[_KEPT:]:
-        import shutil
-
-        shutil.rmtree(project.inside(f"{SESSIONS}/{file.parent.name}"), ignore_errors=True)
+        remove_tree(file.parent)
 
 
 def _files(project: Project, agent: str = "") -> list[Path]:
@@ -122,12 +141,10 @@ def _modified(file: Path) -> int:
 
 def _read(file: Path) -> Marker | None:
     """Markers are disposable, so one that is damaged or of another version counts as none."""
-    with suppress(OSError, ValueError, TypeError, KeyError):
-        stored = json.loads(file.read_bytes())
-        if stored["version"] == _VERSION:
-            marker = Marker(**stored["marker"])
-            return marker._replace(baseline=Baseline(*marker.baseline))
-    return None
+    stored = from_json(_Stored, read_local(file))
+    if not stored or stored.version != _VERSION or stored.marker.agent not in AGENTS:
+        return None
+    return stored.marker
 
 
 def detect_caller(project: Project) -> Caller:

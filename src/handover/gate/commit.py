@@ -21,6 +21,7 @@ from handover.git.history import Commit
 from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.heading import latest_instant
+from handover.ledger.private import is_private
 from handover.ledger.session import Session, last_vouched_for
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.validate import about, is_placeholder, only_links
@@ -95,6 +96,10 @@ class LocalChange(ChangeSet):
         repo = project.repo
         staged = changes.staged(repo, repo.head)
         self._index = Snapshot.of_index(project)
+        self._is_private = layout.GLOBAL_LEDGER not in self._index.files and is_private(project)
+        if self._is_private:
+            # Its entries are never staged and never land, so only this session's can cover work.
+            self._index = Snapshot.of_worktree(project)
         self._snapshots = {repo.head: self._index.before(staged)}
         if rewritten := [file.old for file in staged if layout.holds_entries(file.path)]:
             # Judging a new entry takes every ledger, and one run of git can bring them all.
@@ -202,8 +207,8 @@ class LocalChange(ChangeSet):
         return self._snapshot_at(tips[0]).copies_of(record.entry for record in touched)
 
     def _unlanded(self, records: list[Record]) -> list[Record]:
-        if not records:
-            return []
+        if not records or self._is_private:
+            return records
         commits = [self._base] if self.project.on_trunk else [*self.project.trunk.tips, self._base]
         for commit in dict.fromkeys(filter(None, commits)):
             landed = self._snapshot_at(commit).copies_of(record.entry for record in records)
@@ -266,7 +271,9 @@ class NextCommit(LocalChange):
 
     def _entry_left_out(self) -> Finding:
         path = self._unstaged_entries[0].path
-        hint = f"Run `git add {path}`, and name it too if you commit by path."
+        force = "--force " if changes.ignored_among(self.project.repo, [path]) else ""
+        command = f"git add {force}{self.project.as_arguments([path])}"
+        hint = f"Run `{command}`, and name it too if you commit by path."
         return rules.missing_entry(self.work, "its entry is not part of this commit", hint)
 
     def _work_losing_its_entry(self) -> list[str]:

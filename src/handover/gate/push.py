@@ -28,6 +28,7 @@ from handover.git.history import Commit
 from handover.git.repo import Repo, literal
 from handover.ledger import layout
 from handover.ledger.layout import GLOBAL_LEDGER
+from handover.ledger.private import is_private
 from handover.ledger.session import Session
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.validate import about
@@ -201,7 +202,8 @@ def check_push(project: Project, updates: list[Update]) -> list[Finding]:
         if update.remote_ref.startswith(_BRANCHES) and update.local.strip("0") and not is_wip:
             found = _check_update(project, update, branch)
             findings += (f._replace(message=f"on {branch}: {f.message}") for f in found)
-    return findings
+    # No commit holds a private ledger's entries.
+    return [] if findings and is_private(project) else findings
 
 
 def check_base(project: Project, ref: str, description: str | None = None) -> list[Finding]:

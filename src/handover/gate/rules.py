@@ -96,7 +96,8 @@ def check_scope(change: ChangeSet) -> Iterator[Finding]:
     for module in sorted(modules):
         if module and not any(overlaps(module, path) for path in scope):
             message = f"{module} changed, and is outside the entry's scope"
-            hint = f"Run: handover amend {record.entry.id} --scope {module}"
+            folder = change.project.as_arguments([module])
+            hint = f"Run: handover amend {record.entry.id} --scope {folder}"
             yield Finding("scope", message, path=record.path, line=record.line, hint=hint)
 
 
@@ -118,7 +119,8 @@ def check_required_files(change: ChangeSet) -> Iterator[Finding]:
     present = change.files_within(required) if required else []
     for path in required:
         if not any(is_within(file, path) for file in present):
-            hint = f"Restore it and run `git add {path}`, or take it out of `required_files`."
+            command = f"git add {change.project.as_arguments([path])}"
+            hint = f"Restore it and run `{command}`, or take it out of `required_files`."
             yield Finding("required-files", "a required file is missing", path=path, hint=hint)
 
 

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from handover.files import encode, write_atomically
 from handover.git.repo import GitError, Repo, literal
 
 FileMap = dict[str, str | None]
@@ -131,10 +132,18 @@ def files_before(files: FileMap, made: Iterable[Change]) -> FileMap:
 
 
 def list_files(
-    repo: Repo, pathspecs: Sequence[str] = (), *, untracked: bool = False
+    repo: Repo,
+    pathspecs: Sequence[str] = (),
+    *,
+    untracked: bool = False,
+    unignored: Sequence[str] = (),
 ) -> list[Listed]:
-    """The files in the index, and on request those neither tracked nor ignored."""
+    """The files in the index, and on request those neither tracked nor ignored.
+
+    What matches one of the `unignored` patterns is listed whatever the ignore rules say.
+    """
     options = ["--others", "--exclude-standard"] if untracked else []
+    options += [f"--exclude=!{pattern}" for pattern in unignored]
     files: dict[str, Listed] = {}
     for record in repo.fields("ls-files", "-z", "-t", "--stage", *options, "--", *pathspecs):
         if record.startswith("? "):
@@ -158,17 +167,27 @@ def conflict_bases(repo: Repo, pathspecs: Sequence[str]) -> dict[str, bytes]:
     return bases
 
 
+def ignored_among(repo: Repo, paths: Sequence[str]) -> set[str]:
+    """Return the paths that `git add` would pass over. A tracked file is never among them."""
+    asked = encode("".join(f"./{path}\0" for path in paths))
+    found = repo.ask("check-ignore", "-z", "--stdin", stdin=asked) if paths else None
+    return {path.removeprefix("./") for path in (found or "").split("\0")[:-1]}
+
+
 def stage(repo: Repo, written: Sequence[str], removed: Sequence[str] = ()) -> bool:
-    """Stage files if git allows it: a sandbox may mount `.git` read-only."""
+    """Stage files, and return whether all were: git may ignore some, or `.git` be read-only."""
+    ignored = ignored_among(repo, written)
+    # `--force` is for a tracked file in an ignored folder.
+    add = ["add", "--force", "--sparse", "--"]
     # Detached, because a git that is killed along with us leaves `index.lock` behind.
     try:
-        if written:
-            repo.output("add", "--force", "--sparse", "--", *literal(written), detached=True)
+        if wanted := [path for path in written if path not in ignored]:
+            repo.output(*add, *literal(wanted), detached=True)
         if removed:
             repo.output("update-index", "--force-remove", "--", *removed, detached=True)
     except GitError:
         return False
-    return True
+    return not ignored
 
 
 def merge_lines(repo: Repo, base: Path, ours: Path, theirs: Path) -> bool:
@@ -185,7 +204,7 @@ def would_conflict(repo: Repo, base: bytes, ours: bytes, theirs: bytes) -> bool:
     with TemporaryDirectory() as folder:
         files = [Path(folder, name) for name in ("base", "ours", "theirs")]
         for file, data in zip(files, (base, ours, theirs), strict=True):
-            file.write_bytes(data)
+            write_atomically(file, data, sync=False)
         return merge_lines(repo, *files)
 
 

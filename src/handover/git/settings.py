@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from handover.files import refuse_unsafe_links
 from handover.git.repo import Repo
 
 if TYPE_CHECKING:
@@ -28,7 +29,9 @@ def common_folder(repo: Repo) -> Path:
 
 def hooks_folder(repo: Repo) -> Path:
     """Where git looks for this worktree's hooks, `core.hooksPath` considered."""
-    return (repo.root / repo.text("rev-parse", "--git-path", "hooks")).resolve()
+    folder = repo.root / repo.text("rev-parse", "--git-path", "hooks")
+    refuse_unsafe_links(folder)
+    return folder.resolve()
 
 
 def worktrees(repo: Repo) -> list[Path]:
@@ -41,11 +44,6 @@ def merge_attributes(repo: Repo, paths: Sequence[str]) -> dict[str, str]:
     """The merge driver that each path has, or `unspecified`."""
     fields = repo.fields("check-attr", "-z", "merge", "--", *paths)
     return dict(zip(fields[::3], fields[2::3], strict=True))
-
-
-def is_ignored(repo: Repo, path: str) -> bool:
-    """Whether `git add` would pass over the path."""
-    return repo.ask("check-ignore", "--quiet", "--", path) is not None
 
 
 class IgnoreRules:
@@ -70,3 +68,8 @@ class IgnoreRules:
         from dulwich.ignore import IgnoreFilterManager
 
         return IgnoreFilterManager(str(self._root), [], ignorecase=False)
+
+
+def is_ignored(repo: Repo, path: str) -> bool:
+    """Whether `git add` would pass over the path."""
+    return repo.ask("check-ignore", "--quiet", "--", path) is not None

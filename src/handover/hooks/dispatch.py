@@ -23,7 +23,9 @@ def run_hook(arguments: list[str]) -> int:
     match arguments:
         case ["commit-msg" | "pre-push", *_] if answer := os.environ.get(PROBE):
             # It fails, so that it is no way around the check.
-            Path(answer).write_text("handover")
+            from handover.files import write_atomically
+
+            write_atomically(Path(answer), b"handover", sync=False)
             return 1
         case ["commit-msg", message_file]:
             return _commit_msg(Path(message_file))

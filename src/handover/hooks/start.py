@@ -5,14 +5,12 @@ If an earlier session left work without an entry, the brief opens with how to re
 
 import shlex
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
 from handover.agents import sessions
-from handover.agents.sessions import Marker
+from handover.agents.sessions import Leftover, Marker
 from handover.agents.table import AGENTS
 from handover.errors import HandoverError
 from handover.gate.baseline import WorkingTree
@@ -33,20 +31,6 @@ _MOST_SESSIONS = 5
 _LONGEST_COMMAND_SECONDS = 600
 _TYPED_TIME_SECONDS = 60
 """A typed time stops at the minute."""
-
-
-class Leftover(NamedTuple):
-    """Work that a session left without an entry."""
-
-    agent: str
-    session: str
-    paths: Sequence[str]
-    since: float
-    """An entry written after this time is taken to record the work."""
-
-    @property
-    def caller(self) -> Caller:
-        return Caller(self.agent, self.session)
 
 
 def handle(root: Path, call: Call) -> Answer:
@@ -138,7 +122,7 @@ def _left_by(tree: WorkingTree, marker: Marker, state: Index) -> Leftover | None
 
 def _inherited(tree: WorkingTree, marker: Marker, state: Index) -> Leftover | None:
     """Return what is still left of the work that a session found unrecorded when it began."""
-    leftover = Leftover(*marker.inherited) if marker.inherited else None
+    leftover = marker.inherited
     if not leftover or _is_recorded(tree.project, leftover, state):
         return None
     owner = sessions.load(tree.project, leftover.caller)

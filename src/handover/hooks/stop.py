@@ -12,6 +12,7 @@ from handover.agents import sessions
 from handover.agents.base import SKILL
 from handover.agents.sessions import Marker
 from handover.errors import HandoverError
+from handover.files import create_once, remove_tree
 from handover.findings import Finding
 from handover.gate.baseline import WorkingTree
 from handover.hooks.call import Answer, Call
@@ -84,16 +85,12 @@ def _claim_reminder(folder: Path, marker: Marker) -> bool:
     if len(list(folder.glob("*.reminded"))) >= MOST_IGNORED:
         return False
     name = crc32(json.dumps(marker.changes, sort_keys=True).encode())
-    try:
-        (folder / f"{name:x}.reminded").touch(exist_ok=False)
-    except FileExistsError:
-        return False
-    return True
+    return create_once(folder / f"{name:x}.reminded")
 
 
 def _forget_reminders(folder: Path) -> None:
     for file in folder.glob("*.reminded"):
-        file.unlink(missing_ok=True)
+        remove_tree(file)
 
 
 def _last_words(transcript: str) -> str:

@@ -13,6 +13,7 @@ from handover.config.settings import CONFIG_PATH
 from handover.errors import HandoverError
 from handover.gate.rules import LEVELS
 from handover.git import settings
+from handover.git.changes import ignored_among
 from handover.git.repo import Repo
 from handover.hooks.events import SWITCH, switched_off
 from handover.hooks.firing import last_firing
@@ -25,6 +26,7 @@ from handover.install.managers import HOOKS
 from handover.install.plan import edit, shown_path
 from handover.install.probe import RUN_INIT, find_fault
 from handover.ledger.layout import GLOBAL_LEDGER, PENDING
+from handover.ledger.private import is_private
 from handover.project import MODULE_LEDGER, Project
 from handover.render import listing
 
@@ -74,8 +76,11 @@ def _check_files(project: Project) -> Check:
     paths = (CONFIG_PATH, GLOBAL_LEDGER, KEEP_PATH)
     if missing := [path for path in paths if not is_present(project, path)]:
         return Check("files", "error", f"missing: {listing(missing)}", RUN_INIT)
-    if ignored := [path for path in paths if settings.is_ignored(project.repo, path)]:
-        remedy = f"Remove the rule that `git check-ignore -v {ignored[0]}` shows."
+    if is_private(project):
+        return Check("files", "ok", "the ledger is private: git ignores it, and it is never staged")
+    if ignored := sorted(ignored_among(project.repo, paths)):
+        command = f"git check-ignore -v {project.as_arguments(ignored)}"
+        remedy = f"Remove the rules that `{command}` shows."
         return Check("files", "error", f"git ignores {listing(ignored)}", remedy)
     return Check("files", "ok", "the config, the global ledger and pending/ are in place")
 
@@ -119,6 +124,8 @@ def _check_jujutsu(project: Project) -> Iterator[Check]:
 
 
 def _check_merge_driver(project: Project) -> Check:
+    if is_private(project):
+        return Check("merge-driver", "ok", "a private ledger is never merged")
     paths = (GLOBAL_LEDGER, f"module/{MODULE_LEDGER}", f"{PENDING}entry.md")
     for path, driver in settings.merge_attributes(project.repo, paths).items():
         if driver == "unspecified":

@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from handover.files import write_atomically
 from handover.git.repo import Repo
 from handover.hooks.dispatch import PROBE
 from handover.install import managers
@@ -165,7 +166,7 @@ def _try_hook(repo: Repo, hook: str, script: Path | None) -> _Trial:
         last = (
             repo.output("cat-file", "commit", repo.head).partition(b"\n\n")[2] if repo.head else b""
         )
-        message.write_bytes(last or b"Check the hooks\n")
+        write_atomically(message, last or b"Check the hooks\n", sync=False)
         arguments = [message.as_posix()] if hook == "commit-msg" else [".", "."]
         program = [script.as_posix()] if script else ["git", "hook", "run", hook, "--"]
         code, output = _run(repo, [*program, *arguments], {PROBE: answer.as_posix()})

@@ -1,7 +1,6 @@
 """The connection to the index, on disk or in memory."""
 
 import json
-import shutil
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
@@ -9,7 +8,7 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
-from handover.files import encode
+from handover.files import encode, prepare_file, remove_file, remove_tree
 from handover.ledger.index import file
 from handover.project import Project
 
@@ -38,11 +37,10 @@ class Database:
         folder = project.local()
         path = Path(file.path_of(str(project.root)))
         if not path.exists():
-            shutil.rmtree(folder / _RELEASED_CACHES, ignore_errors=True)
-            for other in folder.glob(f"{file.PREFIX}*"):
+            for other in [folder / _RELEASED_CACHES, *folder.glob(f"{file.PREFIX}*")]:
                 if not other.name.startswith(path.name):
                     with suppress(OSError):
-                        other.unlink()
+                        remove_tree(other)
         return cls(path)
 
     @classmethod
@@ -113,14 +111,16 @@ class Database:
             self.run("REPLACE INTO answers VALUES (?, ?)", question, as_json(answer))
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.path or ":memory:", _WAIT_SECONDS, isolation_level=None)
+        if not self.path:
+            return sqlite3.connect(":memory:", isolation_level=None)
+        return sqlite3.connect(prepare_file(self.path), _WAIT_SECONDS, isolation_level=None)
 
     def _recover_from(self, error: sqlite3.Error) -> None:
         if not _is_damage(error):
             raise error
         self._connection.close()
         if self.path:
-            self.path.unlink(missing_ok=True)
+            remove_file(self.path)
         self._connection = self._connect()
         with self.writing():
             self._update(self)
