@@ -55,7 +55,9 @@ def test_a_provider_token_goes_whole_wherever_it_stands(token):
         ("amqp://app:{}@mq:5672", "p@ss/w0rd"),
         ("amqp://app:{}@mq:5672", "p@ssw0rd"),
         ("https://{}@git.example.com/shop.git", made_up(32)),
-        ("DB_PASSWORD={} make migrate", "postgres"),
+        ("DB_PASSWORD={} make migrate", "elephant"),
+        ('password: "{}"', "two horses one staple"),
+        ('DB_PASSWORD="{}"', "Open the gate"),
         ("İİ export PGPASSWORD='{}'", "two horses 9"),
         ("Server=db;Pwd={};Port=5432", PASSWORD),
         ("SMTP_PASS={}", PASSWORD),
@@ -177,6 +179,23 @@ def test_a_private_key_goes_even_when_cut_short(line_break, ended):
     ],
 )
 def test_harmless_text_stays(text):
+    assert redact(text) == text
+    assert find_secret(text) is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The local database is postgres://postgres:postgres@localhost:5432/shop",
+        "amqp://guest:guest@mq/ and POSTGRES_PASSWORD=changeme and SECRET_KEY=dev-secret-key",
+        "The fixture has AKIAIOSFODNN7EXAMPLE and wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY.",
+        "GITHUB_TOKEN=gh" + "p_" + "x" * 36,
+        "OPENAI_API_KEY=sk-" + "proj-your-key-goes-right-here",
+        'Weak password: "Choose one with ten characters or more" is shown under the field.',
+        '{"password": "must have a digit"}',
+    ],
+)
+def test_an_entry_may_hold_a_sample_or_a_quoted_message(text):
     assert redact(text) == text
     assert find_secret(text) is None
 

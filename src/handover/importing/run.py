@@ -22,7 +22,7 @@ from handover.ledger.validate import first_secret, is_placeholder
 from handover.model import Entry, Item
 from handover.project import Project
 from handover.render import listing
-from handover.secrets import redact
+from handover.secrets import blank_out, secret_spans
 from handover.secrets.scrub import scrub_all
 
 _UNKNOWN_AGENT = "imported"
@@ -127,7 +127,9 @@ def _completed(project: Project, found: list[Found], module: str) -> list[Entry]
         entry = each.entry
         if not entry.id:
             seen[each.identity] += 1
-            id = derived_id(ledger, str(seen[each.identity]), *map(redact, each.identity))
+            # Samples are blanked too, since the ids of earlier imports were derived that way.
+            identity = [blank_out(text, secret_spans(text)) for text in each.identity]
+            id = derived_id(ledger, str(seen[each.identity]), *identity)
             entry = _filled(project, each, module)._replace(id=id)
         notes = f"{entry.notes}\n\n{entry.remarks}".strip()
         entries.append(entry._replace(ledger=ledger, notes=notes, remarks=""))
@@ -152,7 +154,7 @@ def _filled(project: Project, found: Found, module: str) -> Entry:
 
 
 def _scrubbed(entries: list[Entry]) -> list[Entry]:
-    clean = scrub_all(text for entry in entries for _, text in entry.texts())
+    clean = scrub_all((text for entry in entries for _, text in entry.texts()), only_sure=True)
     return [entry.with_texts(clean.__getitem__) for entry in entries]
 
 

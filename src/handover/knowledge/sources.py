@@ -11,7 +11,7 @@ from handover.transcripts.read import read_transcript
 
 # What a fact can quote. Output and edited text are only weighed as evidence, and never shown.
 _QUOTABLE: dict[type, tuple[str, ...]] = {
-    Message: ("text", "question"),
+    Message: ("question", "text"),
     Command: ("command",),
     Todo: ("text",),
     Edit: (),

@@ -13,13 +13,18 @@ from handover.secrets.values import Span
 
 def find_secret(text: str) -> str | None:
     """The kind of the first secret in the text, such as `GitHub token`, by the built-in rules."""
-    first = min(secret_spans(text), key=lambda span: span.start, default=None)
+    first = min(sure_spans(text), key=lambda span: span.start, default=None)
     return first.kind if first else None
 
 
 def redact(text: str) -> str:
-    """The text with each secret that the built-in rules find replaced by `[REDACTED]`."""
-    return blank_out(text, secret_spans(text))
+    """Replace what is surely a secret by `[REDACTED]`."""
+    return blank_out(text, sure_spans(text))
+
+
+def sure_spans(text: str) -> list[Span]:
+    """Where the built-in rules see secrets, without samples and quoted messages."""
+    return [span for span in secret_spans(text) if span.sure]
 
 
 def secret_spans(text: str) -> Iterator[Span]:

@@ -17,6 +17,7 @@ from handover.secrets.values import (
     is_path,
     is_placeholder,
     is_random,
+    is_sample,
     is_word,
 )
 
@@ -24,6 +25,10 @@ _HARMLESS_KEY = (
     r"(?i)(?:sort|cache|primary|foreign|partition|pub(?:lic|lishable)?|idempotency|storage|object"
     r"|s3|routing|lock|dedup|page|next|cursor|continuation|feature|flag|project|hot|queue)"
     r"[_ -]?(?:key|token)"
+)
+_SENTENCE = (
+    r"^[A-Z][a-z']*(?: [^\sA-Z]+)+$|\w[.!]$"
+    r"|(?i:\b(?:must|should|cannot|not|too|least|please|required|invalid|characters)\b)"
 )
 _SECRET_KEY = r"(?i)secret|token|cred|(?:api|access|private|auth|signing|encryption)[_ -]?key"
 
@@ -66,6 +71,12 @@ class Found(NamedTuple):
         return shell and not is_path(self.value) and not re.match(r"[\w.]+[(\[]$", self.value)
 
     @property
+    def is_message(self) -> bool:
+        """A quoted sentence after a label, as in `Weak password: "Choose a longer one"`."""
+        follows_label = self.quoted and re.search(r"(?::|=>| =)[* ]*\W{1,2}$", self.lead)
+        return bool(follows_label and " " in self.value and re.search(_SENTENCE, self.value))
+
+    @property
     def is_setting(self) -> bool:
         """Written for a program to read, as `name=value` and `name: "value"` are."""
         if self.quoted:
@@ -87,8 +98,11 @@ def find(text: str) -> Iterator[Span]:
     text = text.replace("\u201c", '"').replace("\u201d", '"').replace("\u00a0", " ")
     # Through ASCII, since lower-casing some letters would change the length and shift the spans.
     lowered = text.encode("ascii", "replace").decode().lower()
-    for clue in filter(lowered.__contains__, _BY_CLUE):
-        for rule in _BY_CLUE[clue]:
+    present = {"", *(need for need in _NEEDS if need in lowered)}
+    for clue, rules in _BY_CLUE.items():
+        if _ALSO_NEEDED.get(clue, "") not in present or clue not in lowered:
+            continue
+        for rule in rules:
             for match in re.finditer(re.escape(clue) + rule.pattern, lowered):
                 if span := _judge(rule, match, text):
                     yield span
@@ -105,7 +119,9 @@ def _judge(rule: _Rule, match: re.Match[str], text: str) -> Span | None:
     before = text[max(0, match.start() - 40) : match.start()]
     lead = before[len(before.rstrip(_NAME_CHARACTERS)) :] + text[match.start() : start]
     found = Found(value, quoted, lead, text[end : end + 8])
-    return Span(start, end, rule.kind) if rule.is_secret(found) else None
+    if not rule.is_secret(found):
+        return None
+    return Span(start, end, rule.kind, sure=not (is_sample(value) or found.is_message))
 
 
 def always(found: Found) -> bool:
@@ -116,8 +132,8 @@ def assigned_password(found: Found) -> bool:
     """`DB_PASSWORD=x`, `"password": "x"`."""
     if found.is_variable:
         return True
-    is_message = " " in found.value and "password" in found.value.lower()
-    if is_message or (is_word(found.value) and not found.lead.isupper()):
+    names_itself = " " in found.value and "password" in found.value.lower()
+    if names_itself or (is_word(found.value) and not found.lead.isupper()):
         return False
     return found.is_setting or said_password(found)
 
@@ -280,4 +296,12 @@ _RULES = (
     _Rule("authorization header", ("auth",), _AUTHORIZATION + _OPAQUE, generated),
 )
 _CLUES = dict.fromkeys(clue for rule in _RULES for clue in rule.clues)
+# Looking for a clue takes a pass over the text, and most texts lack what these rules also need.
+_ALSO_NEEDED = {
+    **dict.fromkeys(("mysql", "mariadb", "sshpass", " login", "redis-cli"), " -"),
+    **dict.fromkeys(("use ", "echo ", "password"), "pass"),
+    **dict.fromkeys(("://", "cookie: ", "curl "), ":"),
+    "sig": "=",
+}
+_NEEDS = set(_ALSO_NEEDED.values())
 _BY_CLUE = {clue: [rule for rule in _RULES if clue in rule.clues] for clue in _CLUES}

@@ -1,9 +1,4 @@
-"""The optional scanner of the `secrets` extra, which knows hundreds more providers.
-
-Only `Scanner.scan` is used. Kingfisher's validation and revocation calls go online.
-
-Making a conversation fit to be written down: no secrets, and nobody's home folder.
-"""
+"""Making a conversation fit to be shown or sent: no secrets, and nobody's home folder."""
 
 import os
 import re
@@ -12,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from handover.secrets import blank_out, secret_spans
+from handover.secrets import blank_out, secret_spans, suspects
 from handover.secrets.values import (
     Span,
     is_code,
@@ -20,39 +15,16 @@ from handover.secrets.values import (
     is_mixed,
     is_placeholder,
     is_random,
+    is_sample,
 )
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
-
 SWITCH = "HANDOVER_KINGFISHER"
 
-
-def find(text: str) -> Iterator[Span]:
-    """What Kingfisher sees in a text; nothing if it is not installed or is switched off."""
-    scanner = None if os.environ.get(SWITCH) == "off" else _scanner()
-    for finding in scanner.scan(text.encode("utf-8", "replace")) if scanner else ():
-        value = finding.secret
-        # Invisible findings are helpers of other rules, such as user and host names.
-        if not finding.visible or is_placeholder(value) or is_code(value) or is_identifier(value):
-            continue
-        start = text.find(value)
-        while start >= 0:
-            yield Span(start, start + len(value), finding.rule_name)
-            start = text.find(value, start + len(value))
-
-
-@cache
-def _scanner() -> "Scanner | None":
-    try:
-        from kingfisher_sdk import Scanner
-    except ImportError:
-        return None
-    return Scanner()
-
-
 _FEW = 100
+_SHORT_REPLY = 200
 _WORD = re.compile(r"""[^\s"'`=:,;()<>\[\]]{6,}""")
 # A transcript may come from another machine, so any user's folder counts. What comes before it
 # tells a path from a URL such as `example.com/home/pricing`.
@@ -63,17 +35,28 @@ _HOME = re.compile(
 )
 
 
-def scrub_all(texts: Iterable[str], known: set[str] | None = None) -> dict[str, str]:
-    """Each text's scrubbed form. A value found as a secret in one is taken out of them all.
+def scrub_all(
+    texts: Iterable[str], known: set[str] | None = None, *, only_sure: bool = False
+) -> dict[str, str]:
+    """Return each text's scrubbed form. A value found as a secret in one is taken out of them all.
 
-    `known` has the values found in earlier texts, and gains those found here.
+    The texts come in the order in which they were said. `known` has the values found in earlier
+    texts, and gains those found here. `only_sure` is for text that is kept rather than sent.
     """
-    spans = {text: [*secret_spans(text), *find(text)] for text in set(texts)}
-    values = {text[span.start : span.end] for text in spans for span in spans[text]}
+    spans: dict[str, list[Span]] = {}
+    previous = ""
+    for text in texts:
+        if text not in spans:
+            spans[text] = _spans(text, previous, only_sure)
+        previous = text or previous
     known = set() if known is None else known
-    known.update(filter(_is_distinctive, values))
-    for text, found in spans.items() if known else ():
-        found += _repeats(text, known)
+    for text, found in spans.items():
+        for span in found:
+            if _is_distinctive(value := text[span.start : span.end], span):
+                known.add(value)
+    if known:
+        for text, found in spans.items():
+            found += _repeats(text, known)
     return {
         text: shorten_homes(blank_out(text, found) if found else text)
         for text, found in spans.items()
@@ -97,10 +80,47 @@ def shorten_homes(text: str) -> str:
     return text
 
 
-def _is_distinctive(value: str) -> bool:
-    """A password such as `postgres` is also a word, and the word must stay."""
-    is_plain = len(value) < 6 or value.isdigit() or is_identifier(value)
-    return not is_plain and (is_mixed(value) or is_random(value))
+def _kingfisher_spans(text: str) -> Iterator[Span]:
+    """What Kingfisher sees in a text; nothing if it is not installed or is switched off."""
+    # Only `scan` is used. Kingfisher's validation and revocation calls go online.
+    scanner = None if os.environ.get(SWITCH) == "off" else _scanner()
+    for finding in scanner.scan(text.encode("utf-8", "replace")) if scanner else ():
+        value = finding.secret
+        # Invisible findings are helpers of other rules, such as user and host names.
+        if not finding.visible or is_placeholder(value) or is_code(value) or is_identifier(value):
+            continue
+        start = text.find(value)
+        while start >= 0:
+            yield Span(start, start + len(value), finding.rule_name, sure=not is_sample(value))
+            start = text.find(value, start + len(value))
+
+
+@cache
+def _scanner() -> "Scanner | None":
+    try:
+        from kingfisher_sdk import Scanner
+    except ImportError:
+        return None
+    return Scanner()
+
+
+def _spans(text: str, previous: str, only_sure: bool) -> list[Span]:
+    spans = [*secret_spans(text), *_kingfisher_spans(text)]
+    if only_sure:
+        return [span for span in spans if span.sure]
+    # "What is the password?" is answered by the value alone.
+    asked = previous[-_SHORT_REPLY:] if len(text) < _SHORT_REPLY else ""
+    return [*spans, *suspects.find(text, asked)]
+
+
+def _is_distinctive(value: str, span: Span) -> bool:
+    """Whether to remove a value everywhere. A password such as `postgres` is also a word."""
+    # A random token is found again wherever it stands, unless it is labelled as an id there.
+    if span.kind == suspects.RANDOM or len(value) < 6 or value.isdigit():
+        return False
+    if is_identifier(value):
+        return span.sure
+    return is_mixed(value) or is_random(value)
 
 
 def _repeats(text: str, known: set[str]) -> Iterator[Span]:

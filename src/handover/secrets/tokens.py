@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from handover.secrets.values import Span
+from handover.secrets.values import Span, is_sample
 
 _ALNUM = "[A-Za-z0-9]"
 _SAFE = "[A-Za-z0-9_-]"
@@ -93,7 +93,7 @@ def find(text: str) -> Iterator[Span]:
         # The literal goes first, as that lets the regex engine skip ahead to it.
         start = _WORD_START.format(literal) if prefix[0].isalpha() else ""
         for match in re.finditer(literal + start + rest, text):
-            yield Span(*match.span(), kind)
+            yield Span(*match.span(), kind, sure=not is_sample(match[0]))
     if "PRIVATE KEY" in text:
         for match in re.finditer(_PRIVATE_KEY, text):
             yield Span(*match.span(), "private key")

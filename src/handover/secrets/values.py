@@ -35,6 +35,18 @@ _JARGON = (
     r"(?:argon2\w{0,2}|[bs]crypt|pbkdf2|md5|(?:hmac-)?sha-?|[hre]s|aes-?|base|utf-?|oauth|uuid ?v)"
     r"\d{0,3}(?:url)?|\d+\+?-?(?:bit|byte|char|character|digit|min|minute|hour|day)s?"
 )
+_NUMBERED_JARGON = (
+    r"(?i)(?:sha-?|[hre]s|aes-?|rsa-?)(?:128|256|384|512|2048|4096)|sha-?1|md5|argon2(?:id)?"
+    r"|pbkdf2|base(?:32|64)|utf-?(?:8(?:mb4)?|16)|oauth2|auth0|1password|(?:ed|x)25519|x509|[il]1[08]n"
+    r"|\b(?:k8s|e2e|2fa|s3|ec2)|ipv[46]|(?:int|float)(?:32|64)|(?:python|sqlite|boto)3|psycopg2"
+    r"|x86(?:_64)?|(?:arm|amd|aarch)64"
+)
+_SAMPLE_MARK = r"EXAMPLE|x{8}|X{8}|(?i:[_-](?:example|your|placeholder)(?:[_-]|$))"
+_SAMPLE_WORDS = """
+    a admin api change changeit changeme dev development dummy example fake guest here in insecure
+    key local me minioadmin mysecretpassword mysql not only pass password placeholder postgres prod
+    production real root sample secret test testing token
+"""
 _ENDINGS = ("ed", "ing", "ly", "ble", "al", "ive", "ous", "ory", "ary", "ent", "ant", "ion", "ic")
 
 
@@ -44,6 +56,8 @@ class Span(NamedTuple):
     start: int
     end: int
     kind: str
+    sure: bool = True
+    """False for what may be harmless. That is hidden from a model, but allowed in an entry."""
 
 
 def is_placeholder(value: str) -> bool:
@@ -78,6 +92,18 @@ def is_word(value: str) -> bool:
     if "-" in first or (is_mixed(first) and not re.fullmatch(_JARGON, first)):
         return False
     return is_common_word(last) or (last.isalpha() and last.endswith(_ENDINGS))
+
+
+def is_sample(value: str) -> bool:
+    """A value that manuals and local set-ups use: `changeme`, `dummy-key`, `AKIA…EXAMPLE`."""
+    if re.search(_SAMPLE_MARK, value):
+        return True
+    return set(re.split("[ _-]", value.lower())) <= set(_SAMPLE_WORDS.split())
+
+
+def without_jargon(value: str) -> str:
+    """Leave out the technical names that have digits, such as `SHA256` and `OAuth2`."""
+    return re.sub(_NUMBERED_JARGON, "", value)
 
 
 def is_mixed(value: str) -> bool:

@@ -1,0 +1,65 @@
+"""Telling a generated token from a word, a name from code, a commit hash or an id."""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+
+from handover.secrets.values import is_placeholder, is_random, without_jargon
+
+JOINERS = "-_./"
+HEX = re.compile(r"(?:0x)?(?:[0-9a-f]+|[0-9A-F]+)")
+COMMIT_OR_UUID = re.compile(
+    r"(?<![^\W_])"
+    r"(?:[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[0-9a-f]{40}|[0-9a-f]{7,12})"
+    r"(?![^\W_])"
+)
+SHORTCUT = re.compile(r"(?i)(?:(?:cmd|ctrl|shift|alt|opt|meta)\+)+\w{1,9}")
+
+_ENTRY_ID = re.compile(r"[a-z0-9]{8}(?:\.[a-z]\d+)?")
+CAMEL_CASE = re.compile(r"[A-Za-z][a-z]{2,}(?:[A-Z][a-z]+){2,}")
+# Letters, a digit and a symbol, as password rules demand: `Summer2024!`.
+_CHOSEN_PASSWORD = re.compile(r"(?=.*[A-Za-z]{3})(?=.*\d)(?=.+[!#$%&*])[^/.]{8,}")
+
+# Each letter, with those that commonly follow it in English words and in names from code.
+_FOLLOWERS = """
+    a:bcdfgiklmnprstuvwxy b:aeijlorsuy c:acehiklortu d:abdegilorsu e:abcdefgilmnopqrstvwxy
+    f:aefilortu g:aeghilnorsu h:aeiortu i:abcdefglmnoprstvxz j:aeosu k:aeis l:adeilostuy
+    m:abeilmopsu n:acdefgiklnostuvy o:abcdfgiklmnoprstuvw p:aehiloprstuy q:lu r:acdefgiklmnoprstuvy
+    s:acehiklmopqstuy t:acehilmoprstuy u:abcdefgilmnprst v:aeio w:aehinors x:ceipt y:eimnpst z:ei
+"""
+_COMMON_PAIRS = frozenset(row[0] + second for row in _FOLLOWERS.split() for second in row[2:])
+
+
+@lru_cache(maxsize=1 << 12)
+def holds_random(token: str) -> bool:
+    """Whether a token, or a piece of it, looks generated and has no shape of a hash or an id."""
+    if SHORTCUT.fullmatch(token) or _ENTRY_ID.fullmatch(token):
+        return False
+    if _CHOSEN_PASSWORD.fullmatch(token) and not is_placeholder(token):
+        return True
+    token = COMMIT_OR_UUID.sub("", without_jargon(token))
+    pieces = {token, *re.split(f"[{JOINERS}]", token)}
+    return any(_is_generated(piece) for piece in pieces if len(piece) >= 8)
+
+
+def _is_generated(piece: str) -> bool:
+    if CAMEL_CASE.fullmatch(piece):
+        return False
+    if len(piece) >= 16 and HEX.fullmatch(piece):
+        return not piece.isdigit()
+    return (piece.isalnum() and is_random(piece)) or has_odd_pairs(piece, least=5, share=0.47)
+
+
+def has_odd_pairs(token: str, least: int, share: float) -> bool:
+    """Whether enough neighbouring characters would not stand together in a word or a number.
+
+    In a random token most pairs are odd. In a name from code, only those between its words are.
+    """
+    pairs = [(a, b) for a, b in pairwise(token) if a not in JOINERS and b not in JOINERS]
+    odd = 0
+    for first, second in pairs:
+        pair = first + second
+        is_usual = pair.lower() in _COMMON_PAIRS or first == second or pair.isdigit()
+        if not is_usual or (first.islower() and second.isupper()):
+            odd += 1
+    return odd >= max(least, share * len(pairs))
