@@ -312,6 +312,8 @@ class Entry(NamedTuple):
     ledger: str = ""
     """Outside a ledger (pending or archived), the one it belongs to."""
     confirms: tuple[Item, ...] = ()
+    attributes: tuple[str, ...] = ()
+    """What else the comment line holds, such as a later release's `name=value`, as written."""
 
     @property
     def written(self) -> datetime:

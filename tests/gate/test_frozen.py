@@ -81,7 +81,7 @@ def test_a_higher_rev_elsewhere_cannot_override_a_frozen_entry(landed):
     text = landed.read(LEDGER).partition(TYPED)[0]
     forged = text[text.index("### ") :].replace("rev=1", "rev=2").replace("down", "up")
     landed.write(".handover/pending/forged.md", forged)
-    assert rules_broken(landed) == {"entry-frozen"}
+    assert rules_broken(landed) == {"entry-conflict", "entry-frozen"}
 
 
 def test_moving_with_the_module(landed):
@@ -147,7 +147,9 @@ def test_a_stacked_branch_may_keep_an_amendment_from_before_the_squash(pushed, s
     pushed.git("switch", "-qc", "lower")
     path = pushed.add("The key is hunter2xyz.", backlog=(Item("Rotate it."),)).path
     pushed.commit()
-    pushed.git("switch", "-qc", "upper")
+    # With no branch below it in sight, the entry is amended in place.
+    pushed.git("tag", "lower")
+    pushed.git("branch", "-m", "upper")
     pushed.handover("amend", "--todo", "Tell the team.")
     pushed.commit()
     pushed.git("switch", "-q", "main")

@@ -1,12 +1,14 @@
 """YAML that people write, validated, with errors that name the line."""
 
+import re
 from collections.abc import Sequence
 from difflib import get_close_matches
+from itertools import pairwise
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ValidationError
 from pydantic_core import ErrorDetails
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, tokens
 from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
@@ -60,6 +62,42 @@ def parse_yaml(data: bytes, source: str) -> object:
         raise HandoverError(f"{source}: not UTF-8 text", hint="Save it as UTF-8.") from error
     except RecursionError as error:
         raise HandoverError(f"{source}: nested too deeply", hint="Is it the right file?") from error
+
+
+def refuse_dropped_text(text: str, source: str) -> None:
+    """Refuse valid YAML of prose in which `#` or `&` would silently take words away.
+
+    A comment is taken as meant after quotes, on a line of its own, or as `value  # comment`.
+    """
+    text = text.replace("\r\n", "\n")
+    scanned = list(YAML(typ="safe", pure=True).scan(text))
+    aliases = {token.value for token in scanned if isinstance(token, tokens.AliasToken)}
+    for token, following in pairwise(scanned):
+        if isinstance(token, tokens.AnchorToken) and token.value not in aliases:
+            problem = f"YAML takes {'&' + token.value!r} for an anchor, and drops it"
+            line = token.start_mark.line + 1
+        elif cut := _cut_by_comment(text, token, following):
+            problem = f"YAML takes {cut[1]!r} for the start of a comment, and drops the rest"
+            line = text.count("\n", 0, cut.start(1)) + 1
+        else:
+            continue
+        hint = "Put the value in quotes. Before a real comment, put two spaces: `value  # comment`."
+        raise HandoverError(problem, hint=hint, path=source, line=line)
+
+
+def _cut_by_comment(text: str, token: Any, following: Any) -> re.Match[str] | None:
+    """Find a `#` where an unquoted value starts, goes on, or goes on in the next line."""
+    gap = r"[ \t]+(?=#\S)"
+    if isinstance(token, tokens.ScalarToken) and token.plain:
+        start = token.start_mark
+        before = text[start.index - start.column : start.index]
+        indent = len(before) - len(before.lstrip())
+        gap += rf"|[ \t]|[ \t]*\n {{{indent + 1},}}(?=#\S)"
+    elif not isinstance(token, tokens.ValueToken | tokens.BlockEntryToken):
+        return None
+    elif isinstance(following, tokens.KeyToken | tokens.BlockEndToken):
+        gap += r"|[ \t]"
+    return re.compile(rf"(?:{gap})(#\S*)").match(text, token.end_mark.index)
 
 
 def validate_model(

@@ -4,18 +4,17 @@ An entry is frozen once it has landed, that is, once it is on the trunk.
 """
 
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from handover.findings import Finding
 from handover.git import history
 from handover.ledger import validate
-from handover.ledger.copies import conflict, extends, one_copy_each, preserves
-from handover.ledger.ids import refs_in
+from handover.ledger.copies import better_copy, conflict, extends, one_copy_each, preserves
 from handover.ledger.layout import PATHSPECS
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.validate import about, check_files
-from handover.model import LINK_FIELDS, Entry
+from handover.model import Entry
 from handover.project import Project
 
 
@@ -31,8 +30,8 @@ class Delta:
         """The touched entries as they were, by id."""
         self.new, self._conflicts = _best_copies(after.copies_of(touched))
         """The touched entries as they are now, by id."""
-        self._copied: dict[str, list[Finding]] = {}
-        self._follow_redactions()
+        self._follow_changed_ids()
+        self._originals = validate.Originals(after, self.new.keys() - self.old.keys())
 
     @cached_property
     def written(self) -> list[Record]:
@@ -55,20 +54,22 @@ class Delta:
     def findings(self) -> list[Finding]:
         """What is wrong with the files and entries that changed."""
         findings = [*self._unreadable, *self._conflicts]
-        findings += check_files(self.after, self.after.differing(self.before))
+        paths = self.after.differing(self.before)
+        findings += check_files(self.after, paths)
+        if loose := list(validate.check_loose_text(self.after, paths)):
+            before = {(f.path, f.message) for f in validate.check_loose_text(self.before, paths)}
+            findings += [f for f in loose if (f.path, f.message) not in before]
         for record in self.written:
-            findings += validate.check_entry(record)
-            findings += [*self._check_originality(record), *self._check_links(record)]
+            findings += [*validate.check_entry(record), *self._originals.check(record)]
+        findings += validate.check_links(self.written, self.after)
         return findings
 
     def conflicts_with(self, landed: dict[str, list[Record]]) -> list[Finding]:
-        """Find the new entries that differ from a landed copy with the same `rev`."""
+        """Find the new entries that say something which a landed copy of no lower `rev` lacks."""
         return [
             conflict(frozen, record)
             for record, frozen in self.already_landed(landed)
-            if record.entry.rev == frozen.entry.rev
-            and not preserves(record.entry, frozen.entry)
-            and not preserves(frozen.entry, record.entry)
+            if record.entry.rev <= frozen.entry.rev and not better_copy(record, frozen)
         ]
 
     def already_landed(self, landed: dict[str, list[Record]]) -> Iterator[tuple[Record, Record]]:
@@ -87,31 +88,23 @@ class Delta:
         if not self.project.config.enforces("entry-substance"):
             return True
         return not (
-            validate.is_placeholder(record.entry.completed) or self._check_originality(record)
+            validate.is_placeholder(record.entry.completed)
+            or self._originals.original_of(record.entry)
         )
 
-    def _check_originality(self, record: Record) -> list[Finding]:
-        if (id := record.entry.id) not in self._copied:
-            newcomers = self.new.keys() - self.old.keys()
-            self._copied[id] = list(validate.check_originality(record, self.after, newcomers))
-        return self._copied[id]
-
-    def _check_links(self, record: Record) -> list[Finding]:
-        links = (link for field in LINK_FIELDS for link in record.entry.items(field))
-        ids = {ref.partition(".")[0] for link in links for ref in refs_in(link)}
-        known = {r.entry.id: r for r in self.after.mentioning(*(f"id={id}" for id in ids))}
-        if not ids <= known.keys():
-            # A typed entry does not spell out its id.
-            known = {r.entry.id: r for r in self.after.everything.records}
-        return list(validate.check_links(record, known))
-
-    def _follow_redactions(self) -> None:
-        """A typed entry's id comes from its text, so redacting it by hand gives it another."""
+    def _follow_changed_ids(self) -> None:
+        """A typed entry's id comes from its text, so a redaction or a formatter may change it."""
+        newcomers: dict[datetime, list[str]] = {}
+        for id in self.new.keys() - self.old.keys():
+            newcomers.setdefault(self.new[id].entry.time, []).append(id)
         for id in self.old.keys() - self.new.keys():
-            for other_id in self.new.keys() - self.old.keys():
+            old = self.old[id].entry
+            candidates = newcomers.get(old.time, [])
+            for other_id in candidates:
                 entry = self.new[other_id].entry._replace(id=id)
-                if entry.time == self.old[id].entry.time and preserves(entry, self.old[id].entry):
+                if preserves(entry, old):
                     self.new[id] = self.new.pop(other_id)._replace(entry=entry)
+                    candidates.remove(other_id)
                     break
 
 
@@ -144,7 +137,7 @@ def check_frozen(
 def check_arrivals(delta: Delta, landed: dict[str, list[Record]]) -> Iterator[Finding]:
     """Find the new entries that rewrite a landed copy, where an amendment could only add to it."""
     for record, frozen in delta.already_landed(landed):
-        if record.entry.rev > frozen.entry.rev and not extends(record.entry, frozen.entry):
+        if record.entry.rev > frozen.entry.rev and not better_copy(record, frozen):
             yield _violation(record, "changed")
 
 

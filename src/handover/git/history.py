@@ -195,6 +195,14 @@ def unmerged_files(
     return found
 
 
+def branches_with(repo: Repo, path: str) -> list[str]:
+    """Return the names of the branches, here or on a remote, whose tip has a file."""
+    refs = repo.text("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes").split()
+    missing = repo.missing_blobs([f"{ref}:{path}" for ref in refs])
+    present = (ref for ref in refs if f"{ref}:{path}" not in missing)
+    return [re.sub(r"^refs/(?:heads|remotes/[^/]+)/", "", ref) for ref in present]
+
+
 def other_worktrees(repo: Repo) -> list[Worktree]:
     """The repository's working trees but this one."""
     if not any((repo.git_dir / name).exists() for name in ("worktrees", "commondir")):

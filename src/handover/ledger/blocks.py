@@ -53,6 +53,21 @@ def outline(path: str, text: str) -> Outline:
     return Outline(blocks, text.count("\n", 0, unclosed[0]) + 1 if unclosed else None)
 
 
+def looks_like_heading(line: str) -> bool:
+    """Whether a line has enough of the signs of an entry's heading to have been meant as one."""
+    if "YYYY" in line or line.lstrip().startswith("|"):
+        return False
+    signs = (
+        r"[0-9]{4}|[0-9][:./-][0-9]",
+        r"\[[^\]]{0,20}[0-9][^\]]{0,40}\](?!\()|\A\W*[0-9][0-9./ -]{6,12}[0-9]:[0-9]{2}",
+        r"(?i)\bagent[*_ ]*[:\uff1a=]",
+        r"(?i)\btask[*_ ]*[:\uff1a=]",
+        r"[|\uff5c]",
+        "📝",
+    )
+    return sum(1 for sign in signs if re.search(sign, line[:300])) >= 3
+
+
 def _spans(text: str, unclosed: list[int]) -> Iterator[tuple[int, int]]:
     start, level = None, 0
     for position, depth, is_entry in _headings(text, unclosed):

@@ -1,12 +1,16 @@
 """Comparing two copies of one entry: by what they say, never by their bytes."""
 
+import re
 from collections.abc import Iterable
 
 from handover.findings import Finding
 from handover.ledger.format import reformat
-from handover.ledger.ids import gist
+from handover.ledger.ids import gist, without_link_marks
 from handover.ledger.snapshot import Record
 from handover.model import LIST_FIELDS, REDACTED, Entry, Item
+
+_HEADING_STOPS = ".,;:!\u3002"
+"""What a formatter may take off the end of a heading."""
 
 
 def preserves(new: Entry, old: Entry) -> bool:
@@ -17,20 +21,20 @@ def preserves(new: Entry, old: Entry) -> bool:
     if any(was.done and not now.done for now, was in zip(new.backlog, old.backlog, strict=True)):
         return False
     # Loose text may be typed at the end of a file, whichever entry happens to be last.
-    if gist(new.remarks).startswith(gist(old.remarks)):
+    if wording(new.remarks).startswith(wording(old.remarks)):
         new = new._replace(remarks=old.remarks)
+    if new.task.rstrip(_HEADING_STOPS) == old.task.rstrip(_HEADING_STOPS):
+        new = new._replace(task=old.task)
     pairs = zip(new.texts(), old.texts(), strict=True)
-    return all(
-        now == was or _same_or_redacted(gist(now), gist(was)) for (_, now), (_, was) in pairs
-    )
+    return all(_same_or_redacted(now, was) for (_, now), (_, was) in pairs)
 
 
 def extends(new: Entry, old: Entry) -> bool:
     """Whether `new` is what amending can make of `old`: more text, more items, some struck."""
     trimmed = new._replace(
-        completed=new.completed[: len(old.completed)],
-        notes=new.notes[: len(old.notes)],
-        unknown=new.unknown[: len(old.unknown)],
+        completed=_without_additions(new.completed, old.completed),
+        notes=_without_additions(new.notes, old.notes),
+        unknown=_without_additions(new.unknown, old.unknown),
         scope=new.scope[: len(old.scope)],
         rev=old.rev,
         updated=old.updated,
@@ -43,14 +47,14 @@ def extends(new: Entry, old: Entry) -> bool:
 
 
 def better_copy(one: Record, other: Record) -> Record | None:
-    """The copy to keep, or None when they differ in a way that only a person can settle."""
-    if one.entry.rev != other.entry.rev:
-        return _with_marks_of(*sorted((one, other), key=lambda record: record.entry.rev))
-    # Of two equal copies, keep the one that has travelled furthest.
-    first, second = sorted((one, other), key=lambda record: (record.pending, not record.archived))
-    if preserves(first.entry, second.entry):
-        return first
-    return second if preserves(second.entry, first.entry) else None
+    """Return a copy that holds all that both do, or None if only a person can make one."""
+    # Of two copies with the same rev, keep the one that has travelled furthest.
+    first, second = sorted((one, other), key=lambda r: (-r.entry.rev, r.pending, not r.archived))
+    is_tie = first.entry.rev == second.entry.rev and not preserves(first.entry, second.entry)
+    if is_tie and extends(second.entry, first.entry):
+        first, second = second, first
+    merged = _with_marks_of(second, first)
+    return merged if extends(merged.entry, second.entry) else None
 
 
 def one_copy_each(records: Iterable[Record]) -> tuple[dict[str, Record], list[Finding]]:
@@ -60,7 +64,7 @@ def one_copy_each(records: Iterable[Record]) -> tuple[dict[str, Record], list[Fi
     for record in records:
         kept = best.setdefault(record.entry.id, record)
         if kept is not record:
-            best[record.entry.id] = better_copy(kept, record) or kept
+            best[record.entry.id] = better_copy(kept, record) or max(kept, record, key=_rev)
             rivals += (kept, record)
     # A copy that tied with a rival may still lose to a third.
     unsettled = {r.block: r for r in rivals if not better_copy(best[r.entry.id], r)}
@@ -68,32 +72,67 @@ def one_copy_each(records: Iterable[Record]) -> tuple[dict[str, Record], list[Fi
 
 
 def conflict(one: Record, other: Record) -> Finding:
+    id = one.entry.id
     return Finding(
         "entry-conflict",
-        f"entry {one.entry.id} differs from its copy at {one.path}:{one.line}, at the same rev",
+        f"entry {id} and its copy at {one.path}:{one.line} each say something that the other lacks",
         path=other.path,
         line=other.line,
-        hint="Keep the right one: delete the other, or raise `rev` in the right one's comment.",
+        hint="Delete one of them, then add what only that one said: "
+        f'handover amend {id} --warning "…"',
     )
 
 
-def _with_marks_of(older: Record, newer: Record) -> Record:
-    """The newer copy, with the ticks and redactions that were made in the older one meanwhile."""
-    redacted = [
-        line for _, text in older.entry.texts() for line in text.split("\n") if REDACTED in line
-    ]
+def _with_marks_of(other: Record, kept: Record) -> Record:
+    """Return the kept copy with the other's ticks, strikes, redactions and unknown attributes."""
+    said = (line for _, text in other.entry.texts() for line in text.split("\n"))
+    redacted = [line for line in said if REDACTED in line and line != REDACTED]
 
     def redact(line: str) -> str:
-        fitting = (r for r in redacted if r != REDACTED and _same_or_redacted(gist(r), gist(line)))
-        return next(fitting, line)
+        return next((clean for clean in redacted if _same_or_redacted(clean, line)), line)
 
-    ticked = {ref for ref, todo in older.entry.numbered("backlog") if todo.done}
-    todos = (t._replace(done=t.done or ref in ticked) for ref, t in newer.entry.numbered("backlog"))
-    entry = newer.entry.with_items("backlog", tuple(todos))
-    entry = entry.with_texts(lambda text: "\n".join(map(redact, text.split("\n"))))
-    if entry == newer.entry:
-        return newer
-    return Record(entry, newer.block._replace(text=reformat(newer.block.text, entry)), newer.ledger)
+    entry = kept.entry.with_texts(lambda text: "\n".join(map(redact, text.split("\n"))))
+    for field in LIST_FIELDS:
+        items = list(entry.items(field))
+        for position, (ours, theirs) in enumerate(
+            zip(items, other.entry.items(field), strict=False)
+        ):
+            struck = ours.struck or theirs.struck
+            items[position] = ours._replace(done=ours.done or theirs.done, struck=struck)
+        entry = entry.with_items(field, tuple(items))
+    names = {word.partition("=")[0] for word in entry.attributes}
+    missing = [word for word in other.entry.attributes if word.partition("=")[0] not in names]
+    entry = entry._replace(attributes=(*entry.attributes, *missing))
+    if entry == kept.entry:
+        return kept
+    return Record(entry, kept.block._replace(text=reformat(kept.block.text, entry)), kept.ledger)
+
+
+def wording(text: str) -> str:
+    """Return a text without all that a Markdown formatter may change.
+
+    This goes further than `gist`, which must stay as it is because ids are derived from it.
+    """
+    if "&" in text:
+        from html import unescape
+
+        text = unescape(text)
+    if "<" in text or "](" in text:
+        text = without_link_marks(text)
+    if "|" in text:
+        text = re.sub(r"(?<![^\s|:])-+(?=[\s:]*(?:\||$))", "-", text, flags=re.MULTILINE)
+    return gist(text.replace("~~~", "```"))
+
+
+def _rev(record: Record) -> int:
+    return record.entry.rev
+
+
+def _without_additions(new: str, old: str) -> str:
+    """Return as much of an amended text as stands for the old one."""
+    if wording(new).startswith(wording(old)):
+        return old
+    return "\n".join(new.split("\n")[: old.count("\n") + 1])
 
 
 def _with_places_as_text(entry: Entry) -> Entry:
@@ -125,6 +164,9 @@ def _shape(entry: Entry) -> object:
 
 
 def _same_or_redacted(new: str, old: str) -> bool:
+    if new == old:
+        return True
+    new, old = wording(new), wording(old)
     first, *kept = new.split(REDACTED)
     if not kept:
         return new == old

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-from handover.config.yaml import MAX_BYTES, Listed, parse_yaml, validate_model
+from handover.config.yaml import MAX_BYTES, Listed, parse_yaml, refuse_dropped_text, validate_model
 from handover.errors import HandoverError
 from handover.ledger import layout
 from handover.ledger.blocks import outline
@@ -107,10 +107,10 @@ def read_draft(source: str | Path) -> Entry:
         return _from_markdown(text, name)
     # JSON is nearly YAML, but for tabs and escaped surrogates. YAML's errors have line numbers.
     with suppress(ValueError, RecursionError, HandoverError):
-        return draft_from_data(json.loads(text), name)
-    draft = draft_from_data(_without_final_newlines(parse_yaml(data, name)), name)
-    _refuse_cut_values(draft, text, name)
-    return draft
+        return draft_from_data(json.loads(text, object_pairs_hook=_without_repeats), name)
+    document = parse_yaml(data, name)
+    refuse_dropped_text(text, name)
+    return draft_from_data(_without_final_newlines(document), name)
 
 
 def draft_from_data(data: object, source: str = "the entry") -> Entry:
@@ -136,13 +136,11 @@ def _without_final_newlines(node: object, depth: int = 4) -> object:
     return node.rstrip("\n") if isinstance(node, str) else node
 
 
-def _refuse_cut_values(draft: Entry, text: str, name: str) -> None:
-    """In `completed: Fixed #118 for good`, YAML sees a comment."""
-    kept = " ".join(value for _, value in draft.texts())
-    for number, line in enumerate(text.splitlines(), 1):
-        if (found := re.search(r"(?<=\S) (#[0-9]+)", line)) and found[1] not in kept:
-            message = f"{name}:{number}: YAML takes {found[1]!r} for the start of a comment"
-            raise HandoverError(message, hint="Put the value in quotes.")
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """JSON would keep only the last value of a key that is given twice."""
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return dict(pairs)
 
 
 def _from_markdown(text: str, name: str) -> Entry:
@@ -154,13 +152,15 @@ def _from_markdown(text: str, name: str) -> Entry:
         )
     block = blocks[0]
     try:
-        entry, _, remarks, footer = parse_entry(block.text, draft=True)
+        entry, _, remarks, footer, _ = parse_entry(block.text, draft=True)
     except MalformedError as error:
         place = f"{name}:{block.line + error.offset}"
         raise HandoverError(f"{place}: {error.message}", hint=error.hint) from error
     around = "\n".join([text[: block.start], remarks + footer, text[block.end :]])
     loose = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", around).replace("\r\n", "\n").strip()
-    return entry._replace(notes="\n".join(filter(None, (entry.notes, loose))), remarks="")
+    return entry._replace(
+        notes="\n".join(filter(None, (entry.notes, loose))), remarks="", attributes=()
+    )
 
 
 def add_from_editor(

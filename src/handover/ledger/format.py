@@ -39,7 +39,7 @@ def reformat(text: str, entry: Entry) -> str:
 
 def extend(text: str, entry: Entry, additions: Entry) -> str:
     """An entry's text with additions that make it `entry`. What was typed stays as it is."""
-    old, fields, remarks, footer = parse_entry(text)
+    old, fields, remarks, footer, _ = parse_entry(text)
     if fields != format_entry(old):
         # A label may come twice, and its items are then read as one list.
         added = fields.removesuffix("\n") + f"\n{format_fields(additions)}{remarks}{footer}"

@@ -17,7 +17,8 @@ _HEADING = re.compile(
     r"\s*+(?P<half>[ap]m)?\s*+(?P<utc>z|utc|gmt)?(?P<offset>[+-][0-9]{1,2}(?::?[0-9]{2})?)?"
     r"\W*?agent[*_ ]*+:(?:\*\*(?=\s))?(?P<agent>[^|]*)\|\W*?task[*_ ]*+:(?:\*\*(?=\s))?(?P<task>.*)"
 )
-_ATTRIBUTE = re.compile(r'\b(\w+)=("(?:[^"\\]|\\.)*"|\S+)')
+_ATTRIBUTE = re.compile(r"""(?:[^\s"]|"(?:[^"\\]|\\.)*"|")+""")
+_KNOWN_ATTRIBUTES = ("id=", "rev=", "by=", "session=", "ledger=", "updated=", "sec=")
 _ID = re.compile(r"[0-9a-z]{1,40}")
 
 
@@ -73,10 +74,13 @@ def read_comment(comment: re.Match[str], time: datetime) -> dict[str, object]:
     """The fields of an entry that its comment line holds."""
     if int(comment[1]) != FORMAT_VERSION:
         raise MalformedError(f"the entry has format version {comment[1]}", "Upgrade handover.", 1)
+    written = _ATTRIBUTE.findall(comment[2])
+    known = [word.partition("=") for word in written if word.startswith(_KNOWN_ATTRIBUTES)]
     try:
         given = {
             name: json.loads(value) if value[0] == '"' else value
-            for name, value in _ATTRIBUTE.findall(comment[2])
+            for name, _, value in known
+            if value
         }
         if not _ID.fullmatch(given.get("id", "")):
             raise ValueError("it needs an id of lower-case letters and digits")
@@ -92,6 +96,7 @@ def read_comment(comment: re.Match[str], time: datetime) -> dict[str, object]:
             "author": given.get("by", ""),
             "session": given.get("session", ""),
             "ledger": given.get("ledger", ""),
+            "attributes": tuple(word for word in written if not word.startswith(_KNOWN_ATTRIBUTES)),
         }
     except (ValueError, OverflowError) as error:
         hint = "Restore the line from git history; an entry typed by hand needs none."
@@ -116,8 +121,8 @@ def format_comment(entry: Entry) -> str:
         "updated": entry.updated.isoformat(timespec="milliseconds") if entry.updated else "",
         "sec": f"{seconds:g}" if seconds else "",
     }
-    listed = " ".join(f"{name}={_quote(value)}" for name, value in attributes.items() if value)
-    return f"<!-- handover v{FORMAT_VERSION} {listed} -->"
+    known = (f"{name}={_quote(value)}" for name, value in attributes.items() if value)
+    return f"<!-- handover v{FORMAT_VERSION} {' '.join([*known, *entry.attributes])} -->"
 
 
 def _quote(value: str) -> str:

@@ -3,7 +3,7 @@
 import os
 import re
 
-from handover.model import REF_LETTERS, Item
+from handover.model import REF_LETTERS, Entry, Item
 
 # No i, l, o or u, which are misread; and a letter first, so that YAML never sees a number.
 _LETTERS = "abcdefghjkmnpqrstvwxyz"
@@ -22,6 +22,21 @@ def derived_id(*parts: str) -> str:
     from hashlib import sha256
 
     return _spell(sha256("\0".join(map(gist, parts)).encode("utf-8", "replace")).digest())
+
+
+def without_link_marks(text: str) -> str:
+    """Return a text with `<address>` and `[address](address)` as the bare address."""
+    text = re.sub(r"\[([^\s\[\]]+)\]\((?:mailto:|https?://)?\1\)", r"\1", text)
+    return re.sub(r"<((?=[^\s<>]*?(?:@|://))[^\s<>]+)>", r"\1", text)
+
+
+def former_id(entry: Entry) -> str | None:
+    """Return the id that a typed entry had before a formatter marked the addresses in it."""
+    if "<" not in (words := entry.task + entry.completed) and "](" not in words:
+        return None
+    parts = f"{entry.time:%Y-%m-%d %H:%M}", entry.agent, entry.task, entry.completed
+    former = derived_id(*map(without_link_marks, parts))
+    return former if former != entry.id == derived_id(*parts) else None
 
 
 def gist(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from handover.files import decode, encode, newline_of, write_atomically
 from handover.git.changes import merge_lines
 from handover.git.repo import Repo
-from handover.ledger.copies import better_copy, extends, preserves
+from handover.ledger.copies import better_copy, preserves
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.store import appended
 from handover.project import Project, parse_config
@@ -99,10 +99,7 @@ def _pick(base: Record | None, one: Record | None, other: Record | None) -> Reco
         return one
     if base and _text(one) == _text(base):
         return other
-    best = better_copy(one, other)
-    # When both sides amended it, the higher rev need not hold what the other side added.
-    amended = [side for side in (one, other) if base and side.entry.rev > base.entry.rev]
-    if best and (len(amended) < 2 or all(extends(best.entry, side.entry) for side in amended)):
+    if best := better_copy(one, other):
         return best
     raise UnmergeableError(f"both sides changed entry {one.entry.id}")
 

@@ -2,6 +2,9 @@
 
 `parse_entry` reads the heading, has `_Reader` divide the body into fields and their items, and
 then reads each item.
+
+A body that is typed almost right is read twice. The literal reading is what the first release
+made of it, and fixes the entry's id and refs for good. The forgiving one gives its content.
 """
 
 import re
@@ -9,12 +12,23 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from handover.errors import HandoverError
+from handover.ledger.blocks import looks_like_heading
 from handover.ledger.escape import LABELS, NOTHING, remove_entities, unescape
-from handover.ledger.heading import COMMENT, MalformedError, read_comment, read_heading
+from handover.ledger.heading import COMMENT, EXAMPLE, MalformedError, read_comment, read_heading
 from handover.ledger.ids import derived_id
-from handover.model import KINDS, PRIORITIES, PRIORITY_WORDS, Entry, Field, Item, Priority
+from handover.model import (
+    KINDS,
+    PRIORITIES,
+    PRIORITY_WORDS,
+    REF_LETTERS,
+    Entry,
+    Field,
+    Item,
+    Priority,
+)
 from handover.text.markdown import opening_fence
 
+_REQUIRED = ("scope", "completed")
 _OTHER_LABELS = {
     "scope": ("Scope",),
     "completed": ("Completed", "Done"),
@@ -30,6 +44,15 @@ _LABEL = re.compile(
     r"|(?P<plain>[A-Za-z][A-Za-z &()-]{2,50}+):(?!\S))"
     r"\s*+(?P<value>.*)"
 )
+_EMOJI = "|".join(kind.emoji[0] for kind in KINDS.values())
+# The same groups, for a label with a wrong colon or none, in any script, or with no words.
+_NEAR_LABEL = (
+    r"(?P<bullet>[-*+]\s+)?+(?:[^\w*#\[`~<]{0,8}+"
+    r"(?:(?:\*\*|__)(?P<bold>[^*_:\uff1a]{1,60}+)[:\uff1a]?(?:\*\*|__)\s*+[:\uff1a\u2013\u2014-]?"
+    r"|(?P<title>(?!))"
+    r"|(?P<plain>[^\W\d_]+(?: [^\W\d_]+){0,3})\s?(?:[:\uff1a](?!//)|\s[\u2013\u2014-](?=\s)))"
+    rf"|(?={_EMOJI}))\s*+(?P<value>.*)"
+)
 _MARKER = re.compile(r"(?:[-*+]|[0-9]{1,9}[.)])(?:\s+|$)")
 _BREAK = re.compile(r"(?:[-*_][ \t]*){3,}$|<!--")
 _CHECKBOX = re.compile(r"\[([ xX]?)\](?!\()\s*")
@@ -37,6 +60,16 @@ _PRIORITY = re.compile(r"(?i)(?:\*\*)?\[(\w+)([ -]priority)?\](?!\()(?:\*\*)?:?\
 _DETAIL = re.compile(f"(?i)({LABELS})")
 _PLACE = r"(?:`[^`]+`|[^\s,`]*[/.#][^\s,`]*+)"
 _ABOUT = rf"(?i)\*\*about(?::\*\*|\*\*:)\s*+({_PLACE}(?:\s*+,\s*+{_PLACE})*+)\.?\s*+\Z"
+
+
+class Doubt(NamedTuple):
+    """A line that was not read as its writer probably meant it."""
+
+    offset: int
+    """Lines from the heading."""
+    message: str
+    hint: str
+    hides_entry: bool = False
 
 
 class Parsed(NamedTuple):
@@ -47,7 +80,8 @@ class Parsed(NamedTuple):
     """From the heading to the end of the last field."""
     remarks: str
     footer: str
-    """From a rule or a comment on. This belongs to the file, and not to the entry."""
+    """From a rule, a comment or a mistyped heading on. This belongs to the file."""
+    doubts: list[Doubt]
 
 
 class _RawItem(NamedTuple):
@@ -56,7 +90,7 @@ class _RawItem(NamedTuple):
     lines: list[str]
 
 
-def parse_entry(text: str, *, draft: bool = False) -> Parsed:
+def parse_entry(text: str, *, draft: bool = False, literal: bool = False) -> Parsed:
     """Read an entry, or raise MalformedError. A `draft` may leave its required fields out."""
     text = text.replace("\r\n", "\n")
     heading, _, body = text.partition("\n")
@@ -68,26 +102,44 @@ def parse_entry(text: str, *, draft: bool = False) -> Parsed:
         first_line += comment[0].count("\n")
         body = body[comment.end() :]
     lines = body.split("\n")
-    fields, unknown, length = _read_body(lines)
     try:
-        values |= _read_fields(fields)
+        reader = _read_body(lines, forgiving=not literal, amended=values.get("rev", 1) > 1)
+        fields = as_typed = _read_fields(reader.fields)
+        if reader.forgave:
+            literal_reader = _read_body(lines, forgiving=False)
+            as_typed = _read_fields(literal_reader.fields)
+            if not _keeps_refs(fields, as_typed):
+                literal_reader.doubts = [*reader.doubts, *reader.forgave]
+                reader, fields = literal_reader, as_typed
     except MalformedError as error:
         error.offset += first_line
         raise
-    for name in () if draft else ("scope", "completed"):
-        if not values.get(name):
+    for name in () if draft else _REQUIRED:
+        if not as_typed.get(name):
             label = name.capitalize()
             raise MalformedError(f"the entry has no {label}", f"Add a line: - **{label}**: …")
     if not comment:
-        values["id"] = derived_id(
-            f"{time:%Y-%m-%d %H:%M}", agent, task, values.get("completed", "")
-        )
-    values["unknown"] = "\n".join(unknown)
-    after = "\n".join(lines[length:])
-    footer = after.strip() and re.search(r"(?m)^\n*(?:(?:[-*_] *){3,}$|<!--)", after)
-    remarks = after[: footer.start()] if footer else after
-    entry = Entry(remarks=remarks.strip(), **values)
-    return Parsed(entry, text.removesuffix(after), remarks, after.removeprefix(remarks))
+        minute = f"{time:%Y-%m-%d %H:%M}"
+        values["id"] = derived_id(minute, agent, task, as_typed.get("completed", ""))
+    after = "\n".join(lines[reader.length :])
+    loose = "\n".join(lines[reader.length : reader.end]).rstrip("\n") if reader.end else after
+    rule = loose.strip() and re.search(r"(?m)^\n*(?:(?:[-*_] *){3,}$|<!--)", loose)
+    remarks = loose[: rule.start()] if rule else loose
+    entry = Entry(remarks=remarks.strip(), unknown="\n".join(reader.unknown), **values, **fields)
+    doubts = {d.offset: d._replace(offset=d.offset + first_line) for d in reader.doubts[::-1]}
+    footer = after.removeprefix(remarks)
+    return Parsed(entry, text.removesuffix(after), remarks, footer, sorted(doubts.values()))
+
+
+def _keeps_refs(fields: dict[str, Any], literal: dict[str, Any]) -> bool:
+    """Whether a forgiving reading is complete, and gives no ref to another item than before."""
+    if any(literal.get(name) and not fields.get(name) for name in _REQUIRED):
+        return False
+    return all(
+        before.text.startswith(now.text)
+        for field in REF_LETTERS
+        for now, before in zip(fields.get(field, ()), literal.get(field, ()), strict=False)
+    )
 
 
 def _read_fields(fields: dict[str, list[_RawItem]]) -> dict[str, Any]:
@@ -194,19 +246,30 @@ def read_todo(typed: str) -> Item:
     return Item(typed)
 
 
-class _Body(NamedTuple):
-    fields: dict[str, list[_RawItem]]
-    unknown: list[str]
-    """The lines of unknown fields, and loose text between fields."""
-    length: int
-    """How many lines belong to the entry. Loose text after its last field does not."""
-
-
-def _read_body(lines: list[str]) -> _Body:
-    reader = _Reader()
+def _read_body(lines: list[str], *, forgiving: bool, amended: bool = False) -> "_Reader":
+    reader = _Reader(forgiving=forgiving)
     for offset, line in enumerate(lines):
+        if forgiving and reader.meets_heading(offset, line):
+            return _read_up_to(lines, offset, "this looks like an entry's heading, but is not one")
         reader.read(offset, line)
-    return _Body(reader.fields, reader.unknown, reader.length)
+    # Only amending repeats both of these fields.
+    repeats = [reader.repeats[name] for name in _REQUIRED if name in reader.repeats]
+    if forgiving and len(repeats) == len(_REQUIRED) and not amended:
+        return _read_up_to(lines, min(repeats), "a second entry starts here without a heading")
+    reader.finish()
+    return reader
+
+
+def _read_up_to(lines: list[str], end: int, message: str) -> "_Reader":
+    """Read the lines before another entry starts, which would otherwise join this one."""
+    reader = _read_body(lines[:end], forgiving=True, amended=True)
+    before = "\n".join(lines[:end])
+    commented_out = before.rfind("<!--") > before.rfind("-->")
+    doubt = Doubt(end, message, f"Start an entry with: {EXAMPLE}", hides_entry=not commented_out)
+    reader.end = end
+    reader.doubts.append(doubt)
+    reader.forgave.append(doubt)
+    return reader
 
 
 @cache
@@ -223,13 +286,40 @@ def _label_words(label: str) -> str:
 _FIELD_NAMES = {_label_words(label): name for name, labels in _LABELS.items() for label in labels}
 
 
+def _near_label(text: str) -> re.Match[str] | None:
+    """Match a label that is typed almost right. Bold words or a clause alone are not one."""
+    found = re.match(_NEAR_LABEL, text)
+    if not found or _field_name(found["bold"] or found["plain"] or ""):
+        return found
+    label = text[: found.start("value")]
+    has_emoji = re.search(_EMOJI, text[: found.start("value") + 1])
+    is_foreign = not label.isascii() and re.search("[:\uff1a]", label)
+    return found if has_emoji or is_foreign else None
+
+
+def _is_metadata(line: str, value: str) -> bool:
+    """Whether an unknown field is like `Ticket: X-1`, and not an item under a foreign label."""
+    return line.isascii() and 0 < len(value.split()) < 3 and not value.endswith((".", "!"))
+
+
 class _Reader:
     """Takes a body line by line. A line is a label, starts an item, continues one, or is loose."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, forgiving: bool) -> None:
         self.fields: dict[str, list[_RawItem]] = {}
         self.unknown: list[str] = []
+        """The lines of unknown fields, and loose text between fields."""
         self.length = 0
+        """How many lines belong to the entry. Loose text after its last field does not."""
+        self.end = 0
+        """Where another entry seems to start, if one does."""
+        self.repeats: dict[str, int] = {}
+        """Where each field was opened for the second time."""
+        self.doubts: list[Doubt] = []
+        self.forgave: list[Doubt] = []
+        """The lines that a literal reading takes differently."""
+        self._forgiving = forgiving
+        self._fence_offset = 0
         self._items: list[_RawItem] | None = None  # of the known field that is open
         self._in_unknown = False
         self._item: list[str] | None = None  # the lines of the item that is open
@@ -250,16 +340,48 @@ class _Reader:
         if self._fence or not self._read_label(offset, line, text, indent):
             self._read_content(offset, line, text, indent)
 
+    def meets_heading(self, offset: int, line: str) -> bool:
+        """Whether the next line was meant to start another entry."""
+        # Our own text is indented and its `#` escaped, and a label's value may say anything.
+        if not line or (line.startswith("  ") and not re.match(r" +#+\s", line)):
+            return False
+        label = _LABEL.match(line.lstrip())
+        if label and _field_name(label["bold"] or label["title"] or label["plain"]):
+            return False
+        if not looks_like_heading(line):
+            return False
+        if self._fence and line.startswith("#"):
+            hint = "If this is no example, close the fence that opens above it."
+            self.doubts.append(Doubt(offset, "a code fence hides this entry", hint))
+        return not self._fence
+
+    def finish(self) -> None:
+        if self._fence:
+            message = "unclosed code fence: the fields after it are read as code"
+            self.doubts.append(Doubt(self._fence_offset, message, "Close it."))
+
     def _read_label(self, offset: int, line: str, text: str, indent: int) -> bool:
         if self._label_indent is not None and indent > self._label_indent + 1:
             return False
-        if not (found := _LABEL.match(text)):
+        exact = _LABEL.match(text)
+        if not (found := exact or (self._forgiving and _near_label(text))):
             return False
         bullet, bold, title, plain, value = found.groups()
-        name = _field_name(bold or title or plain)
+        name = _field_name(bold or title or plain or "")
         style = bool(bullet), bool(plain)
-        if not self._is_label(bool(name), style):
+        # Without a colon, `- **Note** the limit` may as well be an item of a list.
+        has_colon = bool(exact or re.search("[:\uff1a]", text[: found.start("value")]))
+        if not self._is_label(bool(name) and has_colon, style):
             return False
+        if not exact:
+            message = f"{text[:40]!r} is read as part of the field above it"
+            self.forgave.append(Doubt(offset, message, "Write a label as `- **Warning**: …`."))
+        if name is None and not _is_metadata(text, value):
+            message = f"{text[:40]!r} is no field that this release knows; it is kept as a note"
+            labels = ", ".join(kind.label.partition(" (")[0] for kind in KINDS.values())
+            self.doubts.append(Doubt(offset, message, f"The labels of items are {labels}."))
+        elif name in self.fields:
+            self.repeats.setdefault(name, offset)
         if name == "why" and self._item is not None:
             self._item.append(f"**Why:** {value}")
             self._held, self.length = [], offset + 1
@@ -302,6 +424,8 @@ class _Reader:
         self._items.append(_RawItem(offset, self._item))
 
     def _read_content(self, offset: int, line: str, text: str, indent: int) -> None:
+        if not self._fence:
+            self._fence_offset = offset
         fenced = self._track_fence(text)
         marker = None if fenced or _BREAK.match(text) else _MARKER.match(text)
         if not fenced and not marker and self._ends_field(text, indent):

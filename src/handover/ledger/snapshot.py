@@ -20,7 +20,7 @@ from handover.ledger.parse import parse_entry
 from handover.model import Entry
 from handover.project import Project
 
-_MOST_SEARCHED = 40
+MOST_SEARCHED = 40
 """Beyond this many entries, parsing everything beats searching for each."""
 
 
@@ -178,7 +178,7 @@ class Snapshot:
 
         if not dates:
             return {}
-        few = len(dates) <= _MOST_SEARCHED
+        few = len(dates) <= MOST_SEARCHED
         copies: dict[str, list[Record]] = {}
         for record in self.where(may_be_a_copy) if few else self.everything.records:
             if record.entry.id in dates:

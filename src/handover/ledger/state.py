@@ -8,7 +8,8 @@ from typing import Literal, NamedTuple
 from handover.errors import HandoverError
 from handover.findings import Finding
 from handover.ledger.copies import one_copy_each
-from handover.ledger.ids import refs_in
+from handover.ledger.ids import former_id, refs_in
+from handover.ledger.parse import parse_entry
 from handover.ledger.snapshot import Record, Snapshot
 from handover.model import LINK_FIELDS, PRIORITIES, REF_LETTERS, Field, Item
 from handover.project import Project
@@ -72,6 +73,8 @@ class State:
         matches = [known for known in self.by_id if len(id) >= 4 and known.startswith(id)]
         if len(matches) == 1:
             return self.by_id[matches[0]]
+        if reformatted := next((r for r in self.records if former_id(r.entry) == id), None):
+            return reformatted
         raise HandoverError(
             f"{'ambiguous' if matches else 'unknown'} ref {ref!r}",
             hint="`handover log` lists entries and `handover backlog` open items, with their refs.",
@@ -81,8 +84,14 @@ class State:
         """The item that a ref such as `k3x9q2mf.t2` names."""
         record = self.record(ref)
         items = {state.ref: state for field in REF_LETTERS for state in self.items(field, [record])}
-        if found := items.get(f"{record.entry.id}.{ref.strip().lower().partition('.')[2]}"):
-            return found
+        wanted = f"{record.entry.id}.{ref.strip().lower().partition('.')[2]}"
+        if wanted in items:
+            return items[wanted]
+        # The first release took mistyped lines for items, and their refs may have been used.
+        literal = parse_entry(record.block.text, literal=True).entry._replace(id=record.entry.id)
+        for field in REF_LETTERS:
+            if item := dict(literal.numbered(field)).get(wanted):
+                return self._state_of(wanted, field, item, record)
         raise HandoverError(
             f"unknown ref {ref!r}: the entry at {record.path}:{record.line} has no such item",
             hint=f"Its items are {', '.join(items)}." if items else "It has no items.",
@@ -99,9 +108,14 @@ class State:
         return [id for id in named if named[id] > 1]
 
     def _state_of(self, ref: str, field: Field, item: Item, record: Record) -> ItemState:
-        id = record.entry.id
-        superseded = self.linking("supersedes", ref) + self.linking("supersedes", id)
-        closed = self.linking("closes", ref) + self.linking("closes", id)
+        targets = [ref, record.entry.id]
+        if former := former_id(record.entry):
+            targets += [ref.replace(record.entry.id, former), former]
+
+        def linked_by(kind: Field) -> tuple[Record, ...]:
+            return tuple(other for target in targets for other in self.linking(kind, target))
+
+        superseded, closed = linked_by("supersedes"), linked_by("closes")
         status: Status = "live"
         if item.struck:
             status = "struck"
@@ -109,11 +123,10 @@ class State:
             status = "superseded"
         elif closed or item.done:
             status = "closed"
-        confirmed = self.linking("confirms", ref) + self.linking("confirms", id)
-        confirmed = tuple(sorted(confirmed, key=lambda other: other.entry.written))
+        confirmed = tuple(sorted(linked_by("confirms"), key=lambda other: other.entry.written))
         about = item.about
         for link in (link for other in confirmed for link in other.entry.confirms):
-            if link.about and {ref, id}.intersection(refs_in(link)):
+            if link.about and set(targets).intersection(refs_in(link)):
                 about = link.about
         return ItemState(ref, field, item, record, status, superseded or closed, confirmed, about)
 

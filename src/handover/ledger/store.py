@@ -1,6 +1,7 @@
 """Changing the files that hold entries: one writer at a time, all or nothing."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,7 +11,7 @@ from handover.files import apply_all, newline_of
 from handover.git import changes
 from handover.git.repo import literal
 from handover.ledger import layout
-from handover.ledger.blocks import Block, damage
+from handover.ledger.blocks import Block, damage, outline
 from handover.ledger.format import format_entry
 from handover.ledger.index.state import Index
 from handover.ledger.snapshot import Snapshot
@@ -103,10 +104,34 @@ class Edit:
         if (self.project.root / path).is_symlink():
             hint = "Git stores only the link, so checks would see no entries. Use a real file."
             raise HandoverError(f"{path} is a link", hint=hint)
-        text = _replaced(text, self._replacements.get(path, {}))
-        if additions := self._additions.get(path):
+        replacements, additions = self._replacements.get(path, {}), self._additions.get(path, [])
+        found = outline(path, text)
+        # What is replaced may reach beyond an entry, to the title above it.
+        gone = {old.start + b.start for old in replacements for b in outline(path, old.text).blocks}
+        meant = [block for block in found.blocks if block.start not in gone]
+        for new in (*replacements.values(), *additions):
+            meant += outline(path, new).blocks
+        text = _replaced(text, replacements)
+        if additions:
             text = appended(text if text.strip() else _header(path), additions)
+        if self._differ(meant, outline(path, text).blocks):
+            raise HandoverError(
+                "the file would not read back with the entries that it should hold",
+                hint="Close the code fence or comment that is open in it. Nothing was written.",
+                path=path,
+                line=found.unclosed_fence or 0,
+            )
         return text if text.strip("\ufeff \t\r\n") else ""
+
+    def _differ(self, meant: list[Block], written: list[Block]) -> bool:
+        """Whether the blocks hold other entries. Loose text after an entry is no part of this."""
+        same = {block.text.rstrip() for block in meant} & {block.text.rstrip() for block in written}
+
+        def entries(blocks: list[Block]) -> Counter[Entry]:
+            reading = self.snapshot.read(b for b in blocks if b.text.rstrip() not in same)
+            return Counter(record.entry._replace(remarks="") for record in reading.records)
+
+        return len(meant) != len(written) or entries(meant) != entries(written)
 
 
 @contextmanager

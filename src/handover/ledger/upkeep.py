@@ -19,6 +19,7 @@ from handover.ledger.blocks import Block, conflict_line
 from handover.ledger.copies import preserves
 from handover.ledger.format import reformat, restamp
 from handover.ledger.heading import MalformedError
+from handover.ledger.ids import gist
 from handover.ledger.merge import UnmergeableError, merge, sides_of
 from handover.ledger.parse import parse_entry
 from handover.ledger.session import ids_at
@@ -52,6 +53,7 @@ def fold(project: Project, *, everything: bool = False, dry_run: bool = False) -
     """Fold the entries that have reached the trunk; with `everything`, the branch's own too."""
     with editing(project, dry_run=dry_run) as edit:
         settled, unsettled = _settle_conflicts(edit)
+        unsettled += _open_fences(edit)
         stuck = {finding.path for finding in unsettled}
         reading = edit.snapshot.read(b for b in edit.snapshot.blocks() if b.path not in stuck)
         state = State(*reading)
@@ -100,14 +102,21 @@ def _keep_one_copy(
     """Leave one copy, with the best one's text, in `target`."""
     entry = best.entry._replace(ledger=keeper.ledger if layout.is_archive(target) else "")
     text = restamp(best.block.text, entry)
-    if keeper.pending:
-        around = _share_of_file(edit, keeper)[1]
-        edit.append(target, f"{text}\n---\n\n{around}\n" if around else text)
-    elif keeper is not best:
-        edit.replace(keeper.block, text)
+    # Each copy may have a footer or a title around it, which must not go with the copy.
     for copy in copies:
+        share, around = _share_of_file(edit, copy) if copy.pending else (copy.block, "")
+        footer = parse_entry(copy.block.text).footer.strip()
+        if gist(footer) not in gist(text):
+            text += f"\n{footer}\n"
+        folded = "" if keeper.pending else edit.snapshot.texts([target])[target]
+        if around and (copy is keeper or gist(around) not in gist(text + folded)):
+            text += f"\n---\n\n{around}\n"
         if copy is not keeper or keeper.pending:
-            edit.remove(_share_of_file(edit, copy)[0] if copy.pending else copy.block)
+            edit.remove(share)
+    if keeper.pending:
+        edit.append(target, text)
+    elif gist(text) != gist(keeper.block.text):
+        edit.replace(keeper.block, text)
 
 
 def _share_of_file(edit: Edit, record: Record) -> tuple[Block, str]:
@@ -131,6 +140,17 @@ def _target_of(project: Project, record: Record) -> str:
         return layout.archive_of(record.ledger)
     is_folder = module_exists(project, places[0])
     return layout.ledger_of(places[0] if is_folder else project.module_of(places[0]))
+
+
+def _open_fences(edit: Edit) -> list[Finding]:
+    """Find the pending files whose open code fence would hide the entries folded after them."""
+    pending = edit.snapshot.outlines(filter(layout.is_pending, edit.snapshot.files))
+    hint = "Close it, then run `handover fold` again. Until then the file stays pending."
+    return [
+        Finding("ledger-text", "unclosed code fence", "error", path, found.unclosed_fence, hint)
+        for path, found in pending.items()
+        if found.unclosed_fence
+    ]
 
 
 def _settle_conflicts(edit: Edit) -> tuple[list[str], list[Finding]]:
@@ -176,9 +196,9 @@ def archive(
         moves = [Move(r.entry.id, r.path, layout.archive_of(r.ledger)) for r in records]
         for record, move in zip(records, moves, strict=True):
             entry = record.entry._replace(ledger=record.ledger)
-            _, fields, remarks, footer = parse_entry(record.block.text)
-            edit.append(move.target, restamp(fields + remarks, entry))
-            edit.replace(record.block, footer.strip())
+            parsed = parse_entry(record.block.text)
+            edit.append(move.target, restamp(parsed.fields + parsed.remarks, entry))
+            edit.replace(record.block, parsed.footer.strip())
         edit.save()
     return moves
 

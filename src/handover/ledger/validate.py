@@ -5,18 +5,23 @@ A good entry can be read, says something, says it once, and holds no secret.
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from handover.files import decode
 from handover.findings import Finding
 from handover.ledger import layout
-from handover.ledger.blocks import Block, damage, unreadable
+from handover.ledger.blocks import Block, damage, looks_like_heading, unreadable
 from handover.ledger.heading import EXAMPLE
-from handover.ledger.ids import gist, refs_in
-from handover.ledger.snapshot import Record, Snapshot
+from handover.ledger.ids import former_id, gist, refs_in
+from handover.ledger.parse import parse_entry
+from handover.ledger.snapshot import MOST_SEARCHED, Record, Snapshot
 from handover.ledger.state import State
 from handover.model import LINK_FIELDS, LIST_FIELDS, REF_LETTERS, Entry
+from handover.paths import overlaps
 from handover.project import Project
+from handover.text.markdown import Fences
 
 RECENT_ENTRIES = 20
 """An entry is recent until its file has this many newer ones."""
@@ -44,8 +49,10 @@ def validate(project: Project, files: Sequence[Path] = ()) -> list[Finding]:
         snapshot = Snapshot.of_texts(project, snapshot.texts() | given)
     state = State(*snapshot.everything)
     findings = list(dict.fromkeys([*state.problems, *check_files(snapshot, snapshot.files)]))
+    findings += check_loose_text(snapshot, snapshot.files)
+    findings += check_links(state.records, snapshot)
     for record in state.records:
-        findings += [*check_entry(record), *check_links(record, state.by_id)]
+        findings += check_entry(record)
     findings.sort(key=lambda finding: (finding.path or "", finding.line or 0))
     return project.config.graded(f for f in findings if not given or f.path in given)
 
@@ -63,6 +70,42 @@ def check_files(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
         if layout.is_pending(path) and not blocks and not path.lower().endswith("/readme.md"):
             hint = f"Start it, in the first column, with: {EXAMPLE}"
             yield Finding("entry-malformed", "the file holds no entry", "error", path, 1, hint)
+
+
+def check_loose_text(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Finding]:
+    """Find what was meant as an entry in the text between entries, where no reader looks."""
+    for path, text in snapshot.texts(paths).items():
+        start, line = 0, 1
+        for block in (*snapshot.blocks([path]), Block(path, 0, len(text), "")):
+            if start < block.start:
+                yield from _mistyped_entries(path, line, text[start : block.start])
+            start, line = block.end, block.line + block.text.count("\n")
+
+
+def _mistyped_entries(path: str, first_line: int, text: str) -> Iterator[Finding]:
+    if not re.search(r"(?i)[|\uff5c]|📝|task|scope", text):
+        return
+    text = re.sub(r"(?s)<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), text)
+    fences = Fences()
+    lines = ["" if fences.covers(line) else line for line in text.split("\n")]
+    headings = [at for at, line in enumerate(lines) if looks_like_heading(line)]
+    hint = f"Start an entry, in the first column, with: {EXAMPLE}"
+    for start, end in pairwise([-1, *headings, len(lines)]):
+        labels = {
+            found[1].lower(): at
+            for at in reversed(range(start + 1, end))
+            if (found := re.match(r"(?i)\W*(scope|completed)[*_ ]*(?:[:\uff1a]|\s*$)", lines[at]))
+        }
+        # A free-form log has headings and labels of its own, so only both are sure to be ours.
+        if start >= 0:
+            rule = "entry-malformed" if len(labels) == 2 else "ledger-text"
+            message = f"{lines[start].strip()[:70]!r} looks like an entry's heading, but is not one"
+            yield Finding(rule, message, "error", path, first_line + start, hint)
+        elif len(labels) == 2:
+            message = "these fields are in no entry, so nothing shows them"
+            yield Finding(
+                "ledger-text", message, "error", path, first_line + min(labels.values()), hint
+            )
 
 
 def is_placeholder(text: str) -> bool:
@@ -92,6 +135,10 @@ def first_secret(entry: Entry) -> tuple[str, str] | None:
 def check_entry(record: Record) -> Iterator[Finding]:
     """What can be seen from the entry alone."""
     entry = record.entry
+    for doubt in parse_entry(record.block.text).doubts:
+        rule = "entry-malformed" if doubt.hides_entry else "ledger-text"
+        line = record.line + doubt.offset
+        yield Finding(rule, doubt.message, "error", record.path, line, doubt.hint)
     if is_placeholder(entry.completed):
         message = f"Completed is a placeholder: {entry.completed[:60]!r}"
         yield about(record, "entry-substance", message, "Say what is true now that was not before.")
@@ -107,38 +154,95 @@ def check_entry(record: Record) -> Iterator[Finding]:
             yield about(record, "decision-reason", f"decision {ref} has no reason", hint)
 
 
-def check_links(record: Record, entries: dict[str, Record]) -> Iterator[Finding]:
-    """Closes and Supersedes must name things that `entries` has."""
-    for field in LINK_FIELDS:
-        for link in (link for link in record.entry.items(field) if not link.struck):
-            refs = refs_in(link)
-            for ref in (ref for ref in refs or [link.text] if not _exists(ref, entries)):
-                message = f"{field.capitalize()} names {ref[:60]!r}, which no entry here has"
-                yield about(record, "unknown-ref", message, "`handover backlog` shows the refs.")
+def check_links(records: Iterable[Record], snapshot: Snapshot) -> Iterator[Finding]:
+    """The links of these records must name things that the snapshot has."""
+    links = [
+        (record, field, ref)
+        for record in records
+        for field in LINK_FIELDS
+        for link in record.entry.items(field)
+        if not link.struck
+        for ref in refs_in(link) or [link.text]
+    ]
+    known = _refs_in_entries({ref.partition(".")[0] for _, _, ref in links}, snapshot)
+    for record, field, ref in links:
+        if ref not in known:
+            message = f"{field.capitalize()} names {ref[:60]!r}, which no entry here has"
+            yield about(record, "unknown-ref", message, "`handover backlog` shows the refs.")
 
 
-def check_originality(record: Record, snapshot: Snapshot, new_ids: set[str]) -> Iterator[Finding]:
-    """An entry must say something that no recent entry before it says."""
-    if other := original_of(record.entry, snapshot, new_ids):
-        message = f"the entry is a copy of {other.entry.id} at {other.path}:{other.line}"
-        hint = f'Say what is new: handover amend {record.entry.id} --completed "…"'
-        yield about(record, "entry-substance", message, hint)
+def _refs_in_entries(ids: set[str], snapshot: Snapshot) -> set[str]:
+    """Return the ids and refs of those of the entries that the snapshot has."""
+    found = snapshot.mentioning(*(f"id={id}" for id in ids)) if len(ids) <= MOST_SEARCHED else []
+    if not ids <= {record.entry.id for record in found}:
+        # A typed entry does not spell out its id.
+        found = snapshot.everything.records
+    known: set[str] = set()
+    for record in found:
+        for id in ids.intersection([record.entry.id, former_id(record.entry)]):
+            known.add(id)
+            for entry in (record.entry, parse_entry(record.block.text, literal=True).entry):
+                named = entry._replace(id=id)
+                known.update(ref for field in REF_LETTERS for ref, _ in named.numbered(field))
+    return known
 
 
-def original_of(entry: Entry, snapshot: Snapshot, new_ids: set[str]) -> Record | None:
-    """The recent entry that already says all that this one does."""
-    words = re.findall(r"[^\W_]+", entry.completed)[1:9] or [entry.completed[1:]]
-    paths = [path for path, text in snapshot.texts().items() if all(w in text for w in words)]
-    recent = (b for found in snapshot.outlines(paths).values() for b in _newest(found.blocks))
-    others = (b for b in recent if all(w in b.text for w in words))
-    for other in snapshot.read(others).records:
-        earlier = (other.entry.time, other.entry.id) < (entry.time, entry.id)
+class Originals:
+    """Finds the recent entry that a new one only repeats, at a cost that is linear in the new."""
+
+    def __init__(self, snapshot: Snapshot, new_ids: set[str]) -> None:
+        self._snapshot, self._new_ids = snapshot, new_ids
+        self._found: dict[str, Record | None] = {}
+
+    def check(self, record: Record) -> Iterator[Finding]:
+        """An entry must say something that no recent entry about the same code says."""
+        if other := self.original_of(record.entry):
+            message = f"the entry is a copy of {other.entry.id} at {other.path}:{other.line}"
+            hint = f'Say what is new: handover amend {record.entry.id} --completed "…"'
+            yield about(record, "entry-substance", message, hint)
+
+    def original_of(self, entry: Entry) -> Record | None:
+        """Return the recent entry that already says all that this one does."""
+        if entry.id not in self._found:
+            claims = _claims(entry)
+            if len(self._new_ids) > MOST_SEARCHED:
+                others = min((self._by_claim.get(claim, []) for claim in claims), key=len)
+            else:
+                others = self._recent(
+                    re.findall(r"[^\W_]+", entry.completed)[1:9] or [entry.completed[1:]]
+                )
+            earlier = (
+                o for o in others if self._came_first(o.entry, entry) and _same_code(o, entry)
+            )
+            self._found[entry.id] = next((o for o in earlier if claims <= _claims(o.entry)), None)
+        return self._found[entry.id]
+
+    @cached_property
+    def _by_claim(self) -> dict[str, list[Record]]:
+        records: dict[str, list[Record]] = {}
+        for record in sorted(self._recent([]), key=lambda r: (r.entry.time, r.entry.id)):
+            for claim in _claims(record.entry):
+                records.setdefault(claim, []).append(record)
+        return records
+
+    def _recent(self, words: list[str]) -> list[Record]:
+        """Return the recent entries that have all the words. Only those are parsed."""
+        snapshot = self._snapshot
+        paths = [path for path, text in snapshot.texts().items() if all(w in text for w in words)]
+        recent = (b for found in snapshot.outlines(paths).values() for b in _newest(found.blocks))
+        return snapshot.read(b for b in recent if all(w in b.text for w in words)).records
+
+    def _came_first(self, other: Entry, entry: Entry) -> bool:
         # A copy can be backdated, so time decides only between two new or two old entries.
-        is_new, other_is_new = entry.id in new_ids, other.entry.id in new_ids
-        came_first = earlier if is_new == other_is_new else is_new
-        if other.entry.id != entry.id and came_first and _claims(entry) <= _claims(other.entry):
-            return other
-    return None
+        is_new, other_is_new = entry.id in self._new_ids, other.id in self._new_ids
+        if is_new != other_is_new:
+            return is_new
+        return (other.time, other.id) < (entry.time, entry.id)
+
+
+def _same_code(other: Record, entry: Entry) -> bool:
+    """The same job may be done in two modules, and be told in the same words."""
+    return any(overlaps(one, two) for one in entry.scope for two in other.entry.scope)
 
 
 def about(record: Record, rule: str, message: str, hint: str) -> Finding:
@@ -149,13 +253,6 @@ def _only_lists_files(text: str) -> bool:
     rest, paths = re.subn(_PATH, " ", text)
     words = set(re.findall(r"[^\W\d_]+", rest.lower())) - _TOUCHED
     return paths > 0 and all(map(_FILLER.fullmatch, words))
-
-
-def _exists(ref: str, entries: dict[str, Record]) -> bool:
-    record = entries.get(ref.partition(".")[0])
-    if record is None or "." not in ref:
-        return record is not None
-    return any(ref == known for field in REF_LETTERS for known, _ in record.entry.numbered(field))
 
 
 def _newest(blocks: list[Block]) -> list[Block]:
@@ -177,3 +274,7 @@ def _undecodable_line(text: str) -> int | None:
     except UnicodeEncodeError as error:
         return text.count("\n", 0, error.start) + 1
     return None
+
+
+def original_of(entry: Entry, snapshot: Snapshot, new_ids: set[str]) -> Record | None:
+    return Originals(snapshot, new_ids).original_of(entry)

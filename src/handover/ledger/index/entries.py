@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from handover.ledger.blocks import Block, damage
 from handover.ledger.copies import one_copy_each
-from handover.ledger.ids import refs_in
+from handover.ledger.ids import former_id, refs_in
 from handover.ledger.index import mentions, records
 from handover.ledger.index.database import IN_LIST, Database, as_json, digest, storable
 from handover.ledger.snapshot import Record, Snapshot
@@ -206,18 +206,24 @@ class _Change:
         row = entry.id, entry_digest, record.ledger, entry.time.timestamp()
         insert = "INSERT INTO entries (id, digest, ledger, moment, written) VALUES (?, ?, ?, ?, ?)"
         self.database.run(insert, *row, entry.written.timestamp())
-        links = [
+        links: list[tuple[str, str, str, str]] = [
             (entry.id, field, ref, ref.partition(".")[0])
             for field in LINK_FIELDS
             for link in entry.items(field)
             for ref in refs_in(link)
         ]
+        if former := former_id(entry):
+            links.append((entry.id, "former", former, former))
         self.database.run_for_each("INSERT INTO links VALUES (?, ?, ?, ?)", links)
         mentions.add_scope(self.database, entry.id, record)
         self.to_replay.update([entry.id], (target_entry for *_, target_entry in links))
 
     def _replay(self) -> None:
         """Write the items whose row is missing or wrong, given the entries that link to theirs."""
+        # A link may name an entry by the id that it had before it was reformatted.
+        for both in self.database.rows("SELECT entry, target FROM links WHERE field = 'former'"):
+            if not self.to_replay.isdisjoint(both):
+                self.to_replay.update(both)
         query = f"SELECT entry FROM links WHERE target_entry {IN_LIST}"
         ids = self.to_replay.union(self.database.column(query, self.to_replay))
         at_hand = [self.chosen[id] for id in sorted(ids & self.chosen.keys())]
