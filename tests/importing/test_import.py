@@ -241,3 +241,49 @@ def test_a_heading_in_our_style_gives_agent_and_task_though_fields_are_missing(r
     repo.write("OLD.md", "### 📝 [2026-02-01 10:00] Agent: codex | Task: tax\nTax is added.\n")
     [adopted] = run(repo, "OLD.md").entries
     assert (adopted.entry.agent, adopted.entry.task) == ("codex", "tax")
+
+
+def test_the_command_says_what_it_split_on_and_could_not_place(repo):
+    repo.write("notes.md", LOG + "\n### Weather\nIt rained.\n")
+    said = repo.handover("import", "notes.md", "--dry-run").stdout
+    assert "Split at lines like line 3: ## 2026-03-01 — Rates" in said
+    assert 'Kept as notes, which no brief shows: "Weather".' in said
+    result = repo.json("import", "notes.md", "--split", "Mail$")
+    assert (result["added"], result["split"]["line"], result["unplaced"][0]) == (1, 9, "Weather")
+
+
+@pytest.mark.parametrize(("split", "message"), [("(", "missing"), ("^x", "no line"), ("", "empty")])
+def test_a_bad_pattern_writes_nothing(repo, split, message):
+    repo.write("notes.md", LOG)
+    with pytest.raises(HandoverError, match=message):
+        run(repo, "notes.md", split=split)
+    assert not (repo.root / "HANDOVER_LOG.md").exists()
+
+
+def test_an_undated_log_keeps_its_order_as_it_grows(repo):
+    story = "## US-{0}\nStory {0} is built.\n### Next\n- Build on {0}\n"
+    repo.write("progress.txt", story.format(1) + story.format(2))
+    run(repo, "progress.txt")
+    repo.write("progress.txt", repo.read("progress.txt") + story.format(3))
+    assert [each.new for each in run(repo, "progress.txt").entries] == [False, False, True]
+    assert [record.entry.task for record in repo.state().records] == ["US-3", "US-2", "US-1"]
+    assert live(repo, "backlog") == ["Build on 3"]
+
+
+def test_an_entry_that_an_earlier_release_read_otherwise_is_not_added_again(repo):
+    repo.write("notes.md", LOG)
+    first = run(repo, "notes.md").entries[0].entry
+    repo.edit("HANDOVER_LOG.md", f"id={first.id}", "id=k3x9q2mf")
+    assert not any(each.new for each in run(repo, "notes.md").entries)
+    repo.edit("notes.md", "for a day", "for a week")
+    assert [each.new for each in run(repo, "notes.md").entries] == [True, False]
+
+
+@pytest.mark.parametrize("path", ["HANDOVER_LOG.md", "HANDOFF.md", "memory-bank/progress.md"])
+@pytest.mark.parametrize("text", [LOG, SNAPSHOT])
+def test_the_brief_names_a_log_until_it_is_imported(repo, path, text):
+    repo.write(path, text)
+    repo.set_up()
+    assert f"`handover import {path} --dry-run`" in repo.handover("brief").stdout
+    run(repo, path)
+    assert repo.json("brief")["not_imported"] == []

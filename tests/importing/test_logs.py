@@ -1,5 +1,6 @@
 """The shapes of logs and snapshots, read without a repository."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -273,3 +274,147 @@ def test_a_snapshot_may_be_dated_by_its_name():
 
 def test_an_agent_named_in_the_heading():
     assert entries("## 2026-03-01 Agent: Codex CLI - Rates\nCached.")[0].agent == "Codex CLI"
+
+
+def log_of(heading, body="Done:\n- Step {n} works.\n", title=""):
+    return title + "\n".join(f"{heading}\n{body}".format(n=n) for n in (1, 2, 3))
+
+
+@pytest.mark.parametrize("title", ["", "# Progress\n\nOne entry for each run.\n\n"])
+@pytest.mark.parametrize(
+    "heading",
+    [
+        "---\n[Session {n} — Cart — 2026-02-0{n}]",
+        "=== Session: 2026-02-01 (Session {n}) ===",
+        "==========\nSESSION {n} - 2026-02-0{n}\n==========",
+        "Progress Update - 2026-02-0{n} (verification)",
+        "Thu Feb {n} 10:00:00 UTC 2026",
+        "@@ shift 2026-02-0{n} @@",
+        "Task: step {n}\nDate: 2026-02-0{n}",
+        "## Session {n}: cart\n## Date: 2026-02-0{n}",
+        "## Session {n}: cart\n\n### Date: 2026-02-0{n}",
+        "=====\n=====\n\nSession: cart\nDate: 2026-02-0{n}\n=====",
+        "## US-00{n} - Cart",
+        "**Iteration {n}**",
+        "WS{n} - Cart",
+        "### 会话 #{n}",
+        "## The cart, take {n}",
+    ],
+)
+def test_any_repeating_heading_starts_entries(title, heading):
+    found = entries(log_of(heading, title=title))
+    assert [entry.completed for entry in found] == [f"Step {n} works." for n in (1, 2, 3)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        log_of("## {n}. Install part {n}", "Run the script.\n", "# Setting up\n"),
+        log_of("## Phase {n}", "We looked at the queue.\n") + "## Summary\nAll is queued.\n",
+        "2026-02-01 - Created.\n2026-02-02 - Updated.\n\n## Layout\n" + "- One worker.\n" * 20,
+        "**Updated:** 2026-02-01\n\n## Summary\nAll is queued.\n\n**Updated:** 2026-02-01\n",
+    ],
+)
+def test_what_repeats_in_a_snapshot_starts_no_entry(text):
+    assert read(text).shape == "snapshot"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "# Progress\n# Started: 2026-01-31T10:00:00Z\n# Task file: cart\n\n",
+        "# Log\n## Where we are\n**Last updated:** 2026-02-03\n## Sessions\n",
+        "### [Date] - [Topic]\n**Done:** [What was done]\n",
+        "### Status\n**Completed:** the cart\n",
+    ],
+)
+def test_sections_around_a_log_are_no_entries(other):
+    log = log_of("### Session {n}: 2026-02-0{n}")
+    assert len(entries(other + log)) == len(entries(log + other)) == 3
+
+
+def test_sections_around_an_undated_log_are_no_entries():
+    text = "## Conventions\nUse cents.\n" + log_of("## US-{n}") + "## Ideas\nCharts.\n"
+    assert [entry.task for entry in entries(text)] == ["US-1", "US-2", "US-3"]
+
+
+def test_earlier_sessions_may_be_kept_in_short_under_a_heading():
+    text = "## Session 4 (2026-02-04)\nMail is queued.\n## Before\n" + log_of("### Session {n}")
+    assert len(entries(text + "## Stack\n" + "- One worker and one queue.\n" * 9)) == 4
+
+
+def test_a_decision_log_may_change_its_style():
+    record = "## Decision\n{0}Use {1}.\n## Rationale\nGood.\n\n"
+    first = "".join(record.format(f"2026-01-0{n} - ", n) for n in (1, 2))
+    later = "".join(f"[2026-02-0{n}] - Storage\n\n" + record.format("", n) for n in (3, 4, 5))
+    assert [len(entry.decisions) for entry in entries(first + later)] == [1] * 5
+
+
+def test_the_tasks_of_a_session_are_no_entries():
+    tasks = "### T-{n}1\nDone: Rates.\n### T-{n}2\nDone: Mail.\n"
+    assert len(entries(log_of("## Session {n}", tasks))) == 3
+
+
+def test_session_numbers_order_a_log_that_grew_at_both_ends():
+    text = "".join(f"== Session {n} (2026-02-03) ==\nStep {n}.\n" for n in (6, 3, 2, 1, 4, 5))
+    assert [entry.task for entry in entries(text)] == [f"Session {n}" for n in range(1, 7)]
+
+
+@pytest.mark.parametrize("pattern", ["^(Rates|Mail)", "^---$"])
+def test_a_pattern_overrides_the_split(pattern):
+    text = "---\nRates\n## 2026-03-01\nA.\n## 2026-03-02\nB.\n\n---\nMail\nC.\n"
+    reading = read_log(Path("LOG.md"), text, None, re.compile(pattern))
+    assert [found.entry.task for found in reading.found] == ["Rates", "Mail"]
+
+
+def test_unticked_boxes_are_open_under_any_label_of_the_newest_entry():
+    body = "### Work\n- [x] Cart {n}\n  - [ ] Tax {n}\n### Ideas\n- [ ] Mail {n}\n### Next\nRest.\n"
+    *_, older, newest = entries(log_of("## 2026-03-0{n}", body))
+    assert open_items(newest) == ["Rest.", "Tax 3", "Mail 3"]
+    assert "Tax 3" not in newest.completed
+    assert older.backlog == ()
+    assert "Mail 2" in older.notes
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        "## Decision\n\n[2026-02-0{n} 10:00] - Use {n}.\n\n## Rationale\n\nGood {n}.\n",
+        "### Decision (Code)\n[2026-02-0{n} 10:00] - Use {n}.\n\n**Why:**\nGood {n}.\n**How**\nSo",
+        "## Decision 00{n}\n### Title\nUse {n}.\n### Why\n- Good {n}.\n",
+        "## D-{n}: Storage\n**Decision:** Use {n}.\n\n**Why:**\n- Good {n}.\n",
+        "## {n}. Use {n}.\nGood {n}.\n",
+        "### 2026-02-0{n} — Use {n}.\n**Reason:** Good {n}.\n",
+        "## 2026-02-0{n}\n### Decision: Use {n}.\n* **Impact:** None.\n* **Why:** Good {n}.\n",
+        "## 2026-02-0{n}\n- Use {n}. Begründung: Good {n}.\n",
+        "## Решение: Use {n}.\n\n* **Обоснование:** Good {n}.\n",
+        "## Storage {n}\n**Decision.** Use {n}.\n\n**Rationale.** Good {n}.\n",
+    ],
+)
+def test_a_reason_stays_with_its_decision(record):
+    found = entries(log_of(record, "", "# Decision log\n\n"))
+    decisions = [[(item.text, item.why) for item in entry.decisions] for entry in found]
+    assert decisions == [[(f"Use {n}.", f"Good {n}.")] for n in (1, 2, 3)]
+
+
+def test_the_columns_of_a_table_are_fields():
+    top = "| Date | Decision | Why |\n|-|-|-|\n"
+    found = entries(top + "".join(f"| 2026-02-0{n} | Use {n}. | Good {n}. |\n" for n in (1, 2)))
+    assert [(d.text, d.why) for d in found[1].decisions] == [("Use 2.", "Good 2.")]
+
+
+@pytest.mark.parametrize("title", ["# Decision log", "# Billing", "## 2026-03-01 Billing"])
+def test_a_title_is_never_a_decision(title):
+    [entry] = entries(f"{title}\n### Summary\nCents are stored.\n### Why\nFloats drift.\n")
+    assert entry.decisions == ()
+    assert "Floats drift." in entry.notes
+
+
+def test_many_dated_lines_in_one_entry_are_a_warning():
+    text = "# Log\nOn 2026-03-01 we met.\nBy 2026-03-02 it ran.\nFrom 2026-03-03 it paid.\n"
+    assert read(text).notices[0].startswith("warning: LOG.md:2: 3 dated lines became one entry")
+
+
+def test_an_entry_in_a_fence_is_a_warning():
+    text = "## 2026-03-01\n```\nmake\n## 2026-03-02\nMail.\n```\n## 2026-03-03\nTax.\n"
+    assert read(text).notices[0].startswith("warning: LOG.md:4: a code fence holds 1 line")

@@ -117,7 +117,7 @@ def _ending(dry_run: bool) -> str:
 @app.command("import")
 def import_(
     file: Annotated[
-        Path, typer.Argument(help="A dated log, a snapshot of one state, or a folder of ADRs.")
+        Path, typer.Argument(help="A log, a snapshot of one state, or a folder of ADRs.")
     ],
     module: Annotated[
         str | None,
@@ -127,6 +127,13 @@ def import_(
     dates: Annotated[
         Literal["day-first", "month-first"] | None,
         typer.Option(help="How to read a date such as 01/02/2026."),
+    ] = None,
+    split: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATTERN",
+            help="Start an entry at each line that matches this regular expression.",
+        ),
     ] = None,
     dry_run: DryRun = False,
     as_json: Json = False,
@@ -140,7 +147,9 @@ def import_(
     if module is not None or global_:
         module = project.relative(module).rstrip("/") if module else "."
         module = "" if module == "." else module
-    imported = import_entries(project, file, module=module, order=dates, dry_run=dry_run)
+    imported = import_entries(
+        project, file, module=module, order=dates, split=split, dry_run=dry_run
+    )
     for notice in imported.notices:
         tell(notice)
     if as_json:
@@ -150,7 +159,7 @@ def import_(
 
 
 def _describe(imported: "Imported", dry_run: bool) -> str:
-    new = [adopted for adopted in imported.entries if adopted.new]
+    new = [each for each in imported.entries if each.new]
     known = len(imported.entries) - len(new)
     already = f" Already imported: {count(known, 'entry', 'entries')}." if known else ""
     if not new:
@@ -159,7 +168,15 @@ def _describe(imported: "Imported", dry_run: bool) -> str:
     for entry, *_ in new:
         lines.append(f"{entry.id}  {entry.time:%Y-%m-%d}  {one_line(entry.task)}")
         lines += [f"    open: {one_line(todo.text)}" for todo in entry.backlog if not todo.done]
-    paths = listing(list(dict.fromkeys(adopted.path for adopted in new)))
+    if imported.split:
+        heading = imported.split
+        lines.append(f"Split at lines like line {heading.number}: {one_line(heading.raw)[:100]}")
+    elif imported.shape == "snapshot":
+        lines.append("Not split, as no heading repeats. If it is a log, give --split PATTERN.")
+    if imported.unplaced:
+        labels = [f'"{one_line(label)[:40]}"' for label in imported.unplaced]
+        lines.append(f"Kept as notes, which no brief shows: {listing(labels, 5)}.")
+    paths = listing(list(dict.fromkeys(each.path for each in new)))
     verb = "Would import" if dry_run else "Imported"
     lines.append(f"{verb} {count(len(new), 'entry', 'entries')} into {paths}.{already}")
     return "\n".join(lines)

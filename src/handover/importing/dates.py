@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta, timezone
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from handover.errors import HandoverError
@@ -36,6 +37,7 @@ _SHAPES = [
         r"[日일]?(?:[/\u2013~](?P<last>[0-9]{2})(?![0-9:]))?",
         rf"{_DAY}{_TO_DAY}\.?[- ](?:of |de )?{_MONTH},?[- ](?:de )?{_YEAR}",
         rf"{_MONTH} {_DAY}{_TO_DAY},? {_YEAR}",
+        rf"{_MONTH} +{_DAY} [0-9:]{{8}} (?:[A-Z]M )?(?:[A-Z+0-9-]{{2,5}} )?{_YEAR}",
         rf"{_YEAR}[- ]{_MONTH}[- ]{_DAY}",
         r"(?P<year>20[0-9]{2})(?P<month>0[1-9]|1[0-2])(?P<day>0[1-9]|[12][0-9]|3[01])\b",
         rf"(?P<one>[0-9]{{1,2}})[-/.](?P<other>[0-9]{{1,2}})[-/.]{_YEAR}",
@@ -57,6 +59,8 @@ _CLOCK = re.compile(
     r"(?:(?P<sign> ?\+| -(?=[0-9]{4})|(?(iso)-|(?(second)-|(?(utc)-|(?!)))))"
     r"(?P<hours>1[0-4]|0?[0-9]):?(?P<minutes>[0-5][0-9])?(?![0-9]))?"
     r"(?: ?[-\u2013~] ?[0-9]{1,2}:[0-9]{2})?"
+    # A zone's name is skipped, as several zones share one: CST is American and Chinese.
+    r"(?: [A-Z]{2,3}T(?=$|[)\]]| \W))?"
 )
 _WEEKDAY = re.compile(r"(?i)[\W_]*+(?:(?:mon|tue|wed|thu|fri|sat|sun)\w*\W*)?")
 _LONGEST_HEADING = 300
@@ -129,11 +133,24 @@ def has_date(text: str) -> bool:
     return _search(text) is not None
 
 
+def starts_with_date(text: str) -> bool:
+    """Whether a line starts with a date, or with the date's weekday."""
+    found = _search(text)
+    return bool(found and _WEEKDAY.fullmatch(text[: found.start()]))
+
+
+def mask_date(text: str, mask: str) -> str:
+    """Put a mask in the place of a line's first date."""
+    found = _search(text)
+    return f"{text[: found.start()]} {mask} {text[found.end() :]}" if found else text
+
+
 def lacks_year(text: str) -> bool:
     """Whether a line starts with a day and a month, and has no whole date."""
     return bool(_YEARLESS.match(text[:_LONGEST_HEADING])) and not has_date(text)
 
 
+@lru_cache(maxsize=65536)
 def _search(text: str) -> re.Match[str] | None:
     found = filter(None, (shape.search(text, 0, _LONGEST_HEADING) for shape in _SHAPES))
     return min(found, key=lambda match: match.start(), default=None)

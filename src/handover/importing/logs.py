@@ -1,43 +1,49 @@
 """Reads one file as a log of entries, or as a snapshot of one state."""
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from handover.errors import HandoverError
-from handover.importing.dates import DateOrder, Dates, Stamp, has_date, lacks_year
-from handover.importing.labels import inline_label, kind_of
-from handover.importing.sections import convert, date_field, split_sections
-from handover.importing.source import (
-    BULLET,
-    Found,
-    Line,
-    Reading,
-    as_text,
-    end_of_section,
-    plain,
-    read_lines,
+from handover.importing.dates import (
+    DateOrder,
+    Dates,
+    Stamp,
+    has_date,
+    lacks_year,
+    mask_date,
+    starts_with_date,
 )
-from handover.ledger.blocks import outline
+from handover.importing.labels import (
+    entry_number,
+    inline_label,
+    is_about_decisions,
+    is_one_decision,
+    kind_of,
+)
+from handover.importing.sections import Decided, convert, date_line
+from handover.importing.source import Found, Line, Reading, as_text, dedented, plain, read_lines
+from handover.importing.split import Outline, is_item, shape_of
+from handover.ledger.blocks import outline as ledger_outline
 from handover.ledger.heading import MalformedError
 from handover.ledger.parse import parse_entry
+from handover.render import count
 
-_DATE_FIELD_WITHIN = 8
-_SHORT_LINE = 30
+_DATE_WITHIN = 40
+_DATED_LINES_IN_A_SNAPSHOT, _DATED_LINES_IN_AN_ENTRY = 3, 6
+"""How many dated lines in one entry are worth a warning."""
 _SAYS_NEWEST_FIRST = re.compile(
     r"(?i)(?:newest|latest|most recent)[\w -]{0,20}(?:first|top)|reverse[ -]chron"
 )
-_BOLD_LINE = re.compile(r"(?:> ?)?\*\*")
-_OPENING_LABEL = re.compile(r"(?i)\W*(?:date|session|entry|timestamp)")
-_ENTRY_WORD = re.compile(r"(?i)\W*(?:session|entry|day|sprint|iteration) ?#?([0-9]{1,4})(?![0-9-])")
-_DATE_WITHIN = 40
+_SEPARATORS = " >*+:=·|,-\u2013\u2014\uff1a\ufffd"
 
 
-class Part(NamedTuple):
+class _Part(NamedTuple):
     """The text of one entry."""
 
     head: Line
@@ -47,241 +53,37 @@ class Part(NamedTuple):
     body: list[Line]
 
 
-class Log(NamedTuple):
-    parts: list[Part]
-    """Oldest first, each with a stamp. Empty if the file is no log."""
-    outside: list[Line]
-    """What belongs to no entry: the introduction, a standing to-do list."""
-    undated: list[int]
-    """The lines of entries that had to borrow the date of the entry before."""
-
-
-def read_log(file: Path, text: str, order: DateOrder | None) -> Reading:
-    """The entries of a file. Those already in our format are taken as they are."""
+def read_log(
+    file: Path, text: str, order: DateOrder | None, split: re.Pattern[str] | None = None
+) -> Reading:
+    """Return a file's entries. Those that are already in our format are taken as they are."""
     ours, free_form = _lift_entries(file, text)
-    lines = read_lines(free_form.replace("\u00a0", " "))
+    lines = _without_second_headings(read_lines(free_form.replace("\u00a0", " ")))
     dates = Dates(str(file), (line.text for line in lines if not line.code), order)
-    log = split_log(lines, dates)
-    notices = []
-    if log.undated:
-        notices.append(
-            f"{file}:{log.undated[0]}: an entry without a date takes that of the entry before it "
-            f"({len(log.undated)} in all)"
-        )
-    if "\ufffd" in text:
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        notices.append(f"{file}:{line}: some characters are not UTF-8, and come in as \ufffd")
-    if log.parts:
-        return Reading("log", _oldest_first([*_entries(file, log), *ours]), notices)
-    snapshot = _snapshot(file, lines, dates)
+    title = _title_of(lines)
+    of_decisions = is_about_decisions(f"{file.stem} {title.text if title else ''}")
+    outline = Outline(lines, of_decisions=of_decisions)
+    starts = _starts(file, outline, split)
+    notices = list(_notices_on_text(file, text, outline.hidden_in_fences(starts)))
+    if starts:
+        log = _read_parts(file, outline, starts, dates, "in the heading" if of_decisions else None)
+        found = _oldest_first([*log.found, *ours])
+        return log._replace(found=found, notices=[*log.notices, *notices])
+    snapshot = _read_snapshot(file, lines, dates, "in the sections" if of_decisions else None)
     # Above entries in our format, text without any field is the ledger's header.
-    entry = snapshot.entry
+    entry = snapshot.found[0].entry
     if ours and not (entry.backlog or entry.warnings or entry.decisions):
         return Reading("log", _oldest_first(ours), notices)
     if all(line.blank or line.level for line in lines):
         hint = "Give a Markdown log or snapshot, or a folder of ADRs."
         raise HandoverError(f"{file}: there is no text to import", hint=hint)
-    return Reading("snapshot", [snapshot, *ours], notices)
-
-
-def split_log(lines: list[Line], dates: Dates) -> Log:
-    """Split a file at its dated headings, or else at dated bold lines, bullets or rows."""
-    starts = _dated_headings(lines, dates)
-    starts |= _dated_bold_lines(lines, dates, starts)
-    if not starts:
-        _refuse_yearless(lines, dates.name)
-        starts = _dated_items(lines, dates)
-    if not starts or _is_snapshot_with_a_date(lines, starts):
-        return Log([], lines, [])
-    heads: dict[int, Stamp | None] = {**dict.fromkeys(_undated_entries(lines, starts)), **starts}
-    parts, outside = _cut(lines, heads)
-    if _is_newest_first(parts, outside):
-        parts.reverse()
-    undated = [part.head.number for part in parts if not part.stamp]
-    return Log(_in_order(parts), outside, sorted(undated))
-
-
-def _dated_headings(lines: list[Line], dates: Dates) -> dict[int, Stamp]:
-    headings = [at for at, line in enumerate(lines) if line.level]
-    title = headings[0] if headings and end_of_section(lines, headings[0]) == len(lines) else None
-    found: dict[int, Stamp] = {}
-    inside_until = 0
-    for at in headings:
-        line = lines[at]
-        stamp = dates.find(line.text, line.number)
-        if (
-            at == title
-            and (line.level == 1 or not stamp)
-            and not (stamp and _names_a_session(stamp))
-        ):
-            continue
-        # Inside an entry, only a heading that starts with its date starts another.
-        if (at < inside_until or kind_of(line.text) == "backlog") and not (stamp and stamp.leads):
-            continue
-        if stamp := stamp or date_field(lines[at + 1 : at + 1 + _DATE_FIELD_WITHIN], dates):
-            found[at] = stamp
-            inside_until = max(inside_until, end_of_section(lines, at))
-    return found
-
-
-def _names_a_session(stamp: Stamp) -> bool:
-    return stamp.leads or "session" in stamp.before.lower()
-
-
-def _dated_bold_lines(
-    lines: list[Line], dates: Dates, headings: dict[int, Stamp]
-) -> dict[int, Stamp]:
-    """Entries that open with `**2026-03-01: Title**` or `**Timestamp:** 2026-03-01`."""
-    covered = {at for start in headings for at in range(start, end_of_section(lines, start))}
-    found = {}
-    for at, line in enumerate(lines):
-        if at in covered or line.code or line.level or not _may_open_entry(line):
-            continue
-        stamp = dates.find(line.text, line.number)
-        if stamp and (stamp.leads or line.text.startswith(("*", ">")) or inline_label(line)):
-            found[at] = stamp
-    return found if len(found) > 1 else {}
-
-
-def _may_open_entry(line: Line) -> bool:
-    text = line.text
-    if not text[:1].strip(" \t|") or BULLET.match(text):
-        return False
-    if (label := inline_label(line)) and label.kind == "time":
-        return has_date(label.value) and bool(_OPENING_LABEL.match(text))
-    if _BOLD_LINE.match(text):
-        return has_date(text.split("**")[1])
-    return len(text) < _SHORT_LINE and has_date(text)
-
-
-def _dated_items(lines: list[Line], dates: Dates) -> dict[int, Stamp]:
-    """Bullets or table rows that start with a date, if they are most of the file's."""
-    items = [(at, line) for at, line in enumerate(lines) if not line.level and _is_item(line)]
-    dated = [(at, line) for at, line in items if has_date(line.text[:_SHORT_LINE])]
-    # A table's first two rows are its header.
-    if len(dated) < 2 or len(dated) * 2 < len(items) - 2:
-        return {}
-    stamps = ((at, dates.find(line.text, line.number)) for at, line in dated)
-    return {at: stamp for at, stamp in stamps if stamp and stamp.leads}
-
-
-def _refuse_yearless(lines: list[Line], name: str) -> None:
-    yearless = [line for line in lines if line.level and lacks_year(line.text)]
-    if len(yearless) > 1:
-        message = f"{name}:{yearless[0].number}: the date in {yearless[0].text[:60]!r} has no year"
-        raise HandoverError(message, hint="Write the headings' dates as YYYY-MM-DD.")
-
-
-def _is_snapshot_with_a_date(lines: list[Line], starts: dict[int, Stamp]) -> bool:
-    (at, stamp), *others = starts.items()
-    peers = sum(line.level == lines[at].level for line in lines) - 1
-    return not others and peers > 1 and not (_names_a_session(stamp) and has_date(lines[at].text))
-
-
-def _undated_entries(lines: list[Line], starts: dict[int, Stamp]) -> list[int]:
-    """Headings beside the dated ones that are entries too: numbered like them, or with fields."""
-    levels = {lines[at].level for at in starts} - {0}
-    first, last = min(starts), max(starts)
-    found = []
-    for at, line in enumerate(lines):
-        if at in starts or not levels or line.level != min(levels):
-            continue
-        kinds = {
-            section.kind for section in split_sections(lines[at + 1 : end_of_section(lines, at)])
-        }
-        between = first < at < last
-        has_fields = "completed" in kinds or (between and len(kinds) > 1)
-        named_alike = _ENTRY_WORD.match(line.text) or lacks_year(line.text)
-        if named_alike or (has_fields and at > first and not kind_of(line.text)):
-            found.append(at)
-    return found
-
-
-def _cut(lines: list[Line], heads: dict[int, Stamp | None]) -> tuple[list[Part], list[Line]]:
-    positions = sorted(heads)
-    parts: list[Part] = []
-    outside = lines[: positions[0]]
-    fields_beside = False
-    for start, stop in pairwise([*positions, len(lines)]):
-        end = min(stop, _end_of_entry(lines, start))
-        # Some logs write an entry's fields as headings of its own level.
-        while end < stop and (stop < len(lines) or fields_beside) and _is_field(lines[end]):
-            end, fields_beside = min(stop, end_of_section(lines, end)), True
-        part = _part(lines[start], heads[start], lines[start + 1 : end])
-        if part.title or not all(line.blank for line in part.body) or len(heads) == 1:
-            parts.append(part)
-        outside += lines[end:stop]
-    return parts, outside
-
-
-def _is_item(line: Line) -> bool:
-    return not line.code and bool(re.match(r"[-*+] |\||[0-9]{1,3}\. ", line.text))
-
-
-def _is_field(line: Line) -> bool:
-    return bool(line.level and kind_of(line.text))
-
-
-def _end_of_entry(lines: list[Line], start: int) -> int:
-    if lines[start].level:
-        return end_of_section(lines, start)
-    if _is_item(lines[start]):
-        flush = (at for at in range(start + 1, len(lines)) if lines[at].text[:1].strip())
-        return next(flush, len(lines))
-    return len(lines)
-
-
-def _part(head: Line, stamp: Stamp | None, body: list[Line]) -> Part:
-    title = head.text
-    if stamp and has_date(title):
-        before = "" if stamp.leads or kind_of(stamp.before) == "time" else stamp.before
-        if _ENTRY_WORD.match(stamp.before):
-            before = stamp.before
-        sides = (before.rstrip("([*_ "), stamp.after.lstrip(")]*_ "))
-        title = " — ".join(
-            filter(None, (side.strip(" >*+:·|,-\u2013\u2014\ufffd") for side in sides))
-        )
-        if title.startswith("(") and title.find(")") == len(title) - 1:
-            title = title[1:-1]
-    if not head.level and _is_item(head):  # A bullet's text is its entry.
-        indent = min((len(x.text) - len(x.text.lstrip()) for x in body if not x.blank), default=0)
-        body = [head._replace(text=title), *(x._replace(text=x.text[indent:]) for x in body)]
-    return Part(head, plain(title), stamp, body)
-
-
-def _is_newest_first(parts: list[Part], outside: list[Line]) -> bool:
-    times = [part.stamp.time.timestamp() for part in parts if part.stamp]
-    numbers = [int(found[1]) for part in parts if (found := _ENTRY_WORD.match(part.title))]
-    if balance := _descents(times) or _descents(numbers):
-        return balance > 0
-    return any(_SAYS_NEWEST_FIRST.search(line.text) for line in outside)
-
-
-def _descents(values: Sequence[float]) -> int:
-    """How many more steps go down than up."""
-    return sum((a > b) - (a < b) for a, b in pairwise(values))
-
-
-def _in_order(parts: list[Part]) -> list[Part]:
-    """Give each entry a moment of its own, so that the position in the file settles a tie."""
-    ordered: list[tuple[Stamp, Part]] = []
-    previous = next((part.stamp for part in parts if part.stamp), None)
-    for part in parts:
-        stamp = part.stamp or previous
-        if not stamp or not previous:
-            continue
-        same_day = stamp.time.date() == previous.time.date()
-        same_clock = abs(stamp.time.timestamp() - previous.time.timestamp()) < 1
-        if ordered and (same_clock or (same_day and not stamp.has_clock)):
-            stamp = stamp._replace(time=previous.time + timedelta(milliseconds=1))
-        ordered.append((previous := stamp, part._replace(stamp=stamp)))
-    return [part for _, part in sorted(ordered, key=lambda pair: pair[0].time.timestamp())]
+    return snapshot._replace(found=[*snapshot.found, *ours], notices=[*snapshot.notices, *notices])
 
 
 def _lift_entries(file: Path, text: str) -> tuple[list[Found], str]:
     """Entries in our format, and the text with blank lines in their place."""
     found, pieces, position = [], [], 0
-    for block in outline(str(file), text).blocks:
+    for block in ledger_outline(str(file), text).blocks:
         with suppress(MalformedError):
             parsed = parse_entry(block.text)
             entry, rest = parsed.entry, parsed.footer
@@ -299,33 +101,261 @@ def _oldest_first(found: list[Found]) -> list[Found]:
     return sorted(found, key=lambda each: each.time.timestamp() if each.time else 0)
 
 
-def _entries(file: Path, log: Log) -> list[Found]:
-    found = []
-    for part in log.parts:
-        newest = part is log.parts[-1]
-        entry = convert(part.title, part.body, newest=newest, outside=log.outside if newest else ())
-        time = part.stamp.time if part.stamp else None
+def _without_second_headings(lines: list[Line]) -> list[Line]:
+    """Make text of a heading that only adds to the one above it, such as `## Date: 2026-03-01`."""
+    written = [(at, line) for at, line in enumerate(lines) if not line.blank]
+    for (_, above), (at, line) in pairwise(written):
+        if not line.level or not above.level or has_date(above.text):
+            continue
+        is_adjacent = line.level == above.level and line.number == above.number + 1
+        # Plain-text logs open with several lines of `#` comments.
+        is_comment = is_adjacent and line.level == 1 and not starts_with_date(line.text)
+        is_date_field = kind_of(line.text) == "time" and has_date(line.text)
+        if is_comment or (is_date_field and (is_adjacent or entry_number(above.text))):
+            lines[at] = line._replace(level=0)
+    return lines
+
+
+def _title_of(lines: list[Line]) -> Line | None:
+    first = next((line for line in lines if not line.blank), None)
+    return first if first and first.level == 1 else None
+
+
+def _starts(file: Path, outline: Outline, split: re.Pattern[str] | None) -> list[int]:
+    if split:
+        if starts := outline.starts_matching(split):
+            return starts
+        hint = "It is a regular expression, and is looked for in each line outside code fences."
+        raise HandoverError(f"{file}: no line matches --split {split.pattern!r}", hint=hint)
+    yearless = [line for line in outline.lines if line.level and lacks_year(line.text)]
+    if len(yearless) > 1 and not outline.dated_headings():
+        first = yearless[0]
+        raise HandoverError(
+            f"{file}:{first.number}: the date in {first.text[:60]!r} has no year",
+            hint="Write the headings' dates as YYYY-MM-DD, or use --split to import them undated.",
+        )
+    return outline.find_starts()
+
+
+def _read_parts(
+    file: Path, outline: Outline, starts: list[int], dates: Dates, decided: Decided | None
+) -> Reading:
+    parts, outside = _cut(outline, starts, dates)
+    first = parts[0].head
+    notices = []
+    undated = [part.head.number for part in parts if not part.stamp]
+    if 0 < len(undated) < len(parts):
+        notices.append(
+            f"{file}:{undated[0]}: an entry without a date takes that of the entry before it "
+            f"({len(undated)} in all)"
+        )
+    fullest = max((_dated_lines(part.body) for part in parts), key=len)
+    if len(fullest) >= _DATED_LINES_IN_AN_ENTRY:
+        notices.append(_many_dates_notice(file, fullest))
+    if _is_newest_first(parts, outside):
+        parts.reverse()
+    found, unplaced = [], []
+    for position, (part, time) in enumerate(_in_time_order(parts), 1):
+        newest = position == len(parts)
+        standing = outside if newest else []
+        made = convert(part.title, part.body, newest=newest, outside=standing, decided=decided)
         # Like a typed entry's: ticking off its to-dos does not make it another entry.
-        identity = (part.head.text, entry.completed)
-        found.append(Found(entry, file, part.head.number, time, identity, latest=newest))
-    return found
+        identity = (part.head.text, made.entry.completed)
+        found.append(Found(made.entry, file, part.head.number, time, identity, latest=newest))
+        unplaced += made.unplaced
+    return Reading("log", found, notices, first, tuple(unplaced))
 
 
-def _snapshot(file: Path, lines: list[Line], dates: Dates) -> Found:
+def _cut(outline: Outline, starts: list[int], dates: Dates) -> tuple[list[_Part], list[Line]]:
+    """Return the entries in the file's order, and the lines that belong to none."""
+    parts, outside, position = [], [], 0
+    headers = _table_headers(outline.lines)
+    for start, end in outline.spans(starts, generous=True):
+        parts.append(_part(outline.lines[start:end], dates, headers.get(start)))
+        outside += outline.lines[position:start]
+        position = end
+    written = [part for part in parts if part.title or _is_filled_in(part)]
+    return written or parts[:1], outside + outline.lines[position:]
+
+
+def _is_filled_in(part: _Part) -> bool:
+    """False for a bare date, and for the empty headings of a template."""
+    lines = [line for line in part.body if part.stamp or not line.level]
+    return any(re.search(r"\w", line.text) for line in lines)
+
+
+def _part(lines: list[Line], dates: Dates, table_header: Line | None) -> _Part:
+    head, *body = lines
+    title = head.text
+    if stamp := dates.find(head.text, head.number):
+        title = _without_date(stamp)
+    elif below := date_line(lines, 0):
+        stamp = dates.find(below.text, below.number)
+        if stamp and below in body:
+            body[body.index(below)] = below._replace(text=_without_date(stamp))
+    else:
+        stamp = _date_in_fields(body, dates)
+    title = _without_brackets(title)
+    if is_item(head):
+        cells = _cells_as_fields(table_header, head) if table_header else []
+        body = [*(cells or [head._replace(text=title)]), *dedented(body)]
+        title = "" if cells else title
+    elif head.level and is_one_decision(title):
+        body = [head._replace(text=title), *body]
+        title = "".join(re.split(r"[:\uff1a]", title, maxsplit=1)[1:])
+    elif not head.level and stamp and stamp.leads and title.endswith((".", "。")):
+        body = [head._replace(text=title), *body]
+    return _Part(head, plain(title), stamp, dedented(body))
+
+
+def _without_date(stamp: Stamp) -> str:
+    """Join the words on either side of a date, without a label such as `Date:`."""
+    is_label = kind_of(stamp.before) == "time" and entry_number(stamp.before) is None
+    before = "" if stamp.leads or is_label else stamp.before.rstrip("([*_ ")
+    sides = [side.strip(_SEPARATORS) for side in (before, stamp.after.lstrip(")]*_ "))]
+    return " — ".join(filter(None, sides))
+
+
+def _without_brackets(title: str) -> str:
+    """Remove brackets around a whole title, and one whose partner went with the date."""
+    for opening, closing in ("()", "[]"):
+        if title.startswith(opening) and title.find(closing) in (-1, len(title) - 1):
+            return title[1:].removesuffix(closing)
+    return title
+
+
+def _date_in_fields(body: list[Line], dates: Dates) -> Stamp | None:
+    """An undated entry may have a date field far down, or `Status: Accepted (2026-03-01)`."""
+    for line in body:
+        label = inline_label(line)
+        is_field = label and label.kind in ("time", "status")
+        if is_field and (stamp := dates.find(line.text, line.number)):
+            return stamp
+    return None
+
+
+def _table_headers(lines: list[Line]) -> dict[int, Line]:
+    """By the position of each row of a table, the table's first row."""
+    headers: dict[int, Line] = {}
+    for at, (above, line) in enumerate(pairwise(lines), 1):
+        if above.text.startswith("|") and line.text.startswith("|"):
+            headers[at] = headers.get(at - 1, above)
+    return headers
+
+
+def _cells_as_fields(header: Line, row: Line) -> list[Line]:
+    """Turn a table's row into `**Column:** cell` lines, if the columns are named like fields."""
+    columns, cells = (line.text[1:].split("|") for line in (header, row))
+    if {kind_of(column) for column in columns} <= {None, "time"}:
+        return []
+    return [
+        Line(row.number, f"**{plain(column)}:** {cell.strip()}")
+        for column, cell in zip(columns, cells, strict=False)
+        if cell.strip() and kind_of(column) != "time"
+    ]
+
+
+def _is_newest_first(parts: list[_Part], outside: list[Line]) -> bool:
+    times = [part.stamp.time.timestamp() for part in parts if part.stamp]
+    # Without dates any number will do, as in `US-012`.
+    numbers = [_number(part) if times else _any_number(part) for part in parts]
+    if balance := _descents(times) or _descents([n for n in numbers if n is not None]):
+        return balance > 0
+    return any(_SAYS_NEWEST_FIRST.search(line.text) for line in outside)
+
+
+def _number(part: _Part) -> int | None:
+    return entry_number(mask_date(part.head.text, "@"))
+
+
+def _any_number(part: _Part) -> int | None:
+    found = re.search("[0-9]{1,6}", part.title[:20])
+    return int(found[0]) if found else _number(part)
+
+
+def _descents(values: Sequence[float]) -> int:
+    """How many more steps go down than up."""
+    steps = list(pairwise(values))
+    return sum(a > b for a, b in steps) - sum(a < b for a, b in steps)
+
+
+def _in_time_order(parts: list[_Part]) -> list[tuple[_Part, datetime | None]]:
+    """Sort by time, then by session number, then by position; and give each its own moment."""
+    # `API session 2` and `Session 2` count different things.
+    counted = Counter(shape_of(part.head).stem for part in parts if _number(part) is not None)
+    if max(counted.values(), default=0) >= 0.9 * len(parts):
+        parts = _in_numbered_order(parts)
+    previous = next((part.stamp.time for part in parts if part.stamp), None)
+    if not previous:
+        return [(part, None) for part in parts]
+    timed: list[tuple[_Part, datetime]] = []
+    latest_of_day: dict[object, datetime] = {}
+    for part in parts:
+        time = part.stamp.time if part.stamp else previous
+        # An entry without a time of day comes after the one above it of the same day.
+        if not (part.stamp and part.stamp.has_clock):
+            time = latest_of_day.get(time.date(), time)
+        previous = latest_of_day[time.date()] = time
+        timed.append((part, time))
+    timed.sort(key=lambda pair: pair[1].timestamp())
+    for at in range(1, len(timed)):
+        (_, before), (part, time) = timed[at - 1], timed[at]
+        if time.timestamp() <= before.timestamp():
+            timed[at] = part, before + timedelta(milliseconds=1)
+    return list(timed)
+
+
+def _in_numbered_order(parts: list[_Part]) -> list[_Part]:
+    """Sort a log that grew at both ends. An entry without a number stays behind its neighbour."""
+    numbers, number = {}, 0
+    for part in parts:
+        own = _number(part)
+        number = numbers[part.head.number] = number if own is None else own
+    return sorted(parts, key=lambda part: numbers[part.head.number])
+
+
+def _read_snapshot(file: Path, lines: list[Line], dates: Dates, decided: Decided | None) -> Reading:
     written = [line for line in lines if not line.blank]
-    title, body = "", lines
-    if written and written[0].level == 1:
-        title, body = plain(written[0].text), lines[written[0].number :]
-    stamp = _date_of_snapshot(written, dates) or dates.find(
-        re.sub(r"(?<=[A-Za-z])[-_]", " ", file.stem), 1
-    )
-    entry = convert(title, body, newest=True)
-    return Found(entry, file, 1, stamp.time if stamp else None, (as_text(written),), latest=True)
+    title = _title_of(lines)
+    body = lines[title.number :] if title else lines
+    name = re.sub(r"(?<=[A-Za-z])[-_]", " ", file.stem)
+    stamp = _date_of_snapshot(written, dates) or dates.find(name, 1)
+    made = convert(plain(title.text) if title else "", body, newest=True, decided=decided)
+    time = stamp.time if stamp else None
+    found = Found(made.entry, file, 1, time, (as_text(written),), latest=True)
+    dated = _dated_lines(body)
+    notices = [_many_dates_notice(file, dated)] if len(dated) >= _DATED_LINES_IN_A_SNAPSHOT else []
+    return Reading("snapshot", [found], notices, None, tuple(made.unplaced))
 
 
 def _date_of_snapshot(lines: list[Line], dates: Dates) -> Stamp | None:
-    stamps = (
-        dates.find(line.text, line.number) if line.level else date_field([line], dates)
-        for line in lines
+    for line in lines:
+        label = inline_label(line)
+        text = label.value if label and label.kind == "time" else ""
+        if stamp := dates.find(line.text if line.level else text, line.number):
+            return stamp
+    return None
+
+
+def _dated_lines(lines: list[Line]) -> list[Line]:
+    """The lines that hold a date and might have started an entry."""
+    return [x for x in lines if not x.code and x.text[:1].strip() and has_date(x.text[:80])]
+
+
+def _many_dates_notice(file: Path, dated: list[Line]) -> str:
+    return (
+        f"warning: {file}:{dated[0].number}: {len(dated)} dated lines became one entry. "
+        "If each starts an entry, give --split a pattern that matches them"
     )
-    return next(filter(None, stamps), None)
+
+
+def _notices_on_text(file: Path, text: str, hidden: list[Line]) -> Iterator[str]:
+    if hidden:
+        yield (
+            f"warning: {file}:{hidden[0].number}: a code fence holds "
+            f"{count(len(hidden), 'line')} that would start an entry. "
+            "Unless that is an example, close the fence above it"
+        )
+    if "\ufffd" in text:
+        line = text.count("\n", 0, text.index("\ufffd")) + 1
+        yield f"{file}:{line}: some characters are not UTF-8, and come in as \ufffd"

@@ -17,7 +17,8 @@ from handover.text.markdown import opening_fence
 MAX_BYTES = 5 * 1024 * 1024
 Shape = Literal["log", "snapshot", "adr"]
 BULLET = re.compile(r"([ \t]*+)(?:[-*+•]|[0-9]{1,3}[.)])[ \t]+")
-RULE = re.compile(r"\s*+[-*_=][-*_= ]{2,}+$")
+RULE = re.compile(r"\s*+[-*_=─━═][-*_=─━═ ]{2,}+\s*$")
+_BANNER = re.compile(r"(?P<marks>([-=~─━═])\2++) ?(?<!^~~)(?P<title>[^ ].{0,200}?) ?\2{2,}")
 _MOST_UNCLOSED_FENCES = 5
 
 
@@ -28,10 +29,23 @@ class Line(NamedTuple):
     level: int = 0
     """Of a heading; 0 for any other line."""
     code: bool = False
+    raw: str = ""
+    """As the file has it."""
 
     @property
     def blank(self) -> bool:
         return not self.text.strip()
+
+    @property
+    def indent(self) -> int:
+        return len(self.text) - len(self.text.lstrip())
+
+    def uncovered(self) -> "Line":
+        """What a line of code would be outside its fence."""
+        marks, _, title = self.text.partition(" ")
+        if set(marks) == {"#"}:
+            return Line(self.number, title, len(marks))
+        return _as_banner(Line(self.number, self.text))
 
 
 class Found(NamedTuple):
@@ -53,6 +67,10 @@ class Reading(NamedTuple):
     found: list[Found]
     """Oldest first."""
     notices: list[str]
+    split: Line | None = None
+    """The first of the lines at which a log was split."""
+    unplaced: tuple[str, ...] = ()
+    """The label of each section that fits no field, and so went to the notes."""
 
 
 def read_text(file: Path) -> str:
@@ -76,7 +94,7 @@ def read_text(file: Path) -> str:
 def read_lines(text: str) -> list[Line]:
     """The lines of a text, with those of comments and horizontal rules left blank."""
     raw, tokens = _parse(text)
-    lines = [Line(number, line.rstrip()) for number, line in enumerate(raw, 1)]
+    lines = [Line(number, line.rstrip(), raw=line) for number, line in enumerate(raw, 1)]
     # People put `---` under a paragraph as a rule, so it underlines only where `#` is not used.
     underlined = not any(token.markup.startswith("#") for token in tokens)
     for position, token in enumerate(tokens):
@@ -87,12 +105,22 @@ def read_lines(text: str) -> list[Line]:
             lines[start:end] = [line._replace(text="") for line in lines[start:end]]
         elif token.type == "heading_open" and not token.level:
             title = tokens[position + 1].content
-            if title and (token.markup.startswith("#") or (underlined and end - start == 2)):
-                lines[start] = Line(start + 1, title, int(token.tag[1]))
-    return [
-        line._replace(text="") if not line.code and RULE.match(line.text) else line
-        for line in lines
-    ]
+            is_underlined = underlined and end - start == 2 and raw[end - 1].strip() != "---"
+            if title and (token.markup.startswith("#") or is_underlined):
+                lines[start] = lines[start]._replace(text=title, level=int(token.tag[1]))
+    return [line if line.code else _as_banner(_without_rule(line)) for line in lines]
+
+
+def _without_rule(line: Line) -> Line:
+    return line._replace(text="", level=0) if RULE.match(line.text) else line
+
+
+def _as_banner(line: Line) -> Line:
+    """Plain-text logs frame their headings: `=== Session 4 ===` is one of level 3."""
+    banner = _BANNER.fullmatch(line.text)
+    if not banner or line.level:
+        return line
+    return line._replace(text=banner["title"], level=min(len(banner["marks"]), 6))
 
 
 def _parse(text: str) -> tuple[list[str], list[Token]]:
@@ -118,6 +146,12 @@ def end_of_section(lines: list[Line], start: int) -> int:
     """The position of the first heading after the one at `start` that is not below it."""
     following = range(start + 1, len(lines))
     return next((at for at in following if 0 < lines[at].level <= lines[start].level), len(lines))
+
+
+def dedented(lines: list[Line]) -> list[Line]:
+    """Remove the indentation that all the lines share."""
+    indent = min((line.indent for line in lines if not line.blank), default=0)
+    return [line._replace(text=line.text[indent:]) for line in lines] if indent else lines
 
 
 def as_text(lines: list[Line]) -> str:

@@ -30,6 +30,18 @@ def load(database: Database, ids: Iterable[str] | None = None) -> list[Record]:
     return [unpack(*row) for row in rows]
 
 
+def has_session(database: Database, session: str) -> bool:
+    """Whether any entry has this session. It searches the packed text, and unpacks nothing."""
+    member = as_json({"session": session}).strip("{}")
+    return bool(database.column("SELECT 1 FROM records WHERE instr(packed, ?) LIMIT 1", member))
+
+
+def first_line_in(database: Database, path: str) -> int | None:
+    """Return the line of a file's first entry, if it has one."""
+    lines: list[int | None] = database.column("SELECT min(line) FROM copies WHERE path = ?", path)
+    return lines[0]
+
+
 def pack(record: Record) -> str:
     return as_json([record.path, record.ledger, record.block.text, fields_of(record.entry)])
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from handover.errors import HandoverError
 from handover.git import changes, walk
+from handover.importing.waiting import logs_to_import
 from handover.ledger import layout
 from handover.ledger.index.state import Index, Summary
 from handover.ledger.snapshot import Record
@@ -75,6 +76,7 @@ def brief(
     limit = Budget(None if budget is None else budget * CHARACTERS_PER_TOKEN, max_bytes)
     lines = shortlist(by_importance(sections), _least_size, limit)
     rows = _rows(contents, lines, branch.uncommitted)
+    modules = {project.module_of(path) for path in contents.focus.paths}
     frame = {
         "source": contents.focus.source,
         "paths": contents.focus.paths,
@@ -84,6 +86,7 @@ def brief(
         "proposals": contents.proposals,
         "unreadable": len(state.problems),
         "command": command_for(["."] if short else paths, task, commit),
+        "not_imported": [] if commit else logs_to_import(state, modules),
     }
     data = _fit_to_budget(limit, project, frame, rows, totals)
     data |= {"budget": budget, "tokens": estimate_tokens(data["text"])}

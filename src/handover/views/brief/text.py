@@ -153,6 +153,8 @@ def _closing(data: Data, terse: bool) -> str:
         last = "Left out: what could not be read. See `handover validate`."
     else:
         last = _nothing_more(data, terse)
+    if data["not_imported"] and not terse:
+        last = f"{_not_imported(data['not_imported'])}\n{last}"
     if data["proposals"] and not terse:
         waiting = count(data["proposals"], "proposal")
         return f"Not settled, and waiting for a person: {waiting} (`handover review`).\n{last}"
@@ -167,3 +169,11 @@ def _nothing_more(data: Data, terse: bool) -> str:
     if not any(data[name] for name in SECTIONS if name != "maps"):
         return f"Nothing is recorded {'for these paths' if data['paths'] else 'yet'}.{rest}"
     return f"Nothing was left out{' about these changes' if unasked else ''}.{rest}"
+
+
+def _not_imported(paths: list[str]) -> str:
+    command = shlex.join(["handover", "import", paths[0], "--dry-run"])
+    return (
+        f"Earlier notes that this brief does not cover: {listing(list(map(code, paths)))}. "
+        f"Read them, or bring them in; {code(command)} shows how that would go."
+    )
