@@ -78,7 +78,7 @@ class Snapshot:
         found = changes.list_files(project.repo, layout.PATHSPECS, untracked=uncommitted is None)
         files: FileMap = {}
         for listed in known + found:
-            if os.path.isfile(project.root / listed.path):
+            if os.path.isfile(f"{project.root}/{listed.path}"):
                 files[listed.path] = None
             elif listed.hidden:
                 files[listed.path] = listed.blob

@@ -40,6 +40,13 @@ class Edit:
         """The entries as they were found, for looking things up. Edits start from `snapshot`."""
         return Index.load(self.project, snapshot=self._as_found)
 
+    def update_index(self) -> Index:
+        """Show the index what was saved. Hooks read it as it is, and must know at once."""
+        if self.dry_run:
+            return self.state
+        changed = [*self._additions, *self._replacements, *self._rewrites]
+        return Index.load(self.project, snapshot=self._as_found.with_disk(changed))
+
     def put(self, entry: Entry) -> str:
         """Store a new entry bound for `entry.ledger`, and give the file that holds it."""
         if self.project.on_trunk:

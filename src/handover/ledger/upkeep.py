@@ -229,6 +229,7 @@ def redact(
                 edit.replace(record.block, _redacted_text(record, entry, clean))
                 done.append(Redacted(entry.id, record.path))
         edit.save()
+        edit.update_index()
     return done
 
 
