@@ -2,12 +2,16 @@
 
 import json
 import sys
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from handover.findings import Finding, has_errors
 from handover.render import printable
 
 JSON_SCHEMA_VERSION = 1
+_SECONDS_BETWEEN_PROGRESS = 2
+_Step = TypeVar("_Step")
 
 
 def show(text: str) -> None:
@@ -18,6 +22,16 @@ def show(text: str) -> None:
 def tell(text: str) -> None:
     """Print a note, a warning or progress."""
     print(printable(text).removesuffix("\n"), file=sys.stderr)
+
+
+def with_progress(steps: Sequence[_Step], doing: str) -> Iterator[_Step]:
+    """Yield each step, and every few seconds say how far the work has got."""
+    last_told = time.monotonic()
+    for done, step in enumerate(steps):
+        if time.monotonic() - last_told >= _SECONDS_BETWEEN_PROGRESS:
+            tell(f"{doing}: {done:,} of {len(steps):,}")
+            last_told = time.monotonic()
+        yield step
 
 
 def show_json(result: Mapping[str, object]) -> None:

@@ -24,6 +24,12 @@ def shown(path: str) -> str:
     return path or "."
 
 
+def split_place(place: str) -> tuple[str, str]:
+    """Return the path and the name of `src/pay.py#charge`. In `C#/pay.cs` there is no name."""
+    path, _, name = place.rpartition("#")
+    return (path, name) if path and name and "/" not in name else (place, "")
+
+
 def join(folder: str, path: str) -> str:
     """Return where a path leads from a folder. Outside the repository, it starts with `..`."""
     joined = posixpath.normpath(posixpath.join(folder, path))

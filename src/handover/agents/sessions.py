@@ -5,7 +5,6 @@ Each session has a folder under `.handover/local/sessions/`, with its marker in 
 
 import json
 import os
-import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -18,11 +17,11 @@ from handover.agents.table import AGENTS
 from handover.files import read_local, remove_tree
 from handover.gate.baseline import Baseline, WorkingTree
 from handover.git import history
+from handover.heard import SESSIONS, folder_of
 from handover.model import Caller
-from handover.project import LOCAL_FOLDER, Project
+from handover.project import Project
 from handover.text.shapes import from_json
 
-SESSIONS = f"{LOCAL_FOLDER}/sessions"
 _FILE = "marker.json"
 _VERSION = 1
 _KEPT = 100
@@ -91,10 +90,6 @@ class Marker(NamedTuple):
 class _Stored(NamedTuple):
     version: int
     marker: Marker
-
-
-def folder_of(caller: Caller) -> str:
-    return f"{SESSIONS}/{caller.agent}-{re.sub(r'[^A-Za-z0-9_-]', '_', caller.session)[:100]}"
 
 
 def save(project: Project, marker: Marker) -> None:

@@ -8,7 +8,7 @@ from typer.core import TyperCommand
 
 from handover.cli.options import DryRun, Json
 from handover.errors import HandoverError
-from handover.model import KINDS, Entry, Item, Kind, takes_items
+from handover.model import KINDS, PLACED_FIELDS, Entry, Item, Kind, takes_items
 from handover.output import describe, show, show_json, tell
 from handover.paths import bare
 from handover.project import Project
@@ -250,6 +250,10 @@ def _show(written: "Written", dry_run: bool, as_json: bool) -> None:
         bound = "" if written.ledger == written.path else f", for {written.ledger}"
         verb = "Would write" if dry_run else "Wrote"
         show(f"{verb} {written.entry.id} to {written.path}{bound} ({written.reason}).")
+        for field in PLACED_FIELDS:
+            for ref, item in written.entry.numbered(field):
+                if item.about and not item.struck:
+                    show(f"  {ref} is about {', '.join(item.about)}")
         if dry_run:
             show(f"\n{format_entry(written.entry)}")
     if not written.staged and not dry_run:

@@ -5,10 +5,10 @@ Lines are compared as tokens, without comments, layout and the punctuation that 
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from math import log
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from handover.code.cited import Cited, cited_in, is_ordinary
 from handover.code.definitions import Definition, SourceFile
@@ -62,6 +62,26 @@ class Basis(NamedTuple):
     """Each name that the text cites and the code had, with a file that had it."""
     paths: list[str]
     """The paths that the text cites and that existed."""
+    is_placed: bool
+    """False for a note that is only about its entry's scope."""
+
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> "Basis":
+        rows, *rest = stored
+        anchors = [Anchor(path, name, list(map(Line._make, lines))) for path, name, lines in rows]
+        return cls(anchors, *rest)
+
+
+class Span(NamedTuple):
+    """Where a definition or a resting line is, for a hook that cannot parse the file."""
+
+    path: str
+    short_name: str
+    header: str
+    """The text of the line that has its name, by which it is found again after an edit above it."""
+    line: int
+    above: int
+    below: int
 
 
 class Verdict(NamedTuple):
@@ -91,7 +111,7 @@ def basis_of(revision: Revision, text: str, places: Sequence[Place], scope: Sequ
         is_defined = any(_last_part(anchor.name) == word for anchor in anchors)
         if (is_defined or not is_ordinary(word)) and (file := _file_with(revision, word, near)):
             names[word] = file
-    return Basis(anchors, dict(sorted(names.items())), paths)
+    return Basis(anchors, dict(sorted(names.items())), paths, bool(places))
 
 
 def judge(basis: Basis, now: Revision, follow: Follow) -> Verdict:
@@ -114,6 +134,21 @@ def judge(basis: Basis, now: Revision, follow: Follow) -> Verdict:
     if any(anchor.lines for anchor in basis.anchors):
         return Verdict("holds", "the lines that it rests on are as they were", places, files, [])
     return Verdict("unknown", "it rests on no lines of code", places, files, [])
+
+
+def spans_of(basis: Basis, places: list[Place], now: Revision) -> Iterator[Span]:
+    """Return the lines whose edit makes a note matter: its definitions, else its resting lines."""
+    resting = {line.text for anchor in basis.anchors for line in anchor.lines}
+    for path, name in places:
+        if not (file := now.file(path)):
+            continue
+        for found in file.called(name) if name else ():
+            header = file.lines[found.line - 1].strip()
+            extent = found.line - found.first, found.last - found.line
+            yield Span(path, found.short_name, header, found.line, *extent)
+        for number, line in enumerate(() if name else file.lines, 1):
+            if line.strip() in resting:
+                yield Span(path, "", line.strip(), number, 0, 0)
 
 
 def was_rewritten(anchor: Anchor, before: Revision, after: Revision, follow: Follow) -> bool:

@@ -13,10 +13,10 @@ from handover.code.definitions import Definition, SourceFile
 from handover.code.languages import language_of
 from handover.code.revision import Revision, ending_with, is_prose
 from handover.errors import HandoverError
-from handover.paths import bare, covers, join, name_of, parent, shown
+from handover.model import MOST_PLACES
+from handover.paths import bare, covers, join, name_of, parent, shown, split_place
 from handover.text.words import Terms, terms_of
 
-MOST_PLACES = 3
 _MOST_FILES = 40
 """How many files are parsed for one note: of its scope, and of those that have a name it cites."""
 _IN_NAME = 1.5
@@ -38,9 +38,9 @@ class Place(NamedTuple):
 
     @classmethod
     def read(cls, written: str) -> "Place":
-        """A `#` in a folder's name, as in `C#/pay.cs`, starts no definition's name."""
-        found = re.fullmatch(r"(.+)#([^/#]+)", written)
-        return cls(bare(found[1]), found[2]) if found else cls(bare(written))
+        """A place that was typed into a ledger may lead anywhere, so it is cut off at the root."""
+        path, name = split_place(written.strip().replace("\\", "/"))
+        return cls(bare(join("/", path)), name)
 
 
 class _Candidate(NamedTuple):
@@ -110,6 +110,12 @@ def checked(revision: Revision, place: Place) -> Place:
     problem = f"{place.path} defines no {place.name}" if file else f"{place} does not exist"
     hint = f"Did you mean {close}?" if close else "Give a file, a folder, `.` or FILE#NAME."
     raise HandoverError(problem, hint=hint)
+
+
+def spelt(revision: Revision, place: Place) -> str:
+    """Return a place as an entry writes it, where a folder ends in a slash."""
+    is_folder = place.path and revision.has(place.path) and not revision.file(place.path)
+    return f"{place.path}/" if is_folder and not place.name else str(place)
 
 
 def changed_definitions(before: Revision, after: Revision, paths: Sequence[str]) -> list[Place]:

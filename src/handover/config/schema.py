@@ -109,6 +109,11 @@ class MapsSection(_Section):
     max_tokens: int = Field(4000, gt=0)
 
 
+class DeliverySection(_Section):
+    prompt: bool = True
+    tool: bool = True
+
+
 class ConfigFile(_Section):
     version: Annotated[int, AfterValidator(_version)] = FORMAT_VERSION
     trunk: str = ""
@@ -121,6 +126,7 @@ class ConfigFile(_Section):
     contracts: Listed[ContractSection] = []
     rules: dict[Annotated[str, AfterValidator(_rule)], Literal["error", "warning", "off"]] = {}
     maps: MapsSection = Field(default_factory=lambda: MapsSection.model_validate({}))
+    delivery: DeliverySection = Field(default_factory=DeliverySection)
 
 
 def parse_config(data: bytes, source: str = CONFIG_PATH) -> Config:
@@ -140,6 +146,7 @@ def parse_config(data: bytes, source: str = CONFIG_PATH) -> Config:
         rules=rules,
         map_max_lines=file.maps.max_lines,
         map_max_tokens=file.maps.max_tokens,
+        delivery=[event for event, is_on in file.delivery if is_on],
         unknown_keys=unknown_keys,
     )
 

@@ -44,6 +44,8 @@ class Config(NamedTuple):
     rules: dict[str, Setting]
     map_max_lines: int
     map_max_tokens: int
+    delivery: list[str]
+    """The hooks that deliver notes unasked."""
     unknown_keys: list[str]
     """Keys that were ignored. A later release may know them."""
 

@@ -40,6 +40,17 @@ def last_before(repo: Repo, tip: str, time: datetime) -> str | None:
     return repo.text("rev-list", "-1", "--first-parent", cutoff, tip) or None
 
 
+def first_after(repo: Repo, tip: str, time: datetime) -> str | None:
+    """Return the first commit that a branch got from a moment on, if it has got one."""
+    cutoff = f"--max-age={max(0, round(time.timestamp()))}"
+    return repo.text("rev-list", "--first-parent", cutoff, tip).rpartition("\n")[2] or None
+
+
+def cut_off(repo: Repo, tip: str) -> list[str]:
+    """Return the commits at which a shallow clone's history ends. Each seems to add every file."""
+    return repo.text("rev-list", "--max-parents=0", tip).split() if repo.is_shallow else []
+
+
 def touched(
     repo: Repo, commits: Iterable[str], paths: Collection[str], *, only_deleted: bool = False
 ) -> dict[str, list[Change]]:

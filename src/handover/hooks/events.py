@@ -90,6 +90,20 @@ EVENTS = {
             "copilot": [Trigger("userPromptSubmitted")],
         },
     ),
+    "tool": Event(
+        "a tool runs: gives the notes on its files",
+        "handover.hooks.tool",
+        {
+            "claude": [
+                Trigger("PreToolUse", "Edit", context=_nested_context),
+                Trigger("PostToolUse", "Read", context=_nested_context),
+            ],
+            "codex": [],
+            "gemini": [],
+            "cursor": [],
+            "copilot": [],
+        },
+    ),
     "stop": Event(
         "a turn ends: checks the session's work",
         "handover.hooks.stop",

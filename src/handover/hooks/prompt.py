@@ -1,11 +1,19 @@
-"""The prompt hook: notes the working tree, so that edits between turns are not the agent's."""
+"""The prompt hook: gives the notes that clearly fit the prompt.
 
+It also notes the working tree, so that edits between turns are not taken for the agent's.
+"""
+
+import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
 
 from handover.agents import sessions
 from handover.agents.sessions import Marker
+from handover.delivery.prompts import for_prompt
 from handover.gate.baseline import WorkingTree
+from handover.heard import Heard
 from handover.hooks.call import Answer, Call
+from handover.ledger.index.file import open_for_reading
 from handover.project import Project
 
 
@@ -19,4 +27,8 @@ def handle(root: Path, call: Call) -> Answer:
         marker = Marker.begin(tree, call.caller, call.transcript)
     transcript = call.transcript or marker.transcript
     sessions.save(project, marker._replace(phase="working", transcript=transcript))
+    if "prompt" in project.config.delivery and (index := open_for_reading(str(root))):
+        with closing(index), suppress(sqlite3.Error):
+            prompt = str(call.payload.get("prompt", ""))
+            return Answer(context=for_prompt(index, Heard(root, call.caller), prompt))
     return Answer()

@@ -40,7 +40,7 @@ def handle(root: Path, call: Call) -> Answer:
     project = Project.open(root)
     # The brief asks git some of the questions that the baseline does.
     project.repo.assume_unchanging()
-    state = Index.load(project)
+    state = Index.load(project, seconds=2)
     notes = [if_not_on_path()]
     # A checkout that cannot be written to still has a brief.
     with suppress(HandoverError, OSError):

@@ -38,7 +38,7 @@ class Edit:
     @cached_property
     def state(self) -> Index:
         """The entries as they were found, for looking things up. Edits start from `snapshot`."""
-        return Index.load(self.project, snapshot=self._as_found)
+        return Index.load(self.project, snapshot=self._as_found, seconds=0)
 
     def update_index(self) -> Index:
         """Show the index what was saved. Hooks read it as it is, and must know at once."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from handover.errors import HandoverError, RefusedError
 from handover.findings import Finding
 from handover.ledger import layout, validate
+from handover.ledger.about import with_places
 from handover.ledger.blocks import Block
 from handover.ledger.format import extend, format_entry
 from handover.ledger.ids import gist, random_id
@@ -18,10 +19,9 @@ from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import ItemState, State
 from handover.ledger.store import Edit, editing, module_exists
 from handover.model import (
-    KINDS,
     LINK_FIELDS,
     LIST_FIELDS,
-    MOST_PLACES,
+    PLACED_FIELDS,
     UNDATED,
     Caller,
     Entry,
@@ -60,6 +60,11 @@ class Written(NamedTuple):
             "ledger": self.ledger,
             "reason": self.reason,
             "staged": self.staged,
+            "about": {
+                ref: list(item.about)
+                for field in PLACED_FIELDS
+                for ref, item in self.entry.numbered(field)
+            },
             "open": [
                 {"ref": todo.ref, "text": todo.item.text, "priority": todo.item.priority}
                 for todo in self.open_items
@@ -166,6 +171,7 @@ def _add(edit: Edit, draft: Entry, caller: Caller, module: str | None) -> Writte
         session=caller.session,
         ledger=layout.ledger_of(module),
     )
+    entry = with_places(edit, entry, entry.scope)
     if project.config.enforces("entry-substance") and (
         original := validate.original_of(entry, _files_with_its_words(edit, entry), {entry.id})
     ):
@@ -182,7 +188,7 @@ def _finish(edit: Edit, entry: Entry, path: str, reason: str) -> Written:
     """Save the edit that holds `entry`, and describe the outcome."""
     changed, staged = list(edit.results()), edit.save()
     # The hooks read the index as it is, and must know of the entry at once.
-    state = Index.load(edit.project, snapshot=edit.snapshot.with_disk(changed))
+    state = Index.load(edit.project, snapshot=edit.snapshot.with_disk(changed), seconds=1)
     record = Record(entry, Block(path, 0, 0, format_entry(entry)), entry.ledger or path)
     findings = [*state.problems, *validate.check_entry(record)]
     ended = {link.text for link in (*entry.closes, *entry.supersedes)}
@@ -220,8 +226,6 @@ def _checked(edit: Edit, draft: Entry) -> Entry:
     for field in LIST_FIELDS:
         if not all(item.text.strip() for item in draft.items(field)):
             raise HandoverError(f"an item of {field} is empty", hint="Fill it in or leave it out.")
-        for item in draft.items(field):
-            _check_places(field, item)
     _refuse_secret_or_placeholder(project, draft)
     for field in LINK_FIELDS:
         links = (link._replace(text=_full_ref(state, link.text)) for link in draft.items(field))
@@ -231,18 +235,6 @@ def _checked(edit: Edit, draft: Entry) -> Entry:
         dated = (item._replace(commit=item.commit or head) for item in draft.items(field))
         draft = draft.with_items(field, tuple(dated))
     return draft
-
-
-def _check_places(field: Field, item: Item) -> None:
-    if item.about and not KINDS[field].placed:
-        hint = "Only a decision, a rule, a warning, a to-do or a confirmation has places."
-        raise HandoverError(f"an item of {field} cannot be about a place", hint=hint)
-    if len(item.about) > MOST_PLACES:
-        hint = f"Name at most {MOST_PLACES}, or the folder that holds them."
-        raise HandoverError(f"{item.text[:40]!r} is about {len(item.about)} places", hint=hint)
-    if not all(place.strip() for place in item.about):
-        hint = "Give a path, or PATH#NAME for a definition."
-        raise HandoverError(f"{item.text[:40]!r} is about an empty place", hint=hint)
 
 
 def _full_ref(state: State, ref: str) -> str:
@@ -283,7 +275,8 @@ def _amend(
     copies = edit.snapshot.copies_of([record.entry]).get(record.entry.id, [])
     record = State(copies).record(record.entry.id)
     project, old = edit.project, record.entry
-    additions = _only_new(old, _checked(edit, additions))
+    additions = with_places(edit, _checked(edit, additions), old.scope + additions.scope)
+    additions = _only_new(old, additions)
     if any(link.text == old.id for link in (*additions.closes, *additions.supersedes)):
         hint = "Name its items one by one, or strike them with --strike."
         raise HandoverError(f"entry {old.id} cannot close or supersede itself", hint=hint)

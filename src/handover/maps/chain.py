@@ -1,22 +1,25 @@
-"""Which maps cover a path. The start hook imports this, so it asks only the file system."""
+"""Which maps cover a path. The tool hook imports this, so it asks only the file system."""
 
 import os
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from handover.paths import join, upwards
-from handover.project import Project
+
+if TYPE_CHECKING:
+    from handover.project import Project
 
 ROOT_MAP = "AGENTS.md"
 MAP_NAMES = (ROOT_MAP, "CLAUDE.md", "GEMINI.md")
 """In a folder, the first of these is the map and the others are its adapters."""
 
 
-def map_chain(project: Project, path: str) -> list[str]:
+def map_chain(project: "Project", path: str) -> list[str]:
     """The maps that cover a file or folder, from the root's to the nearest."""
     return chain_among(lambda file: os.path.isfile(project.root / file), path)
 
 
-def nearest_map(project: Project, path: str) -> str:
+def nearest_map(project: "Project", path: str) -> str:
     """Return the map that a fact about this path belongs in."""
     return nearest_among(lambda file: os.path.isfile(project.root / file), path)
 

@@ -26,6 +26,11 @@ STOP_WORDS = FILLER_WORDS | frozenset(
     your""".split()  # noqa: SIM905
 )
 """These do not say what a sentence is about."""
+TASK_WORDS = frozenset(
+    """add bug change check code commit file fix help implement improve look make new push run
+    support test thing try update work""".split()  # noqa: SIM905
+)
+"""Any request may have these, so they do not say what it is about either."""
 UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 """Thai, Lao, Myanmar, Khmer, kana, Han and Hangul do not end every word with a space."""
 

@@ -10,7 +10,7 @@ import zlib
 FOLDER = ".handover/local"
 PREFIX = "index-"
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
-_MAKERS = ("", "git", "text", "ledger", "ledger/index")
+_MAKERS = ("", "git", "text", "code", "ledger", "ledger/index")
 """The packages whose code decides what the index holds."""
 
 

@@ -11,6 +11,7 @@ from typing import Literal
 from handover.ledger.index.database import Database, storable
 from handover.ledger.places import Places, scope_path
 from handover.ledger.snapshot import Record
+from handover.paths import split_place
 
 Source = Literal["about", "inferred", "scope"]
 
@@ -25,7 +26,7 @@ def replace(database: Database, ref: str, places: Iterable[str], source: Source)
     """Give an item these places, such as `src/pay.py#charge`, instead of those that it has."""
     database.run("DELETE FROM mentions WHERE ref = ?", ref)
     for place in dict.fromkeys(places):
-        written, _, name = place.partition("#")
+        written, name = split_place(place)
         _add(database, ref, written, "", name, source)
 
 

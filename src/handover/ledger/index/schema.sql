@@ -128,5 +128,39 @@ CREATE TRIGGER delete_text AFTER DELETE ON documents BEGIN
     DELETE FROM texts WHERE rowid = old.document;
 END
 
+-- What each examined item rests on.
+CREATE TABLE bases (
+    ref TEXT PRIMARY KEY REFERENCES items ON DELETE CASCADE,
+    origin TEXT,    -- The commit that brought or last confirmed it; '' if that is not known.
+    until TEXT,     -- Without an origin, the state of the clone for which this row is valid.
+    basis TEXT,     -- As JSON.
+    lost TEXT,      -- As JSON, the lines or the name that are no longer there.
+    commits TEXT    -- As JSON, the commits that took them away. NULL until `verify` asks git.
+)
+
+CREATE INDEX bases_without_origin ON bases (until) WHERE origin = ''
+
+-- The files on which each item's state depends, with their stat when it was judged.
+CREATE TABLE watched (ref TEXT REFERENCES items ON DELETE CASCADE, path TEXT, stamp TEXT)
+
+CREATE INDEX watched_by_ref ON watched (ref)
+
+CREATE INDEX watched_by_path ON watched (path, stamp)
+
+-- The lines of each item's definitions, for the tool hook. See `code.basis.Span`.
+CREATE TABLE spans (
+    ref TEXT REFERENCES items ON DELETE CASCADE,
+    path TEXT,
+    short_name TEXT,
+    header TEXT,
+    line INTEGER,
+    above INTEGER,
+    below INTEGER
+)
+
+CREATE INDEX spans_by_ref ON spans (ref)
+
+CREATE INDEX spans_by_path ON spans (path)
+
 -- What git was asked about history, as JSON.
 CREATE TABLE answers (question TEXT PRIMARY KEY, answer TEXT)

@@ -1,7 +1,9 @@
 """What is true now, asked of the index. It is for looking things up: checks parse the files."""
 
+import math
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
@@ -10,7 +12,7 @@ from handover.errors import HandoverError
 from handover.findings import Finding
 from handover.git.repo import GitError
 from handover.ledger.blocks import Block
-from handover.ledger.index import entries, mentions, records
+from handover.ledger.index import entries, mentions, records, waiting
 from handover.ledger.index.database import IN_LIST, Database
 from handover.ledger.index.records import NEWEST_FIRST
 from handover.ledger.places import Places, scope_path
@@ -61,15 +63,24 @@ class Index(State):
     def __init__(self, places: Places) -> None:
         self.places, self.project, self.database = places, places.project, places.database
         self.by_id = _Entries(self.database)
+        self.deadline = math.inf
+        """By `time.monotonic`, when to stop comparing items with the code."""
         self._links_by_target: dict[str, list[tuple[Field, str, str]]] = {}
 
     @classmethod
     def load(
-        cls, project: Project, commit: str | None = None, *, snapshot: Snapshot | None = None
+        cls,
+        project: Project,
+        commit: str | None = None,
+        *,
+        snapshot: Snapshot | None = None,
+        seconds: float = 20,
+        in_memory: bool = False,
     ) -> "Index":
         """Bring the index up to date with the working tree, or build one in memory for a commit.
 
         A caller that holds the ledger's lock may give its snapshot, to spare listing the files.
+        Items that are not compared with the code within `seconds` wait for the next command.
         """
 
         def update(database: Database) -> None:
@@ -80,10 +91,14 @@ class Index(State):
             cls(Places(project, database, commit)).update(files)
 
         def opened(database: Database) -> Index:
-            return cls(Places(project, database.keep_with(update), commit))
+            index = cls(Places(project, database.keep_with(update), commit))
+            index.deadline = time.monotonic() + seconds
+            if seconds:
+                index.examine()
+            return index
 
         # A repository that does not use handover gets nothing written into it.
-        if not commit and (project.root / OUR_FOLDER).is_dir():
+        if not commit and not in_memory and (project.root / OUR_FOLDER).is_dir():
             with suppress(sqlite3.Error, OSError, HandoverError):
                 return opened(Database.on_disk(project))
             with suppress(sqlite3.Error, OSError):
@@ -105,6 +120,17 @@ class Index(State):
             mentions.follow(self.database, self.places)
         if self.database.path:
             self._make_searchable()
+
+    def examine(self, refs: Collection[str] | None = None) -> None:
+        """Bring the places and states of these items, or of the newest entries', up to date."""
+        if found := waiting.waiting(self.places, refs):
+            from handover.ledger.index.examine import examine
+
+            examine(self, found)
+
+    def follow(self, path: str) -> list[str]:
+        """Return what a path is called now."""
+        return self.places.now([path])
 
     def of_others(self, found: Iterable[Record]) -> "Index":
         """Return an index in memory of entries from elsewhere, with their places in this tree."""
@@ -214,8 +240,10 @@ class Index(State):
 
     def states(self, refs: Iterable[str]) -> dict[str, tuple[str, str]]:
         """By ref, the state and its reason, for those of the items whose code was examined."""
+        refs = set(refs)
+        self.examine(refs)
         query = f"SELECT ref, state, reason FROM items WHERE state != '' AND ref {IN_LIST}"
-        return {ref: (state, reason) for ref, state, reason in self.database.rows(query, set(refs))}
+        return {ref: (state, reason) for ref, state, reason in self.database.rows(query, refs)}
 
     def linking(self, field: Field, target: str) -> tuple[Record, ...]:
         id = target.partition(".")[0]

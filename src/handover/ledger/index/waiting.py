@@ -1,0 +1,69 @@
+"""Which items wait to be compared with the code. Every command asks, so this loads no parser.
+
+An item is examined once, against the commit that brought it or last confirmed it. After that it is
+judged again only when a file on which its state depends has changed.
+"""
+
+import os
+from collections.abc import Collection
+
+from handover.ledger.index.database import IN_LIST, Database
+from handover.ledger.places import Places
+from handover.model import PLACED_FIELDS
+
+NEWEST_ENTRIES = 2000
+"""The items of older entries wait until they are asked for by ref."""
+IS_PLACED = f"status = 'live' AND items.field IN {PLACED_FIELDS}"
+
+
+def waiting(places: Places, refs: Collection[str] | None = None) -> list[str]:
+    """Return those of these items, or of the newest entries', that wait. The newest come first."""
+    database = places.database
+    found = _out_of_date(places)
+    if refs is None:
+        found.update(_new(database))
+    else:
+        query = f"SELECT ref FROM items WHERE ref {IN_LIST} AND NOT examined"
+        found = found.intersection(refs).union(database.column(query, set(refs)))
+    query = f"SELECT ref FROM items WHERE ref {IN_LIST} AND {IS_PLACED} ORDER BY time DESC"
+    return database.column(query, found) if found else []
+
+
+def stamp_of(path: str) -> str:
+    """Return a text that changes whenever a file does."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{found.st_mtime_ns} {found.st_ctime_ns} {found.st_size}"
+
+
+def until_committed(places: Places) -> str:
+    """Return the state of the clone for which the basis of an uncommitted item is valid."""
+    return f"commit {places.tip}"
+
+
+def until_fetched(places: Places) -> str:
+    """Return the same for an item whose history the clone lacks."""
+    return f"fetch {stamp_of(f'{places.project.repo.git_dir}/FETCH_HEAD')}"
+
+
+def _new(database: Database) -> list[str]:
+    newest = f"SELECT id FROM entries ORDER BY written DESC LIMIT {NEWEST_ENTRIES}"
+    return database.column(f"""
+        SELECT ref FROM items WHERE entry IN ({newest}) AND NOT examined AND {IS_PLACED}
+        UNION ALL SELECT ref FROM items WHERE NOT examined AND status = 'live' AND ref IN (
+            SELECT target FROM links WHERE field = 'confirms' AND entry IN ({newest})
+        )
+    """)
+
+
+def _out_of_date(places: Places) -> set[str]:
+    database, root = places.database, places.project.root
+    query = "SELECT ref FROM bases WHERE origin = '' AND until NOT IN (?, ?)"
+    refs = set(database.column(query, until_committed(places), until_fetched(places)))
+    for path, stamp in database.rows("SELECT DISTINCT path, stamp FROM watched"):
+        if stamp != stamp_of(f"{root}/{path}"):
+            query = "SELECT ref FROM watched WHERE path = ? AND stamp = ?"
+            refs.update(database.column(query, path, stamp))
+    return refs

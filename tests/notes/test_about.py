@@ -1,0 +1,68 @@
+"""An item knows its code: when it is written, and when an older one is read."""
+
+import pytest
+
+from handover.errors import HandoverError
+from handover.ledger.index.state import Index
+from handover.ledger.write import confirm
+from handover.model import Caller
+
+READ = "tools/session.py#Session.read"
+TYPED = """\
+### 📝 [2026-03-09 14:05 +0000] Agent: sam | Task: limits
+
+- **Scope**: `packages/billing/`
+- **Completed**: Invoices are exported through the shell.
+- **Warning**: `Session.read` cuts long output.
+"""
+
+
+def about(repo, ref):
+    return list(Index.load(repo.project()).item(ref).about)
+
+
+def test_add_infers_prints_and_stores_a_place(tools):
+    tools.work()
+    flags = ["--warning", "`Session.read` cuts it.", "--todo", "Staging forgets uploads."]
+    printed = tools.handover("add", "--completed", "Invoices are exported.", *flags).stdout
+    assert f".w1 is about {READ}" in printed
+    assert tools.read("packages/billing/HANDOVER.md").count("**About:**") == 1
+
+
+def test_a_typed_place_is_taken_from_the_folder_that_one_is_in(tools):
+    flags = ["--completed", "Output is cut.", "--rule", "Keep it short."]
+    added = tools.json("add", *flags, "--about", "session.py#read", "--about", ".", cwd="tools")
+    assert added["about"] == {f"{added['id']}.r1": [READ, "."]}
+
+
+@pytest.mark.parametrize(
+    ("place", "said"),
+    [("tools/session.py#raed", f"Did you mean {READ}?"), ("../x.py", "outside the repository")],
+)
+def test_a_wrong_place_is_refused(tools, place, said):
+    with pytest.raises(HandoverError) as error:
+        tools.note("It is slow.", place)
+    assert said in str(error.value)
+    assert not tools.state().records
+
+
+def test_an_older_item_is_placed_as_of_its_commit_and_follows_its_code(tools):
+    tools.write("HANDOVER_LOG.md", TYPED)
+    tools.save()
+    tools.git("mv", "tools", "shell")
+    tools.write("other.py", "class Session:\n    def read(self): ...\n")
+    tools.save()
+    [warning] = tools.json("brief", "shell/session.py")["warnings"]
+    assert warning["about"] == ["shell/session.py#Session.read"]
+
+
+def test_a_place_follows_its_definition_and_a_confirmation_starts_from_there(tools):
+    ref = tools.note("`retry_upload` waits 30 seconds.")
+    assert about(tools, ref) == ["tools/session.py#retry_upload"]
+    kept, _, moved = tools.read(tools.FILE).partition("def retry_upload")
+    tools.write(tools.FILE, kept)
+    tools.write("net.py", f"def retry_upload{moved}")
+    tools.save()
+    assert about(tools, ref) == ["net.py#retry_upload"]
+    [link] = confirm(tools.project(), [ref], Caller()).entry.confirms
+    assert link.about == ("net.py#retry_upload",)
