@@ -11,6 +11,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from handover.config.yaml import MAX_BYTES, Listed, parse_yaml, refuse_dropped_text, validate_model
 from handover.errors import HandoverError
+from handover.files import encode, prepare_file, remove_file, write_atomically
 from handover.ledger import layout
 from handover.ledger.blocks import outline
 from handover.ledger.format import COMPLETED_LABEL, LABELS, format_entry
@@ -167,9 +168,9 @@ def add_from_editor(
     project: Project, caller: Caller, *, module: str | None = None, dry_run: bool = False
 ) -> Written:
     """Open a filled-in template, or the draft that was last rejected, and add what is saved."""
-    file = project.local() / "draft.md"
+    file = prepare_file(project.local() / "draft.md")
     if not file.exists():
-        file.write_text(_template(project, caller), encoding="utf-8")
+        write_atomically(file, encode(_template(project, caller)))
     try:
         project.repo.edit(file)
         draft = read_draft(file)._replace(time=UNDATED)
@@ -178,7 +179,7 @@ def add_from_editor(
         error.hint += f" Your draft is kept in {file}; `handover add` opens it again."
         raise
     if not dry_run:
-        file.unlink()
+        remove_file(file)
     return written
 
 
