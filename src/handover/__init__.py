@@ -4,17 +4,35 @@ The names in `__all__` are the whole public Python API. To write or check, use t
 their `--json` output.
 """
 
-from pathlib import Path
-
 from handover.errors import HandoverError
-from handover.model import Entry, Item
+
+# Every hook loads this module first, so it imports nothing slow: not even `typing`.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from os import PathLike
+
+    from handover.model import Entry, Item
 
 __all__ = ["Entry", "HandoverError", "Item", "read_entries"]
 
 
-def read_entries(folder: str | Path = ".") -> list[Entry]:
+def __getattr__(name: str) -> object:
+    """Load `Entry` and `Item` on first use."""
+    if name not in __all__:
+        raise AttributeError(f"module 'handover' has no attribute {name!r}")
+    from handover import model
+
+    return getattr(model, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+def read_entries(folder: "str | PathLike[str]" = ".") -> "list[Entry]":
     """The readable entries of the repository around a folder, newest first."""
-    # Every hook imports this package, and most need only some of these modules.
+    from pathlib import Path
+
     from handover.ledger.state import State
     from handover.project import Project
 

@@ -332,3 +332,12 @@ def test_the_hook_imports_no_heavy_library(shop):
     assert "handover.gate.commit" in imported
     for library in ("typer", "pydantic", "ruamel", "jinja2", "dulwich", "pathspec", "dataclasses"):
         assert f" {library}" not in imported
+
+
+@pytest.mark.parametrize("name", ["Zoë O'Neil-Smith", "李 Wei", "Sam -- Example", "sam"])
+def test_an_author_of_any_name_shares_an_entry_between_commits(shop, name):
+    shop.git("config", "user.name", name)
+    shop.add(scope=("packages/",))
+    shop.commit()
+    shop.work()
+    assert found(shop) == []

@@ -185,8 +185,7 @@ class LocalChange(ChangeSet):
         return [r for r in self._branch_entries() if self._session.same_author(r.entry)]
 
     def _own_entries(self, snapshot: Snapshot) -> list[Record]:
-        recent = snapshot.mentioning(*self._session.dates())
-        own = [record for record in recent if self._session.owns(record.entry)]
+        own = self._session.entries_in(snapshot)
         if not self.project.on_trunk:
             own = self._unlanded(own)
         # Whether one is a copy of another was checked when it was committed.

@@ -139,9 +139,8 @@ class Range(ChangeSet):
         return Session(commit.author, "", commit.time, length)
 
     def _session_has_an_entry(self, commit: Commit) -> bool:
-        session = self._session_of(commit)
-        nearby = self.delta.after.mentioning(*session.dates())
-        return any(session.owns(r.entry) and self.delta.has_substance(r) for r in nearby)
+        own = self._session_of(commit).entries_in(self.delta.after)
+        return any(map(self.delta.has_substance, own))
 
     def _entry_to_paste(self, commits: list[Commit]) -> str:
         # The hook offers none, and so need not load the code that writes entries.

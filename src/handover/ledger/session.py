@@ -1,13 +1,15 @@
 """Which entries are a session's own, and which have landed on the trunk."""
 
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from handover.ledger.heading import latest_instant
 from handover.ledger.snapshot import Record, Snapshot
-from handover.ledger.state import State
 from handover.model import Caller, Entry
 from handover.project import LOCAL_FOLDER, Project
+
+if TYPE_CHECKING:
+    from handover.ledger.state import State
 
 _STILL_TRUE = f"{LOCAL_FOLDER}/still-true"
 
@@ -29,6 +31,12 @@ class Session(NamedTuple):
         same_session = entry.session.startswith(self.id) or self.id.startswith(entry.session)
         return same_session and self.same_author(entry) and self.is_recent(entry)
 
+    def entries_in(self, snapshot: Snapshot) -> list[Record]:
+        """Return this session's entries. Hooks call this, so it parses few of the others."""
+        blocks = snapshot.blocks_mentioning(*self.dates())
+        records = snapshot.read(b for b in blocks if self._may_have_written(b.text)).records
+        return [record for record in records if self.owns(record.entry)]
+
     def same_author(self, entry: Entry) -> bool:
         return not entry.author or not self.author or entry.author == self.author
 
@@ -40,6 +48,14 @@ class Session(NamedTuple):
     def covers(self, time: datetime) -> bool:
         return abs(self.moment - time) <= self.length
 
+    def _may_have_written(self, text: str) -> bool:
+        """False if an entry's comment names an author, and lacks a plain word of our name."""
+        comment = text.partition("\n")[2].partition("\n")[0]
+        if not comment.startswith("<!-- handover ") or " by=" not in comment or 'by=""' in comment:
+            return True
+        plain = (word for word in self.author.split() if word.isascii() and word.isalpha())
+        return all(word in comment for word in plain)
+
     def dates(self) -> list[str]:
         """Every date that an entry of this session could show, in any zone."""
         reach = self.length + timedelta(hours=26)
@@ -47,12 +63,12 @@ class Session(NamedTuple):
         return [str(first + timedelta(days=day)) for day in range((last - first).days + 1)]
 
 
-def session_record(project: Project, state: State, caller: Caller) -> Record | None:
+def session_record(project: Project, state: "State", caller: Caller) -> Record | None:
     """The entry that this session wrote last."""
     return max(own_records(project, state, caller), key=lambda r: r.entry.written, default=None)
 
 
-def own_records(project: Project, state: State, caller: Caller) -> list[Record]:
+def own_records(project: Project, state: "State", caller: Caller) -> list[Record]:
     """The entries that this session wrote. On a branch, those that the trunk lacks."""
     session = Session.current(project, caller)
     own = [r for r in state.records if session.owns(r.entry) and _same_agent(r.entry, caller)]

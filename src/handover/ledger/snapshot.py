@@ -158,12 +158,18 @@ class Snapshot:
 
         The other entries are not parsed, and the other files not even split.
         """
+        return self.read(self._blocks_where(test)).records
+
+    def _blocks_where(self, test: Callable[[str], bool]) -> list[Block]:
         paths = [path for path, text in self.texts().items() if test(text)]
-        return self.read(block for block in self.blocks(paths) if test(block.text)).records
+        return [block for block in self.blocks(paths) if test(block.text)]
 
     def mentioning(self, *needles: str) -> list[Record]:
         """The entries whose text holds any of these strings."""
-        return self.where(lambda text: any(map(text.__contains__, needles))) if needles else []
+        return self.read(self.blocks_mentioning(*needles)).records if needles else []
+
+    def blocks_mentioning(self, *needles: str) -> list[Block]:
+        return self._blocks_where(lambda text: any(needle in text for needle in needles))
 
     def copies_of(self, entries: Iterable[Entry]) -> dict[str, list[Record]]:
         """By id, the copies here of entries from elsewhere. Ids with none are left out."""
