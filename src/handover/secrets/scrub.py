@@ -44,10 +44,11 @@ def scrub_all(
     texts, and gains those found here. `only_sure` is for text that is kept rather than sent.
     """
     spans: dict[str, list[Span]] = {}
+    scanner = None if os.environ.get(SWITCH) == "off" else _scanner()
     previous = ""
     for text in texts:
         if text not in spans:
-            spans[text] = _spans(text, previous, only_sure)
+            spans[text] = _spans(text, previous, scanner, only_sure)
         previous = text or previous
     known = set() if known is None else known
     for text, found in spans.items():
@@ -57,8 +58,9 @@ def scrub_all(
     if known:
         for text, found in spans.items():
             found += _repeats(text, known)
+    home = _own_home()
     return {
-        text: shorten_homes(blank_out(text, found) if found else text)
+        text: _shorten_homes(blank_out(text, found) if found else text, home)
         for text, found in spans.items()
     }
 
@@ -70,9 +72,16 @@ def scrub(text: str) -> str:
 
 def shorten_homes(text: str) -> str:
     """`/home/sam/shop` becomes `~/shop`."""
+    return _shorten_homes(text, _own_home())
+
+
+def _own_home() -> str:
+    return os.path.expanduser("~").rstrip("/\\")
+
+
+def _shorten_homes(text: str, home: str) -> str:
     if "/" not in text and "\\" not in text:
         return text
-    home = os.path.expanduser("~").rstrip("/\\")
     if home in text and len(Path(home).parts) > 2:
         text = re.sub(rf"(?<![\w.-]){re.escape(home)}(?![\w-])", "~", text)
     if "/home/" in text or "Users" in text or "/root/" in text:
@@ -80,11 +89,10 @@ def shorten_homes(text: str) -> str:
     return text
 
 
-def _kingfisher_spans(text: str) -> Iterator[Span]:
-    """What Kingfisher sees in a text; nothing if it is not installed or is switched off."""
+def _kingfisher_spans(scanner: "Scanner", text: str) -> Iterator[Span]:
+    """Return what Kingfisher, the scanner of the `secrets` extra, sees in a text."""
     # Only `scan` is used. Kingfisher's validation and revocation calls go online.
-    scanner = None if os.environ.get(SWITCH) == "off" else _scanner()
-    for finding in scanner.scan(text.encode("utf-8", "replace")) if scanner else ():
+    for finding in scanner.scan(text.encode("utf-8", "replace")):
         value = finding.secret
         # Invisible findings are helpers of other rules, such as user and host names.
         if not finding.visible or is_placeholder(value) or is_code(value) or is_identifier(value):
@@ -104,8 +112,10 @@ def _scanner() -> "Scanner | None":
     return Scanner()
 
 
-def _spans(text: str, previous: str, only_sure: bool) -> list[Span]:
-    spans = [*secret_spans(text), *_kingfisher_spans(text)]
+def _spans(text: str, previous: str, scanner: "Scanner | None", only_sure: bool) -> list[Span]:
+    spans = list(secret_spans(text))
+    if scanner:
+        spans += _kingfisher_spans(scanner, text)
     if only_sure:
         return [span for span in spans if span.sure]
     # "What is the password?" is answered by the value alone.

@@ -33,7 +33,7 @@ from handover.text.words import STOP_WORDS
 RANDOM = "random token"
 NEAR_CREDENTIAL = "value near a credential"
 
-# "Password" in other languages. They cost nothing to look for in a text that is all ASCII.
+# "Password" in other languages. None is ASCII, so most texts need no search for them.
 _TRANSLATIONS = (
     "contraseña", "hasło", "lösenord", "şifre", "mật khẩu", "пароль", "密码", "密碼", "口令",
     "パスワード", "비밀번호",
@@ -101,7 +101,7 @@ _WORDY_NAME = re.compile(
     r"pass(?:w[a-z]+|phrase)|_pass\b|_secret\w*|secret_\w+|login|cred(?:ential)?s|auth(?==\()"
     r"|mot de passe|" + "|".join(_TRANSLATIONS)
 )
-_WORDY_CLUES = ("pass", "secret", "login", "cred", "auth=(", *_TRANSLATIONS)
+_WORDY_CLUES = ("pass", "secret", "login", "cred", "auth=(")
 
 _SYMBOLS = "!@#$%^&*+~"
 _SHORTEST = 4
@@ -117,7 +117,8 @@ _CLASSES = {
     "a": string.ascii_lowercase,
     "A": string.ascii_uppercase,
     "0": string.digits + _SYMBOLS,
-    "-": JOINERS,
+    "_": JOINERS,
+    "-": "-",
 }
 _CLASS_OF = {character: name for name, members in _CLASSES.items() for character in members}
 _OUTLINE = "".join(_CLASS_OF.get(chr(code), " ") for code in range(256)).encode()
@@ -173,7 +174,7 @@ def _unusual_tokens(text: str) -> Iterator[tuple[int, int]]:
     """Return the places of the tokens that are more than words, without punctuation around them."""
     outline = text.encode("ascii", "replace").translate(_OUTLINE)
     marks = [mark for mark in _UNUSUAL if mark in outline]
-    if "-" in text:
+    if b"-a" in outline:
         marks.append(b"-a++-a")  # Three words joined, as in a passphrase.
     ends = {found.end() for mark in marks for found in re.finditer(mark + b"[^ ]*", outline)}
     for end in ends:
@@ -282,7 +283,8 @@ def _wordy_passwords(text: str) -> Iterator[tuple[int, int]]:
                 yield found.span(1)
     # Text without curly apostrophes is mostly ASCII, and quicker. A dotted I lowers to two letters.
     lowered = text.replace("\u2019", "'").replace("\u0130", "I").lower()
-    if not any(clue in lowered for clue in _WORDY_CLUES):
+    clues = _WORDY_CLUES if lowered.isascii() else _WORDY_CLUES + _TRANSLATIONS
+    if not any(map(lowered.__contains__, clues)):
         return
     for name in _WORDY_NAME.finditer(lowered):
         given = _WORDY_VALUE.match(text, name.end())

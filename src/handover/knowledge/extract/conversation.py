@@ -163,7 +163,7 @@ def _pieces(message: Message) -> list[Message]:
 def _by_promise(messages: list[Message]) -> list[int]:
     """Positions, best first. A sign that most messages carry says little about any of them."""
     texts = (message.text.replace("\u2019", "'").lower() for message in messages)
-    signs = [bytes(sign in text for sign in _SIGNS) for text in texts]
+    signs = [bytes([sign in text for sign in _SIGNS]) for text in texts]
     rarity = [math.log((len(messages) + 1) / (sum(held) or 1)) for held in zip(*signs, strict=True)]
     promise = [sum(compress(rarity, held), 0.0) for held in signs]
     for number, message in enumerate(messages):
