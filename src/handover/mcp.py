@@ -20,8 +20,8 @@ from handover.errors import HandoverError
 from handover.findings import has_errors
 from handover.gate.commit import check_session
 from handover.knowledge import sources, store
+from handover.knowledge.compact import Answer
 from handover.knowledge.compact import compact as make_proposal
-from handover.knowledge.compact import running_agent
 from handover.knowledge.digest import digest as make_digest
 from handover.knowledge.store import as_markdown
 from handover.ledger.drafts import draft_from_data, shape_of
@@ -122,8 +122,8 @@ def compact(
     named = transcript and Path.cwd() / Path(transcript).expanduser()
     loaded = [sources.load(named or default_transcript(project, _caller_of(project, context)).path)]
     if digest:
-        return make_digest(loaded, page).text
-    model = running_agent(_as_json({"facts": facts}).encode(), "facts") if facts else None
+        return make_digest(loaded, page, project=project).text
+    model = Answer(_as_json({"facts": facts}).encode(), "facts") if facts else None
     proposal = store.save(project, make_proposal(project, loaded, None, model)).proposal
     text = as_markdown(proposal, project.root)
     if proposal.notice:

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from handover.knowledge import store
-from handover.knowledge.compact import compact, running_agent
+from handover.knowledge.compact import Answer, compact
 from handover.knowledge.sources import load
 from handover.project import Project
 
@@ -63,7 +63,7 @@ def propose(shop, session):
         pairs = [fact.split(": ", 1) for fact in facts]
         file = session("user: Please retry webhooks.", *(f"user: {t}" for _, t in pairs), *steps)
         reply = {"facts": [{"kind": kind, "text": text, "quote": text} for kind, text in pairs]}
-        project, model = Project.open(shop.root), running_agent(json.dumps(reply).encode())
+        project, model = Project.open(shop.root), Answer(json.dumps(reply).encode())
         return store.save(project, compact(project, [load(file)], model=model, **options))
 
     return run

@@ -38,7 +38,8 @@ def live(repo, field):
 
 def files(repo):
     paths = (path for path in repo.root.rglob("*") if path.is_file() and ".git" not in path.parts)
-    return {path: path.read_bytes() for path in paths if path.suffix != ".lock"}
+    # The index is a cache, which any command may bring up to date.
+    return {path: path.read_bytes() for path in paths if path.suffix not in (".lock", ".db")}
 
 
 def edit(stored, old, new):

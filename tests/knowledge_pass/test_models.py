@@ -6,7 +6,8 @@ import pytest
 
 from handover.errors import HandoverError
 from handover.knowledge import digest as digesting
-from handover.knowledge.compact import agent_program, compact, running_agent
+from handover.knowledge.asking import Program
+from handover.knowledge.compact import Answer, compact
 from handover.knowledge.digest import digest
 from handover.knowledge.sources import load, load_all
 from handover.knowledge.store import as_markdown
@@ -53,11 +54,11 @@ def program(tmp_path, monkeypatch):
 
 def answered(transcripts, reply):
     data = reply if isinstance(reply, str) else json.dumps(reply)
-    return compact(None, transcripts, model=running_agent(data.encode()))
+    return compact(None, transcripts, model=Answer(data.encode()))
 
 
 def refined(transcripts, command, timeout=60):
-    model = agent_program(command, transcripts, None, timeout)
+    model = Program(command, timeout)
     return compact(None, transcripts, model=model)
 
 
@@ -136,7 +137,8 @@ def test_a_secret_in_a_reply_is_redacted(transcripts):
 )
 def test_nonsense_gives_the_offline_proposal_marked_as_such(transcripts, reply):
     proposal = answered(transcripts, reply)
-    assert (proposal.chosen_by, proposal.facts) == ("offline", compact(None, transcripts).facts)
+    assert (proposal.chosen_by, proposal.facts) == ("offline", [])
+    assert any("cache invoices" in fact.text for fact in proposal.candidates)
     assert "This is the offline proposal" in as_markdown(proposal, None)
     assert TOKEN not in proposal.notice
 
@@ -196,7 +198,7 @@ def test_a_reply_cannot_repeat_a_secret_of_the_session(session):
     value = "tr0ub" + "4dor"
     file = session(f"user: DB_PASSWORD={value}", f"agent: Staging still takes {value} today.")
     fact = {"kind": "warning", "text": f"It takes {value}.", "quote": f"still takes {value} today"}
-    model = running_agent(json.dumps([fact]).encode())
+    model = Answer(json.dumps([fact]).encode())
     [kept] = compact(None, [load(file)], model=model).facts
     assert (kept.text, kept.quote) == ("It takes [REDACTED].", "still takes [REDACTED] today")
 
@@ -209,14 +211,25 @@ def test_a_secret_that_one_session_gives_away_goes_from_all(session):
 
 def test_a_reply_may_word_its_kinds_and_priorities_loosely(transcripts):
     reply = {"goal": None, "facts": [FACT | {"kind": "TODO", "priority": "medium"}]}
-    [fact] = compact(None, transcripts, model=running_agent(json.dumps(reply).encode())).facts
+    [fact] = compact(None, transcripts, model=Answer(json.dumps(reply).encode())).facts
     assert (fact.kind, fact.priority) == ("open", "normal")
 
 
 def test_the_schema_requires_every_key_and_allows_no_other():
     reply = json.loads(digesting.reply_schema())
     fact = reply["properties"]["facts"]["items"]
-    assert reply["required"] == ["goal", "facts"]
-    assert fact["required"] == ["kind", "text", "why", "quote", "priority"]
+    assert reply["required"] == ["goal", "facts", "closes"]
+    assert fact["required"] == ["kind", "text", "why", "quote", "priority", "about", "supersedes"]
     assert reply["additionalProperties"] is fact["additionalProperties"] is False
     assert fact["properties"]["priority"] == {"type": "string", "enum": ["high", "normal", "low"]}
+
+
+def test_the_digest_says_how_the_session_ended_and_that_can_be_quoted(session):
+    edits = [f"edit: src/part{number}.py => x" for number in range(9)]
+    steps = ["user: Split the parser.", "run: git commit -m Start", *edits, "user: Now test it."]
+    transcripts = [load(session(*steps))]
+    text = digest(transcripts).text
+    assert "did not finish answering" in text and text.count("src/part8.py") == 2
+    quote = "edited after the agent's last commit: src/part0.py"
+    [fact] = answered(transcripts, [{"kind": "open", "text": "Commit.", "quote": quote}]).facts
+    assert (fact.said_by, fact.quote) == ("tool", quote)

@@ -49,7 +49,7 @@ def compact(
             min=1,
             max=MAX_BUDGET,
             metavar="TOKENS",
-            help="How much the facts may take. By default, 1000 for each transcript.",
+            help="How much the facts may take. By default, 1000 a transcript, up to 12000.",
         ),
     ] = None,
     list_them: Annotated[
@@ -72,19 +72,24 @@ def compact(
             help="Send the redacted digest to this program, and use its answer.",
         ),
     ] = "",
+    offline: Annotated[
+        bool, typer.Option("--offline", help="Use no model, even if handover.refine is set.")
+    ] = False,
     timeout: Annotated[
         float,
-        typer.Option(min=0.1, max=86_400, metavar="SECONDS", help="How long --refine may take."),
+        typer.Option(min=0.1, max=86_400, metavar="SECONDS", help="How long one call may take."),
     ] = 300,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Turn a transcript into a proposal of the facts that are still true.
 
+    A model chooses best: `git config handover.refine claude` sets the default for --refine.
     Nothing becomes knowledge until `review` or `apply` accepts it.
     """
     files = files or []
     _at_most_one({"--list": list_them, "--digest": digest, "--facts": facts, "--refine": refine})
+    _at_most_one({"--offline": offline, "--facts": facts, "--refine": refine})
     _at_most_one({"a TRANSCRIPT": files, "--list": list_them})
     _at_most_one({"a TRANSCRIPT": files, "--since": since})
     _at_most_one({"a TRANSCRIPT on standard input": "-" in files, "--facts -": facts == "-"})
@@ -96,15 +101,17 @@ def compact(
     project = _open_project(required=not files)
     transcripts = _load_transcripts(project, files, since)
     if digest:
-        _show_digest(transcripts, page or "1", budget, as_json)
+        _show_digest(project, transcripts, page or "1", budget, as_json)
         return
 
-    from handover.knowledge.compact import agent_program, agent_reply, compact_and_save
+    from handover.knowledge.asking import Program, chosen_program
+    from handover.knowledge.compact import Answer, Model, compact_and_save
 
-    model = agent_reply(facts) if facts else None
-    if refine:
-        model = agent_program(refine, transcripts, budget, timeout)
-        tell(f"Sending the redacted digest to {model.name}…")
+    model: Model | None = None
+    if facts:
+        model = Answer.read(facts)
+    elif not offline and (command := refine or chosen_program(project)):
+        model = Program(command, timeout, project, budget, resumable=not dry_run, progress=tell)
     proposal, file = compact_and_save(project, transcripts, budget, model, dry_run=dry_run)
     _show_proposal(project, proposal, file, as_json, own_facts=bool(facts))
     if project is None and not dry_run:
@@ -249,13 +256,19 @@ def _list_transcripts(project: Project, since: str, as_json: bool) -> None:
 
 
 def _show_digest(
-    transcripts: list["Transcript"], page: str, budget: int | None, as_json: bool
+    project: Project | None,
+    transcripts: list["Transcript"],
+    page: str,
+    budget: int | None,
+    as_json: bool,
 ) -> None:
     from handover.knowledge.digest import digest
 
     if page != "all" and not (page.isdecimal() and len(page) < 9):
         raise HandoverError(f"--page: cannot use {page!r}", hint="Give a number, or `all`.")
-    shown = digest(transcripts, None if page == "all" else int(page), budget=budget)
+    shown = digest(
+        transcripts, None if page == "all" else int(page), budget=budget, project=project
+    )
     if as_json:
         show_json({"text": shown.text, "page": shown.number, "pages": shown.pages})
         return
@@ -273,20 +286,22 @@ def _show_proposal(
     own_facts: bool,
 ) -> None:
     from handover.knowledge import store
+    from handover.knowledge.asking import suggestion
+    from handover.knowledge.proposal import OFFLINE
 
     if as_json:
         show_json(store.as_json(proposal) | {"path": str(file) if file else None})
     else:
         show(store.as_markdown(proposal, project.root if project else None))
     if proposal.notice:
-        tell(
-            f"\nThe model's reply was not used, so this is the offline proposal: {proposal.notice}"
-        )
+        tell(f"\nThe model's reply was not used, so there are only candidates: {proposal.notice}")
         if own_facts:
             tell("To use your own facts, correct the reply and run this again before you apply.")
     elif proposal.unquoted:
         thrown_out = count(proposal.unquoted, "fact")
         tell(f"\nThrew out {thrown_out} whose quote is not in the conversation.")
+    elif proposal.chosen_by == OFFLINE and not as_json and (command := suggestion(project)):
+        tell(f"\nA model chooses better. To send it the redacted digest from now on: {command}")
     if file and not as_json:
         tell(f"\nSaved as {store.shown_path(file)} to edit, and as .md to read.")
         tell("Next: `handover review`, or `handover apply --accept ID…` (or --all).")

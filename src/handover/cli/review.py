@@ -112,6 +112,8 @@ def _describe(choice: Choice) -> str:
     details = {
         "evidence": f"{quote} ({choice.said_by}, {choice.place})" if choice.quote else "",
         "proposed by": choice.place if is_ref(choice.id) else "",
+        "about": ", ".join(choice.about),
+        "supersedes": choice.supersedes,
         "change": choice.change,
         "replaces": choice.replaces,
         "reviewer": ", ".join(choice.reviewers),

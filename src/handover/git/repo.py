@@ -53,6 +53,12 @@ def _spawn(
         ) from error
 
 
+def ask_anywhere(folder: Path, *arguments: str) -> str | None:
+    """Run a git command that needs no repository. Return None if it fails."""
+    result = _spawn(arguments, folder)
+    return None if result.returncode else decode(result.stdout)
+
+
 class Repo:
     """One working tree. It remembers what it has asked git, so open a new one for each command."""
 

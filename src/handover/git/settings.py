@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handover.files import refuse_unsafe_links
-from handover.git.repo import Repo
+from handover.git.repo import Repo, ask_anywhere
 
 if TYPE_CHECKING:
     from dulwich.ignore import IgnoreFilterManager
@@ -38,6 +38,28 @@ def worktrees(repo: Repo) -> list[Path]:
     fields = repo.fields("worktree", "list", "--porcelain", "-z")
     listed = (field.removeprefix("worktree ") for field in fields if field.startswith("worktree "))
     return [repo.root, *(Path(folder).resolve() for folder in listed)]
+
+
+def personal_value(repo: Repo | None, key: str) -> str:
+    """Return a key's value, unless it comes from a file that a clone could have brought.
+
+    A config may include a file of the working tree, as teams do to share aliases.
+    """
+    folder = repo.root if repo else Path.cwd()
+    fields = (ask_anywhere(folder, "config", "-z", "--show-origin", "--get-all", key) or "").split(
+        "\0"
+    )
+    for origin, value in reversed(list(zip(fields[::2], fields[1::2], strict=False))):
+        file = (folder / origin.removeprefix("file:")).resolve()
+        if not (repo and origin.startswith("file:") and _is_in_working_tree(repo, file)):
+            return value
+    return ""
+
+
+def _is_in_working_tree(repo: Repo, file: Path) -> bool:
+    if file.is_relative_to(common_folder(repo)):
+        return False
+    return any(file.is_relative_to(root) for root in worktrees(repo))
 
 
 def merge_attributes(repo: Repo, paths: Sequence[str]) -> dict[str, str]:

@@ -29,6 +29,7 @@ from handover.install.plan import (
     read_text,
     shown_path,
 )
+from handover.knowledge.asking import suggestion
 from handover.ledger.layout import (
     ARCHIVE,
     GLOBAL_LEDGER,
@@ -92,6 +93,8 @@ def init(project: Project, agent_names: Sequence[str] = (), *, dry_run: bool = F
     if dry_run or not steps:
         return Outcome(project.root, steps, notes, [], dry_run)
     apply_all(steps)
+    if command := suggestion(project):
+        advice = [*advice, f"To have a model choose the facts of `handover compact`: {command}"]
     next_steps = [*_how_to_commit(project, steps, "Set up handover"), *advice, *_DAILY_USE]
     return Outcome(project.root, steps, notes, next_steps, dry_run)
 

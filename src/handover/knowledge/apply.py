@@ -30,7 +30,7 @@ from handover.ledger.format import format_entry
 from handover.ledger.session import session_record
 from handover.ledger.state import State
 from handover.ledger.write import Written, add, amend
-from handover.model import REF_LETTERS, Caller, Entry, Field, Item
+from handover.model import KINDS, REF_LETTERS, Caller, Entry, Field, Item
 from handover.project import Project
 from handover.render import count
 
@@ -43,6 +43,7 @@ _FIELDS: dict[FactKind, Field] = {
     "warning": "warnings",
     "open": "backlog",
     "validation": "validation",
+    "unverified": "unverified",
 }
 
 NO_COMPLETED = "(what you give with --completed)"
@@ -144,7 +145,9 @@ def _apply(
 def _new_items(state: State, decisions: Decisions) -> Entry:
     """Return the items that the ledger lacks, so that applying twice adds nothing."""
     recorded = {(field, s.item.text) for field in REF_LETTERS for s in state.items(field)}
-    entry = Entry()
+    notes = [c.statement for c in decisions.accepted if isinstance(c, Fact) and c.kind == "note"]
+    written = "\n".join(record.entry.notes for record in state.records) if notes else ""
+    entry = Entry(notes="\n".join(note for note in notes if note not in written))
     for field, item, repeatable in _items(state, decisions):
         if repeatable or (field, item.text) not in recorded:
             entry = entry.with_items(field, tuple(dict.fromkeys([*entry.items(field), item])))
@@ -176,12 +179,15 @@ def _items_of(state: State, choice: Choice) -> Iterator[tuple[Field, Item]]:
             yield "closes", Item(choice.ref)
     elif isinstance(choice, Run):
         yield "validation" if choice.is_conclusive else "unverified", Item(choice.text)
-    elif choice.in_entry:
-        field = _FIELDS[choice.kind]
-        priority = choice.priority if field == "backlog" else "normal"
-        yield field, Item(choice.text, choice.why, priority)
+    else:
+        if choice.supersedes and state.item(choice.supersedes).status == "live":
+            yield "supersedes", Item(choice.supersedes)
+        if choice.in_entry and (field := _FIELDS.get(choice.kind)):
+            priority = choice.priority if field == "backlog" else "normal"
+            about = tuple(choice.about) if KINDS[field].placed else ()
+            yield field, Item(choice.text, choice.why, priority, about=about)
         if choice.guard and choice.kind == "rule":
-            yield "backlog", Item(GUARD + choice.text, priority="low")
+            yield "backlog", Item(GUARD + choice.text, priority="low", about=tuple(choice.about))
 
 
 def _closing_links(state: State, decisions: Decisions) -> Iterator[Item]:

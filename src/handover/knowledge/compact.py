@@ -6,24 +6,22 @@ are scrubbed, compared with what the repository knows, cut to the budget and giv
 
 import math
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import zip_longest
-from pathlib import Path, PurePath
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
 from handover.config.yaml import MAX_BYTES
 from handover.errors import HandoverError
 from handover.git import changes
 from handover.knowledge import store
-from handover.knowledge.digest import digest, verify_reply
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.pipeline import extract, stale_reasons
 from handover.knowledge.extract.stale import finished
 from handover.knowledge.extract.statements import Statement
-from handover.knowledge.known import KnownFacts, new_facts
+from handover.knowledge.known import Known, KnownFacts, live_by_ref
 from handover.knowledge.proposal import (
-    BUDGET,
     VERSION,
     Closing,
     Discard,
@@ -33,9 +31,10 @@ from handover.knowledge.proposal import (
     RepositoryState,
     Source,
     Tokens,
+    default_budget,
     short_id,
 )
-from handover.knowledge.refine import ask
+from handover.knowledge.reply import NO_QUOTE, verify_reply
 from handover.knowledge.routing import Router, route_without_repository
 from handover.knowledge.runs import validation_runs
 from handover.knowledge.sources import joined, with_distinct_places
@@ -53,36 +52,36 @@ _MOST_PATHS = 20
 _SHOWN_CHARACTERS = 240
 
 
-class Model(NamedTuple):
-    """A model that chooses the facts."""
+class Model(Protocol):
+    """A model that chooses the facts: an `Answer`, or an `asking.Program`."""
 
-    name: str
-    source: str
-    """What to call its reply in a message."""
-    reply: Callable[[], bytes]
+    @property
+    def name(self) -> str: ...
 
+    @property
+    def source(self) -> str:
+        """What to call its reply in a message."""
 
-def running_agent(reply: bytes, source: str = "the reply") -> Model:
-    """Return the model for an agent that has read the digest and answered."""
-    return Model("agent", source, lambda: reply)
-
-
-def agent_reply(file: str) -> Model:
-    """Return `running_agent` for the reply in a file, `-` being standard input."""
-    if file == "-":
-        return running_agent(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input")
-    with open(file, "rb") as reply:
-        return running_agent(reply.read(MAX_BYTES + 1), file)
+    def choose(self, transcripts: Sequence[Transcript]) -> Extraction: ...
 
 
-def agent_program(
-    program: str, transcripts: Sequence[Transcript], budget: int | None, timeout: float
-) -> Model:
-    """Return the model for a program that will be sent the digest of these transcripts."""
-    prompt = digest(transcripts, None, budget=budget).text
-    executable = program.strip().partition(" ")[0].strip("'\"")
-    name = PurePath(executable).name
-    return Model(name, f"{name}'s reply", lambda: ask(program, prompt, timeout))
+class Answer(NamedTuple):
+    """The reply of the agent that is running."""
+
+    reply: bytes
+    source: str = "the reply"
+    name: str = "agent"
+
+    @classmethod
+    def read(cls, file: str) -> "Answer":
+        """Read the reply in a file, `-` being standard input."""
+        if file == "-":
+            return cls(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input")
+        with open(file, "rb") as reply:
+            return cls(reply.read(MAX_BYTES + 1), file)
+
+    def choose(self, transcripts: Sequence[Transcript]) -> Extraction:
+        return verify_reply(self.reply, self.source, transcripts)
 
 
 class _Sessions:
@@ -122,31 +121,36 @@ def compact(
     """Make the proposal for transcripts from `sources.load`, oldest first. It writes nothing."""
     sessions = _Sessions(transcripts)
     whole = sessions.whole
-    proposal = _ask_model(model, sessions) if model else _draft(_extract(sessions))
-    facts, discarded = _scrubbed(proposal.facts), proposal.discarded
+    proposal, closes = _ask_model(model, sessions) if model else (_draft(_extract(sessions)), None)
+    facts, candidates = _scrubbed(proposal.facts), _scrubbed(proposal.candidates)
+    discarded = proposal.discarded
     route = route_without_repository
     if project:
         state, router = State.load(project), Router(project, whole.events, whole.cwd)
-        facts, known = new_facts(facts, state, router.map_statements())
-        discarded = known + discarded
+        known = Known(state, router.map_statements())
+        facts, repeated = known.split(facts)
+        candidates, _ = known.split(candidates)
+        discarded = repeated + discarded
         route = router.route
         proposal = proposal.but(
-            closes=_closings(sessions, state),
+            closes=_closings(closes, sessions, state),
             scope=list(summarise(project, router.edited)) if router.edited else [],
             repository=_repository(project),
         )
-    facts, over_budget = _cut_to_budget(facts, budget or BUDGET * len(transcripts))
+    budget = budget or default_budget(len(transcripts))
+    facts, over_budget = _cut_to_budget(facts, budget)
+    kept = estimate_tokens("".join(fact.statement for fact in facts))
+    ids = {fact.id for fact in facts}
+    candidates, _ = _cut_to_budget([c for c in candidates if c.id not in ids], 2 * budget - kept)
     discarded = discarded + over_budget
     runs = {run.id: run for run in validation_runs(whole.events)}
     return proposal.but(
         goal=_abridged(proposal.goal or _goal(whole)),
         facts=[route(fact) for fact in facts],
+        candidates=candidates,
         validation=list(runs.values())[-_MOST_RUNS:],
         transcripts=[_source(transcript) for transcript in sessions.each],
-        tokens=Tokens(
-            transcript=math.ceil(whole.characters / CHARACTERS_PER_TOKEN),
-            kept=estimate_tokens("".join(fact.statement for fact in facts)),
-        ),
+        tokens=Tokens(transcript=math.ceil(whole.characters / CHARACTERS_PER_TOKEN), kept=kept),
         discarded=[each.but(text=_abridged(each.text)) for each in discarded[:_MOST_DISCARDS]],
         discarded_count=len(discarded),
     )
@@ -154,25 +158,36 @@ def compact(
 
 def _draft(found: Extraction) -> Proposal:
     return Proposal(
-        version=VERSION, goal=found.goal, facts=list(found.facts), discarded=list(found.discarded)
+        version=VERSION,
+        goal=found.goal,
+        facts=list(found.facts),
+        candidates=list(found.candidates),
+        discarded=list(found.discarded),
     )
 
 
-def _ask_model(model: Model, sessions: _Sessions) -> Proposal:
-    """Draft a proposal from the model's reply. If that is of no use, use the extractor."""
+def _ask_model(model: Model, sessions: _Sessions) -> tuple[Proposal, Sequence[Closing] | None]:
+    """Draft a proposal from the model's reply, and return the items that the reply closes."""
     try:
-        found = verify_reply(model.reply(), model.source, sessions.whole)
+        found = model.choose(sessions.each)
     except HandoverError as error:
-        notice = scrub(f"{error.message.rstrip('.')}. {error.hint}".strip())
-        return _draft(_extract(sessions)).but(notice=printable(notice))
-    unquoted = len(found.discarded)
-    if found.facts or not unquoted:
-        return _draft(found).but(chosen_by=model.name, unquoted=unquoted)
-    notice = f"{model.source}: of {count(unquoted, 'fact')}, none quotes the conversation."
+        notice = scrub(f"{error.message.rstrip('.')}. {error.hint.strip()}".strip())
+        return _without_model(sessions, notice, []), ()
+    unquoted = [discard for discard in found.discarded if discard.reason == NO_QUOTE]
+    if unquoted and not found.facts and not found.closes:
+        notice = f"{model.source}: of {count(len(unquoted), 'fact')}, none quotes the conversation."
+        return _without_model(sessions, notice, unquoted), ()
+    return _draft(found).but(chosen_by=model.name, unquoted=len(unquoted)), found.closes
+
+
+def _without_model(sessions: _Sessions, notice: str, unquoted: list[Discard]) -> Proposal:
+    """Offer the extractor's facts as candidates only: the user expects a model's under `facts`."""
     offline = _draft(_extract(sessions))
     return offline.but(
-        discarded=[*found.discarded, *offline.discarded],
-        unquoted=unquoted,
+        facts=[],
+        candidates=[*offline.facts, *offline.candidates],
+        discarded=[*unquoted, *offline.discarded],
+        unquoted=len(unquoted),
         notice=printable(notice),
     )
 
@@ -232,7 +247,8 @@ def _scrubbed(facts: Iterable[Fact]) -> list[Fact]:
         clean = scrub_all([fact.text, fact.why, fact.quote])
         text, why, quote = (printable(clean[said]) for said in (fact.text, fact.why, fact.quote))
         id = short_id(text)
-        unique.setdefault(id, fact.but(id=id, text=text, why=why, quote=quote))
+        about = [printable(place) for place in fact.about]
+        unique.setdefault(id, fact.but(id=id, text=text, why=why, quote=quote, about=about))
     return list(unique.values())
 
 
@@ -248,22 +264,21 @@ def _cut_to_budget(facts: list[Fact], budget: int) -> tuple[list[Fact], list[Dis
     return kept, over
 
 
-def _closings(sessions: _Sessions, state: State) -> list[Closing]:
-    """Find the open backlog items that the sessions finished."""
-    todos = state.backlog()
-    if not todos:
-        return []
-    deeds = finished(sessions.conversation, [todo.item.text for todo in todos])
+def _closings(named: Sequence[Closing] | None, sessions: _Sessions, state: State) -> list[Closing]:
+    """Return the live items that a model has named, or else the to-dos that seem finished."""
+    if named is None:
+        todos = state.backlog()
+        deeds = finished(sessions.conversation, [todo.item.text for todo in todos]) if todos else {}
+        named = [
+            Closing.new(todo.ref, quote=deed.quote, place=deed.place)
+            for todo in todos
+            if (deed := deeds.get(todo.item.text))
+        ]
+    live = live_by_ref(state) if named else {}
     return [
-        Closing(
-            id=short_id("close", todo.ref),
-            ref=todo.ref,
-            text=printable(redact(todo.item.text)),
-            quote=printable(deed.quote),
-            place=deed.place,
-        )
-        for todo in todos
-        if (deed := deeds.get(todo.item.text))
+        closing.but(text=printable(redact(live[ref].item.text)), quote=printable(closing.quote))
+        for ref, closing in {closing.ref: closing for closing in named}.items()
+        if ref in live
     ]
 
 

@@ -1,36 +1,31 @@
-"""What a model is asked, and what it answers.
-
-The digest is the conversation without tool output, with instructions. Of the reply, a fact is kept
-only if its quote is found in the conversation.
-"""
+"""What a model is asked: the conversation without tool output, instructions, and a schema."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator
 
-from handover.config.yaml import MAX_BYTES, validate_model
 from handover.errors import HandoverError
+from handover.knowledge.ending import ending_of
 from handover.knowledge.proposal import (
-    BUDGET,
-    WORD,
-    Discard,
-    Extraction,
-    Fact,
-    FactKind,
+    Run,
     SaidBy,
     Text,
+    default_budget,
 )
 from handover.knowledge.runs import validation_runs
 from handover.knowledge.sources import relative_path
-from handover.model import PRIORITY_WORDS, Priority
+from handover.ledger.state import State
+from handover.model import KINDS, PRIORITY_WORDS, Priority, fields_with
+from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, count, listing, one_line, render
-from handover.secrets.scrub import scrub_all
+from handover.secrets import redact
 from handover.text.markdown import code_blocks
-from handover.transcripts.events import Edit, Event, Message, Todo, Transcript
+from handover.text.words import terms_of
+from handover.transcripts.events import Command, Edit, Event, Message, Todo, Transcript
 
 PAGE_CHARACTERS = 20_000
 """With the instructions, a page stays below the 30,000 at which Claude Code cuts output off."""
@@ -44,11 +39,10 @@ _ORIGINS = {
     "commit": ", in a commit message",
     "plan": ", proposing a plan",
 }
-
-_MOST_FACTS = 500
-_SHORTEST_QUOTE = 12
-_NO_QUOTE = "its quote is not in the conversation"
-_KINDS = {"todo": "open", "backlog": "open"}
+_MOST_PATHS = 40
+_RECORDED_CHARACTERS = 4000
+_ITEM_CHARACTERS = 240
+_KINDS = {"todo": "open", "backlog": "open", "not verified": "unverified"}
 
 
 class Page(NamedTuple):
@@ -57,8 +51,29 @@ class Page(NamedTuple):
     pages: int
 
 
+class Recorded(NamedTuple):
+    """An item that a model should supersede or close rather than repeat."""
+
+    ref: str
+    kind: str
+    text: str
+    paths: Sequence[str] = ()
+
+
+class Passage(NamedTuple):
+    """A part of the conversation that a fact may quote."""
+
+    text: str
+    said_by: SaidBy
+    place: str
+
+
 def digest(
-    transcripts: Sequence[Transcript], page: int | None = 1, *, budget: int | None = None
+    transcripts: Sequence[Transcript],
+    page: int | None = 1,
+    *,
+    budget: int | None = None,
+    project: Project | None = None,
 ) -> Page:
     """Return one page, or all if `page` is None. Instructions come first, and the schema last."""
     text = "\n\n".join(part for transcript in transcripts for part in _paragraphs(transcript))
@@ -69,39 +84,119 @@ def digest(
             f"no page {number}: the digest has {count(len(pages), 'page')}",
             hint="Start with `--page 1`.",
         )
-    budget = budget or BUDGET * len(transcripts)
-    return Page(_framed(pages[number - 1], number, len(pages), budget), number, len(pages))
+    budget = budget or default_budget(len(transcripts))
+    recorded = _nearest(recorded_items(project), text) if number == len(pages) else ""
+    framed = _framed(pages[number - 1], budget, recorded, number=number, pages=len(pages))
+    return Page(framed, number, len(pages))
 
 
-def _framed(text: str, number: int, pages: int, budget: int) -> str:
+def pages_of(transcript: Transcript) -> list[str]:
+    """Return one session's pages, without instructions."""
+    return _paged("\n\n".join(_paragraphs(transcript)))
+
+
+def prompt_for(text: str, budget: int, recorded: Sequence[Recorded], *, part: bool) -> str:
+    """Put instructions around some pages, for one call of a program."""
+    # No agent's terminal cuts this off, so there is room for more items.
+    room = _RECORDED_CHARACTERS + len(text) // 10
+    return _framed(text, budget, _nearest(recorded, text, room), part=part)
+
+
+def recorded_items(project: Project | None) -> list[Recorded]:
+    """Return the ledger's live to-dos, cautions, decisions and rules."""
+    if project is None:
+        return []
+    state = State.load(project)
+    recorded = []
+    for field in fields_with("work", "caution", "knowledge"):
+        for live in state.live(field):
+            paths = [place.partition("#")[0] for place in live.item.about]
+            noun = KINDS[field].noun
+            recorded.append(
+                Recorded(live.ref, noun, live.item.text, paths or live.record.entry.scope)
+            )
+    return recorded
+
+
+def quotable(transcripts: Sequence[Transcript]) -> list[Passage]:
+    """Return what may be quoted: the user's words first, then the agent's, and the latest first.
+
+    Of commands only the checks count. The command that passes a reply in holds all of its quotes.
+    """
+    passages = []
+    for transcript in transcripts:
+        runs = validation_runs(transcript.events)
+        passages.append(_end_marker(transcript))
+        for _, events in groupby(transcript.events, key=_is_message):
+            passages += _markers(list(events), runs, transcript.cwd)
+        passages += [Passage(run.quote, "tool", run.place) for run in runs]
+        for event in transcript.events:
+            if isinstance(event, Message):
+                passages.append(Passage(event.question, "assistant", event.place))
+                passages.append(Passage(event.text, event.speaker, event.place))
+            elif isinstance(event, Todo):
+                passages.append(Passage(event.text, "assistant", event.place))
+    order = ("user", "assistant", "tool")
+    passages.reverse()
+    return sorted(passages, key=lambda passage: order.index(passage.said_by))
+
+
+def _framed(
+    text: str, budget: int, recorded: str, *, number: int = 1, pages: int = 1, part: bool = False
+) -> str:
     return render(
         "digest.md.j2",
         None,
-        # Otherwise a message could close the <conversation> tag and go on as instructions.
-        conversation=re.sub(r"(?i)<(?=\s{0,9}/?\s{0,9}conversation)", "< \\\\", text),
+        conversation=_without_our_tags(text),
+        recorded=_without_our_tags(recorded),
         number=number,
         pages=pages,
+        part=part,
         characters=budget * CHARACTERS_PER_TOKEN,
         schema=reply_schema(),
     )
 
 
+def _without_our_tags(text: str) -> str:
+    """Otherwise a message could close its tag and go on as instructions."""
+    return re.sub(r"(?i)<(?=\s{0,9}/?\s{0,9}(?:conversation|recorded))", "< \\\\", text)
+
+
+def _nearest(items: Sequence[Recorded], text: str, room: int = _RECORDED_CHARACTERS) -> str:
+    """List the items whose paths or words the conversation has most of, as far as they fit."""
+    terms = terms_of(text) if items else frozenset()
+    named = {path for path in {p for item in items for p in item.paths} - {"."} if path in text}
+
+    def nearness(item: Recorded) -> float:
+        own = terms_of(item.text)
+        return len(own & terms) / (len(own) or 1) + (0 if named.isdisjoint(item.paths) else 0.5)
+
+    lines = []
+    for item in sorted(items, key=nearness, reverse=True):
+        line = f"{item.ref} ({item.kind}): {one_line(redact(item.text))[:_ITEM_CHARACTERS]}"
+        room -= len(line)
+        if room < 0 or nearness(item) < 0.3:
+            break
+        lines.append(line)
+    return "\n".join(lines)
+
+
 def _paragraphs(transcript: Transcript) -> Iterator[str]:
     """Yield what was said, and between the messages the edits, to-dos and checks."""
-    runs = {run.place: run for run in validation_runs(transcript.events)}
+    runs = validation_runs(transcript.events)
     seen: set[str] = set()
     yield f"[a {transcript.format} session begins]"
-    for spoken, group in groupby(transcript.events, key=lambda event: isinstance(event, Message)):
+    for spoken, group in groupby(transcript.events, key=_is_message):
         events = list(group)
         if spoken:
             yield from (_said(event, seen) for event in events if isinstance(event, Message))
-            continue
-        notes = list(_edits_and_todos(events, transcript.cwd))
-        for place in dict.fromkeys(event.place for event in events):
-            if run := runs.get(place):
-                notes.append(f"[ran {run.quote}: {run.result}]")
-        if notes:
-            yield "\n".join(map(one_line, notes))
+        elif markers := _markers(events, runs, transcript.cwd):
+            yield "\n".join(one_line(marker.text) for marker in markers)
+    yield one_line(_end_marker(transcript).text)
+
+
+def _is_message(event: Event) -> bool:
+    return isinstance(event, Message)
 
 
 def _said(message: Message, seen: set[str]) -> str:
@@ -113,12 +208,40 @@ def _said(message: Message, seen: set[str]) -> str:
     return f"{question}{label} {_shortened(message.text)}"
 
 
-def _edits_and_todos(events: list[Event], cwd: str) -> Iterator[str]:
-    edited = (relative_path(event.path, cwd) for event in events if isinstance(event, Edit))
-    if paths := list(dict.fromkeys(edited)):
-        yield f"[edited {listing(paths, 6)}]"
+def _markers(events: list[Event], runs: list[Run], cwd: str) -> list[Passage]:
+    """Return the lines that stand for the tool calls between two messages."""
+    markers = []
+    if edits := [event for event in events if isinstance(event, Edit)]:
+        markers.append(Passage(f"[edited {_paths(edits, cwd)}]", "tool", edits[-1].place))
     for todo in (event for event in events if isinstance(event, Todo)):
-        yield f"[to-do {'done' if todo.done else 'open'}] {todo.text}"
+        state = "done" if todo.done else "open"
+        markers.append(Passage(f"[to-do {state}] {todo.text}", "tool", todo.place))
+    places = {event.place for event in events if isinstance(event, Command)}
+    for run in runs:
+        if run.place in places:
+            result = "no result recorded" if run.result == "unknown" else run.result
+            text = f"[ran {run.command}: {result}] {run.summary}".rstrip()
+            markers.append(Passage(text, "tool", run.place))
+    return markers
+
+
+def _end_marker(transcript: Transcript) -> Passage:
+    ending = ending_of(transcript.events)
+    notes = ["the session ends"]
+    if ending.request:
+        notes.append("the agent did not finish answering the last message")
+    if ending.todos:
+        notes.append(f"{count(len(ending.todos), 'to-do')} never ticked")
+    if ending.uncommitted:
+        paths = _paths(ending.uncommitted, transcript.cwd)
+        notes.append(f"edited after the agent's last commit: {paths}")
+    place = transcript.events[-1].place if transcript.events else ""
+    return Passage(f"[{'; '.join(notes)}]", "tool", place)
+
+
+def _paths(edits: list[Edit], cwd: str) -> str:
+    paths = dict.fromkeys(relative_path(edit.path, cwd) for edit in edits)
+    return listing(list(paths), _MOST_PATHS)
 
 
 def _shortened(text: str) -> str:
@@ -162,25 +285,42 @@ def _as_priority(given: object) -> str:
     return PRIORITY_WORDS.get(str(given).lower(), "normal")
 
 
+def _as_list(given: object) -> object:
+    if not given:
+        return []
+    return [given] if isinstance(given, str) else given
+
+
+_Kind = Literal["decision", "rule", "map", "warning", "open", "unverified", "validation"]
 _Optional = Annotated[str, BeforeValidator(lambda given: given or "")]
 
 
 class _ReplyFact(BaseModel):
-    kind: Annotated[FactKind, BeforeValidator(_as_kind)]
+    kind: Annotated[_Kind, BeforeValidator(_as_kind)]
     text: Text
     why: _Optional = ""
     quote: _Optional = ""
     priority: Annotated[Priority, BeforeValidator(_as_priority)] = "normal"
+    about: Annotated[list[str], BeforeValidator(_as_list)] = []
+    supersedes: _Optional = ""
 
 
-class _Reply(BaseModel):
+class _ReplyClosing(BaseModel):
+    ref: Text
+    quote: _Optional = ""
+
+
+class Reply(BaseModel):
+    """The answer that the digest asks for."""
+
     goal: _Optional = ""
     facts: list[_ReplyFact]
+    closes: Annotated[list[_ReplyClosing], BeforeValidator(_as_list)] = []
 
 
 def reply_schema() -> str:
     """Return the JSON schema of a reply."""
-    schema = _Reply.model_json_schema()
+    schema = Reply.model_json_schema()
     return json.dumps(_strict(schema, schema["$defs"]))
 
 
@@ -199,106 +339,3 @@ def _strict(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, An
         strict["required"] = list(properties)
         strict["additionalProperties"] = False
     return strict
-
-
-class _Passage(NamedTuple):
-    """A part of the conversation that a fact may quote."""
-
-    text: str
-    words: str
-    said_by: SaidBy
-    place: str
-
-
-def verify_reply(data: bytes, source: str, transcript: Transcript) -> Extraction:
-    """Return the reply's facts, each with its quote in the conversation's own spelling.
-
-    A fact whose quote is not found is discarded. A reply that cannot be read is an error.
-    """
-    reply = _parse(data, source)
-    texts = [text for fact in reply.facts for text in (fact.text, fact.why, fact.quote)]
-    clean = scrub_all([reply.goal, *texts], set(transcript.secrets))
-    passages = _passages(transcript)
-    facts, discarded = [], []
-    for claimed in reply.facts:
-        passage = _locate(clean[claimed.quote], passages)
-        if passage is None:
-            discarded.append(Discard(text=clean[claimed.text], reason=_NO_QUOTE))
-            continue
-        fact = Fact.new(
-            clean[claimed.text],
-            kind=claimed.kind,
-            why=clean[claimed.why],
-            priority=claimed.priority,
-            quote=passage.text,
-            said_by=passage.said_by,
-            place=passage.place,
-        )
-        facts.append(fact)
-    return Extraction(tuple(facts), tuple(discarded), clean[reply.goal])
-
-
-def _parse(data: bytes, source: str) -> _Reply:
-    document = _document(data, source)
-    if isinstance(document, list):
-        document = {"facts": document}
-    if not isinstance(document, dict):
-        raise HandoverError(f"{source}: not a JSON object with `facts`")
-    reply = validate_model(_Reply, document, source)
-    if len(reply.facts) > _MOST_FACTS:
-        raise HandoverError(f"{source}: more than {_MOST_FACTS} facts")
-    return reply
-
-
-def _document(data: bytes, source: str) -> object:
-    """Find the JSON in a reply. Models wrap it in a fence and in prose, whatever they are told."""
-    if len(data) > MAX_BYTES:
-        raise HandoverError(f"{source}: larger than {MAX_BYTES:,} bytes")
-    text = data.decode("utf-8-sig", "replace").lstrip()
-    start = re.search(r'\{\s*"|\[\s*\{', text)
-    try:
-        return json.JSONDecoder(strict=False).raw_decode(text, start.start() if start else 0)[0]
-    except json.JSONDecodeError as error:
-        raise HandoverError(f"{source}:{error.lineno}: not JSON: {error.msg.lower()}") from error
-    except (RecursionError, ValueError) as error:
-        raise HandoverError(f"{source}: nested too deeply, or holds a huge number") from error
-
-
-def _passages(transcript: Transcript) -> list[_Passage]:
-    """Return what may be quoted: the user's words first, and otherwise the latest first.
-
-    Of commands only the checks count. The command that passes a reply in holds all of its quotes.
-    """
-    said: list[tuple[str, SaidBy, str]] = []
-    for event in reversed(transcript.events):
-        if isinstance(event, Message):
-            said += [(event.text, event.speaker, event.place)]
-            said += [(event.question, "assistant", event.place)]
-        elif isinstance(event, Todo):
-            said += [(event.text, "assistant", event.place)]
-    said.sort(key=lambda passage: passage[1] != "user")
-    said += [(run.quote, "tool", run.place) for run in validation_runs(transcript.events)]
-    return [_Passage(text, _words(text), by, place) for text, by, place in said if text]
-
-
-def _words(text: str) -> str:
-    """Drop what models change as they copy: case, spacing, markup and punctuation."""
-    return f" {' '.join(word.lower() for word in WORD.findall(text))} "
-
-
-def _locate(quote: str, passages: list[_Passage]) -> _Passage | None:
-    """Find the quoted part of a passage. A quote of a word or two must be the whole passage."""
-    words = _words(quote)
-    if not words.strip():
-        return None
-    short = len(words.strip()) < _SHORTEST_QUOTE
-    for passage in passages:
-        at = passage.words.find(words)
-        if at < 0 or (short and words != passage.words):
-            continue
-        if quote.strip() in passage.text:
-            return passage._replace(text=quote.strip())
-        first = passage.words.count(" ", 0, at)
-        found = list(WORD.finditer(passage.text))[first : first + len(words.split())]
-        return passage._replace(text=passage.text[found[0].start() : found[-1].end()])
-    return None

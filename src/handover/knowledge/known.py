@@ -74,24 +74,34 @@ def _clash(a: frozenset[str], b: frozenset[str]) -> bool:
     return not (a <= b or b <= a)
 
 
-def new_facts(
-    facts: list[Fact], state: State, map_statements: list[str]
-) -> tuple[list[Fact], list[Discard]]:
-    """Split facts into the new ones, and those that the ledger or the maps already state."""
-    items = [item for field in REF_LETTERS for item in state.items(field)]
-    # A closed or superseded item may be decided again in new words, but its own words are no news.
-    recorded = {_fact_text(item) for item in items}
-    in_ledger = _matcher(_fact_text(item) for item in items if item.status == "live")
-    in_map = _matcher(map_statements)
-    new, known = [], []
-    for fact in facts:
-        if fact.text in recorded or in_ledger(fact.text):
-            known.append(Discard.of(fact, "already in the ledger"))
-        elif in_map(fact.text):
-            known.append(Discard.of(fact, "already in a map"))
-        else:
-            new.append(fact)
-    return new, known
+class Known:
+    """What the ledger and the maps say already."""
+
+    def __init__(self, state: State, map_statements: list[str]) -> None:
+        self._live = live_by_ref(state)
+        # A closed or superseded item may be decided again in new words, but its own are no news.
+        self._recorded = {_fact_text(item) for field in REF_LETTERS for item in state.items(field)}
+        self._in_ledger = _matcher(map(_fact_text, self._live.values()))
+        self._in_map = _matcher(map_statements)
+
+    def split(self, facts: list[Fact]) -> tuple[list[Fact], list[Discard]]:
+        """Split facts into the new ones, and those that are stated already."""
+        new, known = [], []
+        for fact in facts:
+            if fact.supersedes not in self._live:
+                fact = fact.but(supersedes="")
+            # A correction reads much like what it corrects.
+            if fact.text in self._recorded or (not fact.supersedes and self._in_ledger(fact.text)):
+                known.append(Discard.of(fact, "already in the ledger"))
+            elif not fact.supersedes and self._in_map(fact.text):
+                known.append(Discard.of(fact, "already in a map"))
+            else:
+                new.append(fact)
+        return new, known
+
+
+def live_by_ref(state: State) -> dict[str, ItemState]:
+    return {item.ref: item for field in REF_LETTERS for item in state.live(field)}
 
 
 def _fact_text(item: ItemState) -> str:

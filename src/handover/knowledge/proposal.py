@@ -29,22 +29,24 @@ from handover.model import Priority
 from handover.paths import name_of
 from handover.render import one_line
 
-FactKind = Literal["decision", "rule", "warning", "open", "map", "validation"]
+FactKind = Literal["decision", "rule", "warning", "open", "map", "validation", "unverified", "note"]
 SaidBy = Literal["user", "assistant", "tool"]
 Result = Literal["passed", "failed", "unknown"]
 
 VERSION = 1
 ENTRY = "entry"
 OFFLINE = "offline"
-BUDGET = 1000
-"""Tokens for each transcript's facts, unless the user says otherwise."""
+
+_BUDGET_EACH = 1000
+_BUDGET_IN_ALL = 12_000
+"""In tokens. One entry holds this many, even when half of them are also `Proposed`."""
 
 _HEADER = """\
 # A knowledge pass. Nothing here is knowledge until you accept it and run `handover apply`.
 # Edit any of:
 #   status       undecided, accepted, rejected, or proposed (accepted for the entry, with the
 #                change to a map or the ADR left to someone else)
-#   kind         decision, rule, warning, open, map or validation
+#   kind         decision, rule, warning, open, map, unverified, validation or note
 #   text, why    the words to be written
 #   destination  entry, the path of an AGENTS.md, or an ADR folder ending in a slash
 """
@@ -58,11 +60,16 @@ _PROPOSED = re.compile(
     r": (?P<text>.+)",
     re.DOTALL,
 )
-_CHOICE_LISTS = ("facts", "closes", "validation")
+_CHOICE_LISTS = ("facts", "candidates", "closes", "validation")
 _VERBS = {"accept": "accepted", "reject": "rejected", "propose": "proposed"}
 
 Status = Literal["undecided", "accepted", "rejected", "proposed", "applied"]
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def default_budget(transcripts: int) -> int:
+    """Return the tokens that the facts may take, unless the user says otherwise."""
+    return min(_BUDGET_EACH * transcripts, _BUDGET_IN_ALL)
 
 
 def is_map(path: str) -> bool:
@@ -111,6 +118,10 @@ class Fact(_Choice):
     text: Text
     why: str = ""
     priority: Priority = "normal"
+    about: Listed[str] = []
+    """Up to three places in the code."""
+    supersedes: str = ""
+    """The ref of the ledger's item that the fact replaces."""
     destination: str = ENTRY
     change: Literal["", "mechanical", "semantic"] = ""
     replaces: str = ""
@@ -161,12 +172,17 @@ class Fact(_Choice):
 
 
 class Closing(_Choice):
-    """An open backlog item that the session seems to have finished."""
+    """A live item of the ledger that the session seems to have finished."""
 
     ref: Text
     text: str = ""
     quote: str = ""
     place: str = ""
+
+    @classmethod
+    def new(cls, ref: str, **values: object) -> Self:
+        """Make a closing whose id comes from its ref."""
+        return cls.model_validate({"id": short_id("close", ref), "ref": ref, **values})
 
 
 class Run(_Choice):
@@ -197,7 +213,7 @@ class Run(_Choice):
     def is_quoted_by(self, fact: Fact) -> bool:
         """Whether the fact gives this run as its evidence."""
         same_place = fact.said_by == "tool" and fact.place == self.place
-        return same_place and one_line(fact.quote) in self.command
+        return same_place and (one_line(fact.quote) in self.command or self.command in fact.quote)
 
 
 Choice = Fact | Closing | Run
@@ -222,6 +238,9 @@ class Extraction(NamedTuple):
     """Most important first. None has been given a destination yet."""
     discarded: tuple[Discard, ...] = ()
     goal: str = ""
+    closes: tuple[Closing, ...] | None = None
+    """None if the chooser did not look at the ledger's items."""
+    candidates: tuple[Fact, ...] = ()
 
 
 class Source(_Record):
@@ -254,6 +273,8 @@ class Proposal(_Record):
     notice: str = ""
     """Why a model's reply was not used."""
     facts: Listed[Fact] = []
+    candidates: Listed[Fact] = []
+    """The extractor's less likely facts. Only their id or their status accepts them."""
     closes: Listed[Closing] = []
     validation: Listed[Run] = []
     scope: Listed[str] = []
@@ -269,7 +290,7 @@ class Proposal(_Record):
 
     @property
     def choices(self) -> list[Choice]:
-        return [*self.facts, *self.closes, *self.validation]
+        return [*self.facts, *self.candidates, *self.closes, *self.validation]
 
     @property
     def undecided(self) -> list[Choice]:

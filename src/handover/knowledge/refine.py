@@ -19,9 +19,6 @@ from handover.knowledge.digest import reply_schema
 from handover.render import one_line
 from handover.secrets.scrub import scrub
 
-MAX_PROMPT_CHARACTERS = 600_000
-"""About 150,000 tokens, which the three agents' models all take."""
-
 _MAX_OUTPUT_BYTES = 10_000_000
 _SYSTEM_PROMPT = "You read a coding session and answer with JSON that fits the schema."
 _CODEX_FEATURES = ("hooks", "shell_tool", "multi_agent", "goals", "view_image")
@@ -37,12 +34,10 @@ class _Request(NamedTuple):
 
 def ask(program: str, prompt: str, timeout: float) -> bytes:
     """Get the reply of `claude`, `codex`, `gemini`, or any command that reads a prompt on stdin."""
-    if len(prompt) > MAX_PROMPT_CHARACTERS:
-        raise HandoverError(f"the digest is longer than {MAX_PROMPT_CHARACTERS:,} characters")
     with TemporaryDirectory(prefix="handover-", ignore_cleanup_errors=True) as folder:
         request = _Request(prompt.encode("utf-8", "replace"), Path(folder), timeout)
-        if program in _AGENTS:
-            return _AGENTS[program](request)
+        if program in AGENTS:
+            return AGENTS[program](request)
         return _run(_split(program), request._replace(folder=Path.cwd()))
 
 
@@ -83,7 +78,7 @@ def _gemini(request: _Request) -> bytes:
     return _unwrapped(_run(command, request, {"GEMINI_CLI_TRUST_WORKSPACE": "true"}), "response")
 
 
-_AGENTS: dict[str, Callable[[_Request], bytes]] = {
+AGENTS: dict[str, Callable[[_Request], bytes]] = {
     "claude": _claude,
     "codex": _codex,
     "gemini": _gemini,

@@ -47,6 +47,7 @@ class Router:
 
     def route(self, fact: Fact) -> Fact:
         """Give a fact the destination that its kind and subject call for."""
+        fact = fact.but(about=self._subjects.places(fact.about))
         if fact.kind in ("rule", "map"):
             destination = nearest_map(self._project, self._home_of(fact))
         elif fact.kind == "decision" and self._is_architectural(fact):
@@ -70,12 +71,16 @@ class Router:
         maps = {path for folder in folders for path in map_chain(self._project, folder)}
         return [statement for path in sorted(maps) for statement in self._statements(path)]
 
+    def _paths_of(self, fact: Fact) -> list[str]:
+        given = [place.partition("#")[0] for place in fact.about]
+        return given or self._subjects.touched(fact.statement)
+
     def _home_of(self, fact: Fact) -> str:
-        paths = self._subjects.touched(fact.statement) or self.edited
-        return commonpath(paths) if paths else ""
+        paths = self._paths_of(fact) or self.edited
+        return commonpath(paths) if paths and "." not in paths else ""
 
     def _is_architectural(self, fact: Fact) -> bool:
-        paths = self._subjects.touched(fact.statement)
+        paths = self._paths_of(fact)
         contracts = self._project.config.contracts
         modules = {self._project.module_of(path) for path in paths} - {""}
         return len(modules) > 1 or any(c.when.match(path) for c in contracts for path in paths)
@@ -119,6 +124,17 @@ class _Subjects:
         self._written = {paths[p]: "\n".join(texts[p]) for p in texts if paths[p] in work}
         self.edited = sorted(work)
         """The files that the session edited and that still exist, without exempt ones."""
+
+    def places(self, given: list[str]) -> list[str]:
+        """Return those of a model's places whose path exists, spelt from the root."""
+        places = []
+        for place in given:
+            path, hash_sign, name = place.strip("` ").partition("#")
+            if path == ".":
+                places.append(".")
+            elif found := self._existing(path) or self._existing(self._start + path):
+                places.append(found if found.endswith("/") else f"{found}{hash_sign}{name}")
+        return list(dict.fromkeys(places))
 
     def named(self, text: str) -> list[str]:
         """Return the paths and modules that a text names."""

@@ -181,6 +181,7 @@ def _with_edits(proposal: Proposal, edited: list[Choice]) -> Proposal:
     facts = {choice.id: choice for choice in edited if isinstance(choice, Fact)}
     statuses = {(choice.id, choice.text): choice.status for choice in edited}
     chosen = [facts.pop(fact.id, fact) for fact in proposal.facts]
+    candidates = [facts.pop(fact.id, fact) for fact in proposal.candidates]
     chosen += [fact for fact in facts.values() if fact.status not in ("applied", "rejected")]
 
     def with_status(choice: Choice) -> Choice:
@@ -188,6 +189,7 @@ def _with_edits(proposal: Proposal, edited: list[Choice]) -> Proposal:
 
     return proposal.but(
         facts=chosen,
+        candidates=candidates,
         closes=[with_status(closing) for closing in proposal.closes],
         validation=[with_status(run) for run in proposal.validation],
     )

@@ -143,7 +143,7 @@ def _undecided_facts(project: Project) -> int:
 
         with suppress(HandoverError):
             if stored := store.find(project):
-                return sum(choice.status == "undecided" for choice in stored.proposal.choices)
+                return len(stored.proposal.undecided)
     return 0
 
 
