@@ -36,6 +36,8 @@ SIZES = {
     "50,000 entries": (50_000, 0),
     "100,000 files": (1000, 100_000),
 }
+BARE_PYTHON = "python -c pass"
+TOOL_HOOKS = ("tool hook, with notes", "tool hook, notes already heard", "tool hook, no notes")
 COMMIT_HOOKS = ("commit hook, entry staged", "commit hook, later commit")
 
 
@@ -55,9 +57,11 @@ TARGETS = [
     Target("brief FOLDER", BASE, 3, "towncrier create"),
     Target("brief FILE", BASE, 3, "towncrier create"),
     Target("stop hook", BASE, 0.75, "logmind check-decisions"),
+    Target("prompt hook", BASE, 0.75, "logmind check-decisions"),
     Target("start hook", BASE, 1, "agentlore recall"),
     Target("start hook, first after a commit", BASE, 1, "agentlore recall"),
     *(Target(case, "10,000 entries", 3) for case in COMMIT_HOOKS),
+    *(Target(case, "10,000 entries", 4, BARE_PYTHON) for case in TOOL_HOOKS),
     *(Target(case, "10,000 entries", 1.3) for case in ("add", "brief FILE")),
     *(Target(case, "50,000 entries", 2) for case in ("add", "brief FILE")),
     *(Target(case, "100,000 files", 3) for case in (*COMMIT_HOOKS, "add", "brief FOLDER")),
@@ -173,7 +177,7 @@ def hook_line(folder, event):
 
 def new_session(folder, **details):
     session = {"session_id": f"session-{next(NUMBERS)}", "cwd": str(folder), "source": "startup"}
-    for event in ("SessionStart", "Stop"):
+    for event in ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop"):
         payload = session | {"hook_event_name": event, "last_assistant_message": "Done."}
         (folder / ".git" / event).write_text(json.dumps(payload | details))
 
@@ -199,6 +203,30 @@ def stop_hook(root):
     return Case(folder, hook_line(folder, "Stop"), unrecorded_work, prints="not handed over")
 
 
+def prompt_hook(root):
+    """A later turn of a session, whose prompt fits some notes."""
+    folder = copy(root, "prompt")
+
+    def prepare():
+        new_session(folder, prompt=f"Why does the invoice replica lag in {FILE}? Read the primary.")
+        sh(folder, hook_line(folder, "SessionStart"))
+
+    return Case(folder, hook_line(folder, "UserPromptSubmit"), prepare, prints="additionalContext")
+
+
+def tool_hook(root, path, *, times_before=0, prints="{}"):
+    """A new session reads a file."""
+    folder = copy(root, "tool", "handover brief")
+    line = hook_line(folder, "PostToolUse")
+
+    def prepare():
+        new_session(folder, tool_name="Read", tool_input={"file_path": str(folder / path)})
+        for _ in range(times_before):
+            sh(folder, line)
+
+    return Case(folder, line, prepare, prints=prints)
+
+
 CASES = {
     "commit hook, entry staged": lambda root: commit_hook(root, "staged", f"{STAGE} && {ADD}"),
     "commit hook, later commit": lambda root: commit_hook(
@@ -208,6 +236,10 @@ CASES = {
     "brief FOLDER": lambda root: brief(root, MODULE),
     "brief FILE": lambda root: brief(root, FILE),
     "stop hook": stop_hook,
+    "prompt hook": prompt_hook,
+    "tool hook, with notes": lambda root: tool_hook(root, FILE, prints="additionalContext"),
+    "tool hook, notes already heard": lambda root: tool_hook(root, FILE, times_before=1),
+    "tool hook, no notes": lambda root: tool_hook(root, "README.md"),
     "start hook": lambda root: start_hook(root, "start", "true"),
     "start hook, first after a commit": lambda root: start_hook(
         root, "moved", f"{WORK} && git commit --no-verify -qam Work"
@@ -272,9 +304,10 @@ def measure(scratch, runs, only, cpu):
     targets = [target for target in TARGETS if re.search(only, f"{target.case} at {target.size}")]
     if not targets:
         sys.exit(f"No case fits {only!r}. They are: {', '.join(CASES)}.")
-    with_peers = any(target.peer for target in targets)
+    with_peers = any(target.peer not in ("", BARE_PYTHON) for target in targets)
     install(scratch, peers=with_peers)
     peers = peer_cases(scratch) if with_peers else {}
+    peers[BARE_PYTHON] = Case(scratch, BARE_PYTHON)
 
     @cache
     def ours(case, size):

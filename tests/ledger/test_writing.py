@@ -250,7 +250,7 @@ def test_closing_writes_an_entry_or_joins_the_sessions(shop):
     old = shop.add(hours_ago=9, backlog=(Item("Alert."), Item("Tidy.", priority="high"))).entry
     first = close(shop.project(), [f"{old.id[:5]}.t1"], PERSON)
     assert first.path == LEDGER
-    assert [todo.item.text for todo in first.open_items] == ["Tidy."]
+    assert [todo.text for todo in first.open_items] == ["Tidy."]
     assert shop.json("close", f"{old.id}.t2", "--why", "not needed")["id"] == first.entry.id
     assert shop.state().backlog() == []
     assert "already closed" in shop.handover("close", f"{old.id}.t2", code=2).stderr

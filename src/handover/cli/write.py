@@ -263,7 +263,7 @@ def _show(written: "Written", dry_run: bool, as_json: bool) -> None:
     if written.open_items and not as_json:
         tell("\nStill open in this scope. If you finished one, run `handover close REF`:")
         for todo in written.open_items[:MOST_OPEN_ITEMS]:
-            priority = "" if todo.item.priority == "normal" else f"[{todo.item.priority}] "
-            tell(f"  {todo.ref}  {priority}{one_line(todo.item.text)}")
+            priority = "" if todo.priority == "normal" else f"[{todo.priority}] "
+            tell(f"  {todo.ref}  {priority}{one_line(todo.text)}")
         if rest := written.open_items[MOST_OPEN_ITEMS:]:
             tell(f"  and {count(len(rest), 'other')}: handover backlog")

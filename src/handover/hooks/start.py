@@ -47,7 +47,8 @@ def handle(root: Path, call: Call) -> Answer:
         if leftover := _record_start(WorkingTree(project), call, state):
             notes.insert(0, _recovery_note(project, leftover))
     added = "".join(f"\n{note}\n" for note in notes if note)
-    short, room = _hears_tool_hook(root, call), MAX_BYTES - len(added.encode())
+    short = "tool" in project.config.delivery and _hears_tool_hook(root, call)
+    room = MAX_BYTES - len(added.encode())
     budget = SHORT_BUDGET if short else DEFAULT_BUDGET
     text = brief(project, state, budget=budget, max_bytes=room, short=short).text
     # Transcript readers know the brief by its first line.

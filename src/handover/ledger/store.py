@@ -38,14 +38,14 @@ class Edit:
     @cached_property
     def state(self) -> Index:
         """The entries as they were found, for looking things up. Edits start from `snapshot`."""
-        return Index.load(self.project, snapshot=self._as_found, seconds=0)
+        return Index.load(self.project, snapshot=self._as_found, seconds=0, in_memory=self.dry_run)
 
     def update_index(self) -> Index:
         """Show the index what was saved. Hooks read it as it is, and must know at once."""
         if self.dry_run:
             return self.state
         changed = [*self._additions, *self._replacements, *self._rewrites]
-        return Index.load(self.project, snapshot=self._as_found.with_disk(changed))
+        return Index.load(self.project, snapshot=self._as_found.with_disk(changed), seconds=1)
 
     def put(self, entry: Entry) -> str:
         """Store a new entry bound for `entry.ledger`, and give the file that holds it."""

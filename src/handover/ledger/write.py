@@ -12,7 +12,7 @@ from handover.ledger.blocks import Block
 from handover.ledger.format import extend, format_entry
 from handover.ledger.ids import gist, random_id
 from handover.ledger.index.nearby import around, open_todos
-from handover.ledger.index.state import Index
+from handover.ledger.index.state import Summary
 from handover.ledger.index.texts import query_terms
 from handover.ledger.session import can_amend, own_records, session_record
 from handover.ledger.snapshot import Record, Snapshot
@@ -46,7 +46,7 @@ class Written(NamedTuple):
     reason: str
     """Why it went there."""
     staged: bool
-    open_items: list[ItemState]
+    open_items: list[Summary]
     """Other entries' open to-dos in the same scope, so that finished ones get closed."""
     findings: list[Finding]
     """What the gate will have to say about the entry, and others that could not be read."""
@@ -66,7 +66,7 @@ class Written(NamedTuple):
                 for ref, item in self.entry.numbered(field)
             },
             "open": [
-                {"ref": todo.ref, "text": todo.item.text, "priority": todo.item.priority}
+                {"ref": todo.ref, "text": todo.text, "priority": todo.priority}
                 for todo in self.open_items
             ],
             "findings": [finding._asdict() for finding in self.findings],
@@ -186,15 +186,13 @@ def _add(edit: Edit, draft: Entry, caller: Caller, module: str | None) -> Writte
 
 def _finish(edit: Edit, entry: Entry, path: str, reason: str) -> Written:
     """Save the edit that holds `entry`, and describe the outcome."""
-    changed, staged = list(edit.results()), edit.save()
-    # The hooks read the index as it is, and must know of the entry at once.
-    state = Index.load(edit.project, snapshot=edit.snapshot.with_disk(changed), seconds=1)
+    staged, state = edit.save(), edit.update_index()
     record = Record(entry, Block(path, 0, 0, format_entry(entry)), entry.ledger or path)
     findings = [*state.problems, *validate.check_entry(record)]
     ended = {link.text for link in (*entry.closes, *entry.supersedes)}
     names = state.places.ever([*state.places.scope(record), record.module])
     todos = open_todos(state, around(state, names))
-    open_items = [t for t in todos if t.ref not in ended and t.record.entry.id != entry.id]
+    open_items = [t for t in todos if t.ref not in ended and t.entry != entry.id]
     graded = edit.project.config.graded(findings)
     return Written(entry, path, record.ledger, reason, staged, open_items, graded)
 
@@ -219,7 +217,7 @@ def _repeated(edit: Edit, original: Record, entry: Entry, caller: Caller) -> Wri
 
 def _checked(edit: Edit, draft: Entry) -> Entry:
     """Return the draft with full refs and HEAD's commit, or raise if it cannot be stored."""
-    project, state = edit.project, edit.state
+    project = edit.project
     if sum(len(text) for _, text in draft.texts()) > MAX_CHARACTERS:
         message = f"the entry is longer than {MAX_CHARACTERS:,} characters"
         raise HandoverError(message, hint="Keep what the next session must know; link to the rest.")
@@ -228,7 +226,9 @@ def _checked(edit: Edit, draft: Entry) -> Entry:
             raise HandoverError(f"an item of {field} is empty", hint="Fill it in or leave it out.")
     _refuse_secret_or_placeholder(project, draft)
     for field in LINK_FIELDS:
-        links = (link._replace(text=_full_ref(state, link.text)) for link in draft.items(field))
+        links = (
+            link._replace(text=_full_ref(edit.state, link.text)) for link in draft.items(field)
+        )
         draft = draft.with_items(field, tuple(links))
     head = (project.repo.head or "")[:10]
     for field in ("validation", "confirms"):

@@ -51,7 +51,8 @@ def select(project: Project, state: Index, wanted: Filter) -> list[Record]:
 
 def backlog(project: Project, state: Index, paths: Sequence[str] = ()) -> list[Data]:
     """The open to-dos, ranked, each with its age."""
-    places, todos = state.places, open_todos(state, within(state, paths) if paths else None)
+    ranked = open_todos(state, within(state, paths) if paths else None)
+    places, todos = state.places, state.find(todo.ref for todo in ranked)
     return [
         current_item_data(places, todo) | {"age_days": age_in_days(todo.record.entry.time)}
         for todo in todos

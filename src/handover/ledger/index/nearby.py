@@ -8,7 +8,6 @@ from typing import NamedTuple
 from handover.ledger.index.database import IN_LIST, storable
 from handover.ledger.index.state import Index, Summary
 from handover.ledger.layout import GLOBAL_LEDGER, module_of_ledger
-from handover.ledger.state import ItemState
 from handover.model import PRIORITIES
 from handover.paths import PathSet, bare, upwards
 
@@ -90,12 +89,11 @@ def around(index: Index, names: Iterable[str], reach: Distance = Distance.EVERYW
     return found
 
 
-def open_todos(index: Index, among: Nearby | None = None) -> list[ItemState]:
+def open_todos(index: Index, among: Nearby | None = None) -> list[Summary]:
     """Return the open to-dos: by priority, then the newest entry's first."""
-    live = index.summaries(among.ids() if among else None)
-    todos = [i for i in live if i.field == "backlog" and (not among or among.has(i.ref))]
-    todos.sort(key=lambda todo: PRIORITIES.index(todo.priority))
-    return index.find(todo.ref for todo in todos)
+    todos = index.summaries(among.ids() if among else None, ["backlog"])
+    todos = [todo for todo in todos if not among or among.has(todo.ref)]
+    return sorted(todos, key=lambda todo: PRIORITIES.index(todo.priority))
 
 
 class _Asked:

@@ -18,7 +18,7 @@ from handover.ledger.index.records import NEWEST_FIRST
 from handover.ledger.places import Places, scope_path
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import ItemState, State
-from handover.model import Field, Item, Priority
+from handover.model import REF_LETTERS, Field, Item, Priority
 from handover.project import OUR_FOLDER, Project
 
 _TEXT_WEIGHTS = "10, 4, 1, 4"
@@ -98,9 +98,10 @@ class Index(State):
             return index
 
         # A repository that does not use handover gets nothing written into it.
-        if not commit and not in_memory and (project.root / OUR_FOLDER).is_dir():
+        if not commit and (project.root / OUR_FOLDER).is_dir():
             with suppress(sqlite3.Error, OSError, HandoverError):
-                return opened(Database.on_disk(project))
+                if not in_memory:
+                    return opened(Database.on_disk(project))
             with suppress(sqlite3.Error, OSError):
                 return opened(Database.copy_in_memory(project))
         try:
@@ -170,7 +171,9 @@ class Index(State):
         }
         return [found[ref] for ref in refs if ref in found]
 
-    def summaries(self, ids: Iterable[str] | None = None) -> list[Summary]:
+    def summaries(
+        self, ids: Iterable[str] | None = None, fields: Iterable[Field] = REF_LETTERS
+    ) -> list[Summary]:
         """Return the live items of these entries, or of all, the newest entry's first."""
         chosen = "" if ids is None else f"AND entries.id {IN_LIST}"
         query = f"""
@@ -178,9 +181,9 @@ class Index(State):
                 SELECT 1 FROM mentions WHERE mentions.ref = items.ref AND source != 'scope'
             )
             FROM entries JOIN copies USING (copy) JOIN items ON entry = entries.id
-            WHERE status = 'live' {chosen} ORDER BY {NEWEST_FIRST}, number
+            WHERE status = 'live' AND field {IN_LIST} {chosen} ORDER BY {NEWEST_FIRST}, number
         """
-        rows = self.database.rows(query) if ids is None else self.database.rows(query, set(ids))
+        rows = self.database.rows(query, list(fields), *([] if ids is None else [set(ids)]))
         return list(map(Summary._make, rows))
 
     def newest_ids(self, ids: Iterable[str] | None = None, limit: int | None = None) -> list[str]:
