@@ -134,6 +134,18 @@ def test_fields_without_a_heading_are_named(repo, heading):
     assert only_entry(repo).warnings == ()
 
 
+def test_an_entry_is_not_amended_while_another_could_join_it(repo):
+    repo.write(LOG, f"{FIRST}\n{FIELDS}")
+    with pytest.raises(HandoverError, match="heading is mistyped or missing"):
+        amend(repo.project(), Entry("More works."), PERSON, ref=only_entry(repo).id)
+
+
+def test_a_fault_behind_a_mistyped_label_leaves_the_entry_readable(repo):
+    repo.write(LOG, f"{FIRST}- **Todo**\uff1a[hgh priority] Tidy.\n")
+    assert only_entry(repo).task == "first"
+    assert named_lines(repo) == [(5, "warning")]
+
+
 def test_examples_and_free_form_logs_are_not_named(repo):
     example = FIRST.replace("[2026-01-01", "[Jan 1")
     free_form = "## 2026-03-02 - Agent: claude\nCompleted: a lot\n| 2026-03-02 | Task: a |\n"
@@ -233,6 +245,9 @@ def test_a_repeated_json_key_is_refused(tmp_path):
         ("Ask kim@a.example.", "Ask [kim@a.example](mailto:kim@a.example).", True),
         ("a < b & c", "a &lt; b &amp; c", True),
         ("x\n  |a|b|\n  |-|-|", "x\n  | a   | b   |\n  | --- | --- |", True),
+        ("See www.a.example now.", "See <www.a.example> now.", True),
+        ("Two:\n  \\- a\n  \\- b", "Two: \\- a \\- b", True),
+        ("a - b", "a + b", False),
         ("a < b", "a > b", False),
         ("See https://a.example", "See [https://a.example](https://b.example)", False),
     ],

@@ -164,7 +164,8 @@ def _shape(entry: Entry) -> object:
 
 
 def _same_or_redacted(new: str, old: str) -> bool:
-    if new == old:
+    # Rewrapping moves a dash or a number to or from the start of a line, where it is a marker.
+    if new == old or wording(" ".join(new.split())) == wording(" ".join(old.split())):
         return True
     new, old = wording(new), wording(old)
     first, *kept = new.split(REDACTED)

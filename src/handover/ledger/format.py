@@ -1,5 +1,6 @@
 """Writing one entry as Markdown."""
 
+from handover.errors import HandoverError
 from handover.ledger.escape import entity, escape, escape_code
 from handover.ledger.heading import COMMENT, format_comment, format_heading
 from handover.ledger.parse import parse_entry
@@ -39,7 +40,12 @@ def reformat(text: str, entry: Entry) -> str:
 
 def extend(text: str, entry: Entry, additions: Entry) -> str:
     """An entry's text with additions that make it `entry`. What was typed stays as it is."""
-    old, fields, remarks, footer, _ = parse_entry(text)
+    old, fields, remarks, footer, doubts = parse_entry(text)
+    if any(doubt.hides_entry for doubt in doubts):
+        raise HandoverError(
+            f"entry {old.id} is followed by one whose heading is mistyped or missing",
+            hint="`handover validate` names the line. Correct it first. Nothing was written.",
+        )
     if fields != format_entry(old):
         # A label may come twice, and its items are then read as one list.
         added = fields.removesuffix("\n") + f"\n{format_fields(additions)}{remarks}{footer}"

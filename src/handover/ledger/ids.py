@@ -27,7 +27,7 @@ def derived_id(*parts: str) -> str:
 def without_link_marks(text: str) -> str:
     """Return a text with `<address>` and `[address](address)` as the bare address."""
     text = re.sub(r"\[([^\s\[\]]+)\]\((?:mailto:|https?://)?\1\)", r"\1", text)
-    return re.sub(r"<((?=[^\s<>]*?(?:@|://))[^\s<>]+)>", r"\1", text)
+    return re.sub(r"<((?=[^\s<>]*?(?:@|://|www\.))[^\s<>]+)>", r"\1", text)
 
 
 def former_id(entry: Entry) -> str | None:

@@ -102,18 +102,19 @@ def parse_entry(text: str, *, draft: bool = False, literal: bool = False) -> Par
         first_line += comment[0].count("\n")
         body = body[comment.end() :]
     lines = body.split("\n")
+    reader = _read_body(lines, forgiving=not literal, amended=values.get("rev", 1) > 1)
+    literal_reader = _read_body(lines, forgiving=False) if reader.forgave else reader
     try:
-        reader = _read_body(lines, forgiving=not literal, amended=values.get("rev", 1) > 1)
-        fields = as_typed = _read_fields(reader.fields)
-        if reader.forgave:
-            literal_reader = _read_body(lines, forgiving=False)
-            as_typed = _read_fields(literal_reader.fields)
-            if not _keeps_refs(fields, as_typed):
-                literal_reader.doubts = [*reader.doubts, *reader.forgave]
-                reader, fields = literal_reader, as_typed
+        fields = as_typed = _read_fields(literal_reader.fields)
     except MalformedError as error:
         error.offset += first_line
         raise
+    if reader.forgave:
+        if forgiven := _forgiven_fields(reader, as_typed):
+            fields = forgiven
+        else:
+            literal_reader.doubts = [*reader.doubts, *reader.forgave]
+            reader = literal_reader
     for name in () if draft else _REQUIRED:
         if not as_typed.get(name):
             label = name.capitalize()
@@ -131,15 +132,19 @@ def parse_entry(text: str, *, draft: bool = False, literal: bool = False) -> Par
     return Parsed(entry, text.removesuffix(after), remarks, footer, sorted(doubts.values()))
 
 
-def _keeps_refs(fields: dict[str, Any], literal: dict[str, Any]) -> bool:
-    """Whether a forgiving reading is complete, and gives no ref to another item than before."""
-    if any(literal.get(name) and not fields.get(name) for name in _REQUIRED):
-        return False
-    return all(
+def _forgiven_fields(reader: "_Reader", literal: dict[str, Any]) -> dict[str, Any] | None:
+    """Return the forgiving reading, if it is complete and gives no ref to another item."""
+    try:
+        fields = _read_fields(reader.fields)
+    except MalformedError:
+        return None
+    is_complete = all(fields.get(name) for name in _REQUIRED if literal.get(name))
+    keeps_refs = all(
         before.text.startswith(now.text)
         for field in REF_LETTERS
         for now, before in zip(fields.get(field, ()), literal.get(field, ()), strict=False)
     )
+    return fields if is_complete and keeps_refs else None
 
 
 def _read_fields(fields: dict[str, list[_RawItem]]) -> dict[str, Any]:

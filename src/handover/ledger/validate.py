@@ -17,7 +17,6 @@ from handover.ledger.heading import EXAMPLE
 from handover.ledger.ids import former_id, gist, refs_in
 from handover.ledger.parse import parse_entry
 from handover.ledger.snapshot import MOST_SEARCHED, Record, Snapshot
-from handover.ledger.state import State
 from handover.model import LINK_FIELDS, LIST_FIELDS, REF_LETTERS, Entry
 from handover.paths import overlaps
 from handover.project import Project
@@ -43,6 +42,9 @@ _PATH = r"`[^`\s]+`|(?<!\S)[^\s/.]*[/.][^\s,;]*\w"
 
 def validate(project: Project, files: Sequence[Path] = ()) -> list[Finding]:
     """All findings in file order: for the given files, whatever their names, or for every one."""
+    # The commit hook imports this module, and needs no replay.
+    from handover.ledger.state import State
+
     given = {project.relative(str(file)): decode(file.read_bytes()) for file in files}
     snapshot = Snapshot.of_worktree(project)
     if given:
