@@ -12,7 +12,9 @@ from handover.ledger.parse import parse_entry
 from handover.ledger.snapshot import Snapshot
 from handover.ledger.upkeep import fold
 from handover.ledger.validate import validate
+from handover.ledger.write import amend
 from handover.model import Entry, Item
+from scratch import PERSON
 
 LOG = "HANDOVER_LOG.md"
 PENDING = ".handover/pending/copy.md"
@@ -101,6 +103,28 @@ def test_a_rewrite_that_would_not_read_back_is_not_saved(repo):
     refusal = repo.handover("archive", "--before", "2030-01-01", code=2).stderr
     assert "global.md:2: the file would not read back" in refusal
     assert repo.read(LOG) == text
+
+
+@pytest.mark.parametrize("task", ["", "a-ticket"])
+def test_a_stacked_branch_that_amends_merges_after_a_fold(shop, task):
+    shop.git("switch", "-qc", "lower")
+    shop.work()
+    lower = shop.add(task=task).entry
+    shop.commit()
+    shop.git("switch", "-qc", "upper")
+    shop.work()
+    follow_up = amend(shop.project(), Entry("Retries raise an alert."), PERSON).entry
+    shop.commit()
+    again = amend(shop.project(), Entry(warnings=(Item("It is loud."),)), PERSON).entry
+    assert lower.id != follow_up.id == again.id
+    shop.commit()
+    shop.git("switch", "-q", "main")
+    shop.git("merge", "--no-ff", "--no-edit", "lower")
+    fold(shop.project())
+    shop.commit()
+    shop.git("switch", "-q", "upper")
+    shop.handover("check", "--base", "main")
+    shop.git("merge", "--no-edit", "main")
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,12 @@ def plain(pushed):
     return pushed.origin.clone("plain")
 
 
+@pytest.fixture
+def in_place(monkeypatch):
+    """Amend an entry of the branch below in its own file, as the first release does."""
+    monkeypatch.setattr("handover.ledger.write.branch_below", lambda project, record: None)
+
+
 def branch(repo, name, start="main", module="packages/billing"):
     repo.git("switch", "-qc", name, start)
     repo.work(f"{module}/{name}.py")
@@ -83,6 +89,7 @@ def test_a_branch_folds_only_what_has_reached_the_trunk(plain):
 
 @pytest.mark.parametrize("fold_between", [True, False])
 @pytest.mark.parametrize("amended_on", ["lower", "upper", None])
+@pytest.mark.usefixtures("in_place")
 def test_a_stacked_entry_that_arrives_twice_ends_as_one_right_copy(plain, amended_on, fold_between):
     lower = branch(plain, "lower")
     upper = branch(plain, "upper", start="lower")
@@ -205,6 +212,7 @@ def test_a_typed_pending_file_is_folded_whole(shop):
     assert shop.read("HANDOVER_LOG.md").endswith("# About VAT\n\n## Links\nSee the wiki.\n")
 
 
+@pytest.mark.usefixtures("in_place")
 def test_the_driver_does_not_drop_one_of_two_amendments(shop):
     shop.git("switch", "-qc", "one")
     entry = shop.add().entry

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
+from handover.git import history
 from handover.ledger.heading import latest_instant
 from handover.ledger.snapshot import Record, Snapshot
 from handover.model import Caller, Entry
@@ -77,7 +78,7 @@ def own_records(project: Project, state: "State", caller: Caller) -> list[Record
 
 
 def _same_agent(entry: Entry, caller: Caller) -> bool:
-    """The gate lets an agent lean on a person's entry, but its own words do not belong there."""
+    """A person's entry can cover an agent's work, but the agent's words do not belong in it."""
     both_have_sessions = bool(entry.session and caller.session)
     return both_have_sessions or not caller.agent or caller.agent in entry.agent.lower()
 
@@ -91,6 +92,18 @@ def can_amend(project: Project, record: Record, caller: Caller) -> bool:
         return not ids_at(project, [trunk.remote], [record])
     own = Session.current(project, caller).owns(record.entry)
     return own or not ids_at(project, trunk.tips, [record])
+
+
+def branch_below(project: Project, record: Record) -> str | None:
+    """Return the other branch that a pending entry came from, if this one is stacked on it.
+
+    That branch may land and be folded first. A change to its file here would then conflict.
+    """
+    branch = project.repo.branch
+    if not record.pending or project.on_trunk or record.entry.task == branch:
+        return None
+    others = set(history.branches_with(project.repo, record.path)) - {branch, "HEAD"}
+    return record.entry.task if record.entry.task in others else min(others, default=None)
 
 
 def ids_at(project: Project, commits: list[str], records: list[Record]) -> set[str]:

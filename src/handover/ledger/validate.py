@@ -276,7 +276,3 @@ def _undecodable_line(text: str) -> int | None:
     except UnicodeEncodeError as error:
         return text.count("\n", 0, error.start) + 1
     return None
-
-
-def original_of(entry: Entry, snapshot: Snapshot, new_ids: set[str]) -> Record | None:
-    return Originals(snapshot, new_ids).original_of(entry)

@@ -14,7 +14,7 @@ from handover.ledger.ids import gist, random_id
 from handover.ledger.index.nearby import around, open_todos
 from handover.ledger.index.state import Summary
 from handover.ledger.index.texts import query_terms
-from handover.ledger.session import can_amend, own_records, session_record
+from handover.ledger.session import branch_below, can_amend, own_records, session_record
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import ItemState, State
 from handover.ledger.store import Edit, editing, module_exists
@@ -172,10 +172,10 @@ def _add(edit: Edit, draft: Entry, caller: Caller, module: str | None) -> Writte
         ledger=layout.ledger_of(module),
     )
     entry = with_places(edit, entry, entry.scope)
-    if project.config.enforces("entry-substance") and (
-        original := validate.original_of(entry, _files_with_its_words(edit, entry), {entry.id})
-    ):
-        return _repeated(edit, original, entry, caller)
+    if project.config.enforces("entry-substance"):
+        originals = validate.Originals(_files_with_its_words(edit, entry), {entry.id})
+        if original := originals.original_of(entry):
+            return _repeated(edit, original, entry, caller)
     path = edit.put(entry)
     if not project.on_trunk:
         reason += (
@@ -291,8 +291,13 @@ def _amend(
         return written._replace(reason=f"{old.id} is frozen, so this is a follow-up")
     work = layout.work_in(project, edit.uncommitted)
     uncovered = [path for path in work if not covers(entry.scope, path)]
+    new_scope = layout.summarise(project, uncovered) if uncovered else ()
+    if below := branch_below(project, record):
+        draft = _follow_up(old, additions._replace(scope=additions.scope + new_scope), struck)
+        written = _add(edit, draft._replace(task=additions.task), caller, None)
+        return written._replace(reason=f"{old.id} is on {below} too, so this is a follow-up")
     entry = entry._replace(
-        scope=entry.scope + (layout.summarise(project, uncovered) if uncovered else ()),
+        scope=entry.scope + new_scope,
         rev=old.rev + 1,
         updated=now(),
         session=caller.session or old.session,
