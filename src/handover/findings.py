@@ -6,6 +6,9 @@ from typing import Literal, NamedTuple
 Level = Literal["error", "warning", "question"]
 Setting = Literal["error", "warning", "question", "off"]
 
+TOUCHED = "knowledge-touched"
+"""The rule that asks about an item whose code a change rewrote. Its message starts with the ref."""
+
 
 class Finding(NamedTuple):
     rule: str
@@ -35,6 +38,7 @@ DEFAULT_LEVELS: dict[str, Setting] = {
     "ledger-text": "warning",
     "decision-reason": "warning",
     "files-only": "warning",
+    TOUCHED: "warning",
     # Maps
     "map-reference": "error",
     "map-unresolved": "warning",

@@ -5,6 +5,7 @@ The tool hook imports this, so it loads neither git nor the config.
 
 import json
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from zlib import crc32
 
 from handover.errors import HandoverError
 from handover.files import create_once, encode, read_local, remove_tree, write_atomically
+from handover.findings import TOUCHED, Finding
 from handover.model import Caller
 from handover.paths import LOCAL_FOLDER
 
@@ -43,6 +45,11 @@ class Heard:
         with suppress(OSError, HandoverError):
             return create_once(self._folder / _file_name(key))
         return True
+
+    def not_yet_asked(self, findings: Iterable[Finding]) -> list[Finding]:
+        """Return those of the findings that ask about an item for the first time, and note them."""
+        questions = (finding for finding in findings if finding.rule == TOUCHED)
+        return [asked for asked in questions if self.claim(f"asked {asked.message.split()[0]}")]
 
     def forget(self) -> None:
         """Start again, because the agent's context has been compacted or cleared."""

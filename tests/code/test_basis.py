@@ -1,6 +1,6 @@
 import pytest
 
-from handover.code.basis import basis_of, judge, was_rewritten
+from handover.code.basis import basis_of, judge, rewrite_of
 from handover.code.places import infer
 
 FILE = "tools/session.py"
@@ -17,7 +17,7 @@ def outcome(open_code):
         before, now = code.at("HEAD"), code.worktree
         basis = basis_of(before, text, infer(before, text, ["tools/"]), ["tools/"])
         verdict = judge(basis, now, lambda path: [])
-        asks = any(was_rewritten(anchor, before, now, lambda path: []) for anchor in basis.anchors)
+        asks = bool(rewrite_of(basis, before, now, lambda path: []))
         return verdict.state, asks, [str(place) for place in verdict.places]
 
     return outcome

@@ -9,9 +9,10 @@ from handover.output import show
 
 GROUPS = {
     "setup": ("init", "doctor", "uninstall"),
-    "write": ("add", "amend", "close"),
+    "write": ("add", "amend", "close", "confirm"),
     "upkeep": ("import", "fold", "archive", "redact"),
     "read": ("brief", "log", "show", "backlog", "search", "report"),
+    "truth": ("verify",),
     "check": ("validate", "check", "hook"),
     "knowledge": ("compact", "review", "apply"),
     "serve": ("mcp",),

@@ -57,10 +57,13 @@ def check(
 ) -> None:
     """Check that work has an entry. By default, all that this session has changed."""
     from handover.agents.sessions import detect_caller
+    from handover.ledger.index.state import Index
 
     if staged and base is not None:
         raise HandoverError("--staged and --base check different things", hint="Give one.")
     project = Project.open()
+    # The rule that asks about changed code reads the index.
+    Index.load(project)
     if base is not None:
         from handover.gate.push import check_base
 

@@ -56,8 +56,8 @@ def brief(
 
     project = Project.open()
     commit = None if at is None else project.repo.commit(at)
-    wanted = _relative(project, paths)
-    state = _read(project, commit)
+    wanted = relative_paths(project, paths)
+    state = read_index(project, commit)
     present = state.places.existing(wanted)
     for path in wanted:
         if path not in present and path != ".":
@@ -90,10 +90,10 @@ def log(
     project = Project.open()
     first = moment(since, "--since") if since else None
     last = moment(until, "--until", end_of_day=True) if until else None
-    wanted = Filter(_relative(project, paths, more_paths), agent, task, first, last)
-    state = _read(project)
+    wanted = Filter(relative_paths(project, paths, more_paths), agent, task, first, last)
+    state = read_index(project)
     entries = [entry_data(state, record) for record in select(project, state, wanted)[:limit]]
-    _print(project, "log", {"entries": entries}, as_json)
+    print_page(project, "log", {"entries": entries}, as_json)
 
 
 @app.command()
@@ -106,7 +106,7 @@ def show(
     from handover.views.lookup import show
 
     project = Project.open()
-    _print(project, "show", show(project, _read(project), ref), as_json)
+    print_page(project, "show", show(project, read_index(project), ref), as_json)
 
 
 @app.command()
@@ -118,8 +118,8 @@ def backlog(
     from handover.views.lookup import backlog
 
     project = Project.open()
-    items = backlog(project, _read(project), _relative(project, paths, more_paths))
-    _print(project, "backlog", {"items": items[:limit]}, as_json)
+    items = backlog(project, read_index(project), relative_paths(project, paths, more_paths))
+    print_page(project, "backlog", {"items": items[:limit]}, as_json)
 
 
 # A word such as `--force` is something to look for, not a mistaken option.
@@ -137,8 +137,9 @@ def search(
     project = Project.open()
     if dashed := [word for word in words if word.startswith("-")]:
         output.tell(f"note: {dashed[0]} is no option of search, so it is looked for")
-    items = search(project, _read(project), " ".join(words), _relative(project, paths), limit)
-    _print(project, "search", {"items": items}, as_json)
+    index, wanted = read_index(project), relative_paths(project, paths)
+    items = search(project, index, " ".join(words), wanted, limit)
+    print_page(project, "search", {"items": items}, as_json)
 
 
 @app.command()
@@ -167,7 +168,7 @@ def report(
     from handover.views.report.span import find_span
 
     project = Project.open()
-    state = _read(project)
+    state = read_index(project)
     if html:
         narrowed = base or since or task
         span = find_span(project, state, base=base, since=since, task=task) if narrowed else None
@@ -185,7 +186,7 @@ def report(
         output.show(as_markdown(project, data))
 
 
-def _read(project: "Project", commit: str | None = None) -> "Index":
+def read_index(project: "Project", commit: str | None = None) -> "Index":
     """The entries that can be read, after a warning of those that cannot."""
     from handover.ledger.index.state import Index
 
@@ -197,11 +198,11 @@ def _read(project: "Project", commit: str | None = None) -> "Index":
     return state
 
 
-def _relative(project: "Project", *typed: list[str] | None) -> list[str]:
+def relative_paths(project: "Project", *typed: list[str] | None) -> list[str]:
     return [project.relative(path) for paths in typed for path in paths or ()]
 
 
-def _print(project: "Project", name: str, data: dict[str, Any], as_json: bool) -> None:
+def print_page(project: "Project", name: str, data: dict[str, Any], as_json: bool) -> None:
     from shutil import get_terminal_size
 
     from handover.views.lookup import page

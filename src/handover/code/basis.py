@@ -72,6 +72,12 @@ class Basis(NamedTuple):
         return cls(anchors, *rest)
 
 
+class Rewrite(NamedTuple):
+    place: Place
+    line: int | None
+    """The first that is new. None if the place was removed, or the line is not known."""
+
+
 class Span(NamedTuple):
     """Where a definition or a resting line is, for a hook that cannot parse the file."""
 
@@ -151,24 +157,40 @@ def spans_of(basis: Basis, places: list[Place], now: Revision) -> Iterator[Span]
                 yield Span(path, "", line.strip(), number, 0, 0)
 
 
-def was_rewritten(anchor: Anchor, before: Revision, after: Revision, follow: Follow) -> bool:
-    """Whether one change edited an anchor's code, other than by formatting or moving it.
+def rewrite_of(basis: Basis, before: Revision, after: Revision, follow: Follow) -> Rewrite | None:
+    """Return where one change edited a note's code, other than by formatting or moving it.
 
     Any edit of a function or a value counts, and of a type or a file only one of the resting lines.
     """
-    was = locate(anchor, before, follow)
-    old = before.file(was.path) if was else None
-    if not was or not old or (anchor.name and not was.name):
-        return False
-    place = locate(anchor._replace(path=was.path, name=was.name), after, follow)
-    new = after.file(place.path) if place else None
-    if not place or not new or (was.name and not place.name):
-        return True
-    if was.name and all(found.kind != "type" for found in old.called(was.name)):
-        return tokens_of(old, old.called(was.name)) != tokens_of(new, new.called(place.name))
-    if not old.definitions and len(old.lines) <= _SMALL_FILE:
-        return tokens_of(old) != tokens_of(new)
-    return not set(_lost(anchor, new)) <= set(_lost(anchor, old))
+    for anchor in basis.anchors:
+        was = locate(anchor, before, follow)
+        old = before.file(was.path) if was else None
+        if not was or not old or (anchor.name and not was.name):
+            continue
+        place = locate(anchor._replace(path=was.path, name=was.name), after, follow)
+        new = after.file(place.path) if place else None
+        if not place or not new or (was.name and not place.name):
+            return Rewrite(was, None)
+        olds, news = (old.called(was.name), new.called(place.name)) if was.name else (None, None)
+        is_one_piece = all(found.kind != "type" for found in olds) if olds else _is_small(old)
+        if is_one_piece:
+            differs = tokens_of(old, olds) != tokens_of(new, news)
+        else:
+            differs = not set(_lost(anchor, new)) <= set(_lost(anchor, old))
+        if differs:
+            return Rewrite(place, _first_new_line(old, new, news))
+    return None
+
+
+def _is_small(file: SourceFile) -> bool:
+    return not file.definitions and len(file.lines) <= _SMALL_FILE
+
+
+def _first_new_line(old: SourceFile, new: SourceFile, within: list[Definition] | None) -> int:
+    known = {"", *_normal_lines(old)}
+    first, last = (within[0].line, within[-1].last) if within else (1, len(new.lines))
+    numbers = range(first, last + 1)
+    return next((n for n in numbers if _normal_lines(new)[n - 1] not in known), first)
 
 
 def tokens_of(file: SourceFile, definitions: Iterable[Definition] | None = None) -> list[str]:

@@ -18,7 +18,7 @@ from handover.paths import join, upwards
 from handover.render import listing
 from handover.text.markdown import code
 
-_ALWAYS_GIVEN = 2
+_ALWAYS_GIVEN = 3
 """How many of a file's notes are given whatever the prompt was."""
 _GOOD_FIT = 1.5
 """A further note is given only if it fits the prompt this well: about two telling words."""
@@ -89,7 +89,7 @@ def _best(about: dict[Note, bool], told: set[str], fits: dict[str, float]) -> li
     def rank(note: Note) -> tuple[float, str]:
         return fits.get(note.ref, 0) + note.urgency - (0.3 if about[note] else 0), note.time
 
-    # A folder's notes would otherwise come two at a time, with each file that is opened in it.
+    # A folder's notes would otherwise come a few at a time, with each file that is opened in it.
     folder_is_known = sum(about[note] and note.ref in told for note in about) >= _ALWAYS_GIVEN
     unheard = (note for note in about if note.ref not in told and note.state != "gone")
     ranked = sorted(unheard, key=rank, reverse=True)

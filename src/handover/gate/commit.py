@@ -123,6 +123,9 @@ class LocalChange(ChangeSet):
     def landed_copies(self) -> dict[str, list[Record]]:
         return self._landed
 
+    def starts_at(self) -> str | None:
+        return self.project.repo.head
+
     def check_entry_stale(self) -> Iterator[Finding]:
         if self.work and not self._current_entries and (entries := self.covering_entries()):
             message = "this entry is from an earlier session"
@@ -234,6 +237,9 @@ class NextCommit(LocalChange):
     def drop_excused(self) -> None:
         self.narrow_to([file.path for file in self._unexcused.changes])
 
+    def ends_at(self) -> str | None:
+        return changes.staged_tree(self.project.repo)
+
     def files_within(self, paths: list[str]) -> list[str]:
         return [file.path for file in changes.list_files(self.project.repo, literal(paths))]
 
@@ -305,6 +311,12 @@ class SessionChanges(LocalChange):
 
     def covering_entries(self) -> list[Record]:
         return [record for record in super().covering_entries() if self._is_of_session(record)]
+
+    def starts_at(self) -> str | None:
+        repo, began = self.project.repo, self.baseline.head if self.baseline else None
+        if not began or not repo.head or began == repo.head:
+            return repo.head
+        return repo.merge_base(began, repo.head)
 
     def files_within(self, paths: list[str]) -> list[str]:
         """Return what is on disk, and what a sparse checkout hides."""

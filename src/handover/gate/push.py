@@ -95,6 +95,9 @@ class Range(ChangeSet):
     def landed_copies(self) -> dict[str, list[Record]]:
         return self._landed
 
+    def starts_at(self) -> str | None:
+        return self.fork
+
     def check_entry_required(self) -> Iterator[Finding]:
         if not self.work or self.covering_entries():
             return

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from handover.config.settings import CONFIG_PATH
-from handover.findings import DEFAULT_LEVELS, Finding, Setting
+from handover.findings import DEFAULT_LEVELS, TOUCHED, Finding, Setting
 from handover.gate.delta import Delta
 from handover.git.changes import Change
 from handover.ledger import layout
@@ -66,6 +66,14 @@ class ChangeSet(ABC):
     @abstractmethod
     def landed_copies(self) -> dict[str, list[Record]]:
         """Return, by id, the trunk's copies of the entries that the change touches."""
+
+    @abstractmethod
+    def starts_at(self) -> str | None:
+        """Return the commit that has the code as it was before the change, if there is one."""
+
+    def ends_at(self) -> str | None:
+        """Return the commit or tree that has the code as it is left; None for the working tree."""
+        return self.revision or None
 
     # Three rules differ by what is being checked, so each kind of change has its own form.
 
@@ -140,6 +148,15 @@ def _may_break_a_reference(file: Change) -> bool:
     return file.new is None or (file.old is not None and file.path.lower().endswith(_TARGET_FILES))
 
 
+def check_knowledge(change: ChangeSet) -> list[Finding]:
+    """Ask about the items whose code the change rewrote."""
+    if all(map(layout.is_managed, change.paths)):
+        return []
+    from handover.gate.touched import check_touched
+
+    return check_touched(change, change.project.config.rules.get(TOUCHED) == "error")
+
+
 def check_config(change: ChangeSet) -> Iterator[Finding]:
     """Name the settings that are ignored. They are a later release's, or misspelt."""
     config = change.project.config
@@ -165,6 +182,7 @@ RULES = [
     Rule("entry-stale", "warning", lambda change: change.check_entry_stale(), excusable=True),
     Rule("scope", "warning", check_scope, excusable=True),
     Rule("contracts", "error", check_contracts, excusable=True),
+    Rule(TOUCHED, DEFAULT_LEVELS[TOUCHED], check_knowledge, excusable=True),
     Rule("required-files", "error", check_required_files),
     Rule("map-reference", DEFAULT_LEVELS["map-reference"], check_maps),
     Rule("config-unknown", "warning", check_config),

@@ -223,6 +223,11 @@ def lines_of(repo: Repo, revision: str, file_names: Iterable[str]) -> set[str]:
     return set(found.split("\n")) if found else set()
 
 
+def staged_tree(repo: Repo) -> str | None:
+    """Return the id of a tree that holds what is staged; None if git cannot write one."""
+    return repo.ask("write-tree")
+
+
 def files_with_word(
     repo: Repo, word: str, commit: str | None, pathspecs: Sequence[str] = ()
 ) -> list[str]:

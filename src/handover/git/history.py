@@ -110,19 +110,28 @@ def first_landed(repo: Repo, tip: str, text: str, pathspecs: Sequence[str]) -> i
     return int(found[-1].header[0]) if found else None
 
 
-def lines_added(
-    repo: Repo, tip: str, pattern: bytes, pathspecs: Sequence[str], since: datetime | None = None
+def commits_removing(
+    repo: Repo, old: str, new: str, lines: Sequence[str], files: Sequence[str]
+) -> list[str]:
+    """Return the commits between two that edited any of these lines or files, oldest first."""
+    pattern = "|".join(re.sub(r"[][\\.*+?(){}|^$]", r"\\\g<0>", line[:200]) for line in lines)
+    selection = ["--topo-order", "--reverse", "--no-merges", f"{old}..{new}"]
+    selection.append(f"-G{pattern}" if lines else "--diff-filter=D")
+    return [diff.header[0] for diff in _log(repo, ["%H"], selection, literal(files))]
+
+
+def text_added(
+    repo: Repo, tip: str, pathspecs: Sequence[str], since: datetime | None = None
 ) -> list[tuple[str, str]]:
-    """Return each line that starts with a pattern with each commit that added it, oldest first."""
+    """Return each commit with the lines that it added to these files, oldest first."""
     options = ["--format=%H", "--patch", "--unified=0", "--no-ext-diff", "--text", *_NEUTRAL]
     selection = ["--topo-order", "--reverse", "--full-history", *_since(since), tip]
-    patches = repo.output("log", *options, *selection, "--", *pathspecs)
-    found, commit = [], b""
-    for header, line in re.findall(rb"(?m)^(?:([0-9a-f]{40,})$|\+((?:%s).*))" % pattern, patches):
-        commit = header or commit
-        if line:
-            found.append((decode(commit), decode(line)))
-    return found
+    patches = decode(repo.output("log", *options, *selection, "--", *pathspecs))
+    _, *parts = re.split(r"(?m)^([0-9a-f]{40,})$", patches)
+    return [
+        (commit, "\n".join(re.findall(r"(?m)^\+(.*)", patch)))
+        for commit, patch in zip(parts[::2], parts[1::2], strict=True)
+    ]
 
 
 def deletions(repo: Repo) -> dict[str, str]:

@@ -15,9 +15,11 @@ from handover.errors import HandoverError
 from handover.files import create_once, remove_tree
 from handover.findings import Finding
 from handover.gate.baseline import WorkingTree
+from handover.heard import Heard, folder_of
 from handover.hooks.call import Answer, Call
 from handover.hooks.messages import if_not_on_path
 from handover.project import Project
+from handover.render import printable
 
 # The agents' own caps cannot be relied on: Codex has none, and Gemini CLI forgets that it blocked.
 MOST_IGNORED = 3
@@ -49,9 +51,10 @@ def handle(root: Path, call: Call) -> Answer:
         transcript=call.transcript or before.transcript,
         phase="unknown" if before.phase == "unknown" else "waiting",
     )
-    errors = _errors(tree, marker) if marker.unrecorded else []
+    findings = _findings(tree, marker) if marker.unrecorded else []
+    errors = [finding for finding in findings if finding.level == "error"]
     sessions.save(project, marker if errors else marker._replace(unrecorded=()))
-    reminders = root / sessions.folder_of(call.caller)
+    reminders = root / folder_of(call.caller)
     if not errors:
         _forget_reminders(reminders)
         return Answer()
@@ -59,7 +62,12 @@ def handle(root: Path, call: Call) -> Answer:
         return Answer()
     if ends_in_question(call.last_words or _last_words(marker.transcript)):
         return Answer()
-    return Answer(block=_reason(errors)) if _claim_reminder(reminders, marker) else Answer()
+    if not _claim_reminder(reminders, marker):
+        return Answer()
+    # Questions come only within a block that the agent gets anyway.
+    warnings = (finding for finding in findings if finding.level != "error")
+    questions = Heard(root, call.caller).not_yet_asked(warnings)
+    return Answer(block=_reason([*errors[:_MOST_FINDINGS], *questions]))
 
 
 def _entered_this_turn(tree: WorkingTree, call: Call) -> Marker | None:
@@ -72,12 +80,11 @@ def _entered_this_turn(tree: WorkingTree, call: Call) -> Marker | None:
     )
 
 
-def _errors(tree: WorkingTree, marker: Marker) -> list[Finding]:
+def _findings(tree: WorkingTree, marker: Marker) -> list[Finding]:
     # Most turns change nothing, and need not load the rules.
     from handover.gate.commit import check_session
 
-    findings = check_session(tree.project, marker.caller, marker.baseline, tree)
-    return [finding for finding in findings if finding.level == "error"]
+    return check_session(tree.project, marker.caller, marker.baseline, tree)
 
 
 def _claim_reminder(folder: Path, marker: Marker) -> bool:
@@ -107,11 +114,11 @@ def _last_words(transcript: str) -> str:
     return last.text if isinstance(last, Message) and last.speaker == "assistant" else ""
 
 
-def _reason(errors: list[Finding]) -> str:
+def _reason(findings: list[Finding]) -> str:
     lines = ["handover: this session's work is not handed over yet."]
-    for error in errors[:_MOST_FINDINGS]:
-        place = f"{error.place}: " if error.place else ""
-        lines += ["", f"{place}{error.message}", error.hint]
+    for finding in findings:
+        place = f"{finding.place}: " if finding.place else ""
+        lines += ["", printable(f"{place}{finding.message}"), finding.hint]
     lines += [
         "",
         f"After a longer task, follow the {SKILL} skill instead. "

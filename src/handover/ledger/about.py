@@ -49,7 +49,7 @@ class _Placer:
         if "." not in ref:
             return []
         index = self.edit.state
-        index.examine([ref])
+        index.examine([ref], seconds=5)
         item = index.item(ref)
         has_moved = item.about != item.item.about or item.confirmed_by
         places = map(Place.read, item.about if has_moved else ())

@@ -147,7 +147,7 @@ def unrecorded_paths(project: Project, uncommitted: list[str] | None = None) -> 
         uncommitted = changes.uncommitted(project.repo)
     if work := work_in(project, uncommitted):
         return work
-    committed = _committed_since_last_entry(project)
+    committed = sorted(history.paths_of(commits_since_last_entry(project)))
     exempt = [path for path in (*uncommitted, *committed) if not is_managed(path)]
     return work_in(project, committed) or exempt
 
@@ -183,7 +183,8 @@ def _cut_to(paths: set[str], depth: int) -> set[str]:
     return {path for path in cut if cut.isdisjoint(parents[path])}
 
 
-def _committed_since_last_entry(project: Project) -> list[str]:
+def commits_since_last_entry(project: Project) -> list[history.Commit]:
+    """Return the newest commits that have not landed and wrote no entry, newest first."""
     if not project.repo.head:
         return []
     landed = project.trunk.remote if project.on_trunk else project.fork_point
@@ -191,4 +192,4 @@ def _committed_since_last_entry(project: Project) -> list[str]:
         lambda commit: not any(holds_entries(change.path) for change in commit.changes),
         history.commits(project.repo, "HEAD", without=landed, most=_COMMITS_SEARCHED, merges=False),
     )
-    return sorted({change.path for commit in recent for change in commit.changes})
+    return list(recent)

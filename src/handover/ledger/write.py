@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from handover.errors import HandoverError, RefusedError
 from handover.findings import Finding
-from handover.ledger import layout, validate
+from handover.heard import Heard
+from handover.ledger import layout, touched, validate
 from handover.ledger.about import with_places
 from handover.ledger.blocks import Block
 from handover.ledger.format import extend, format_entry
@@ -181,19 +182,22 @@ def _add(edit: Edit, draft: Entry, caller: Caller, module: str | None) -> Writte
         reason += (
             f"; it waits there until it reaches {project.trunk.name}, so merges cannot conflict"
         )
-    return _finish(edit, entry, path, reason)
+    return _finish(edit, entry, path, reason, caller)
 
 
-def _finish(edit: Edit, entry: Entry, path: str, reason: str) -> Written:
+def _finish(edit: Edit, entry: Entry, path: str, reason: str, caller: Caller) -> Written:
     """Save the edit that holds `entry`, and describe the outcome."""
     staged, state = edit.save(), edit.update_index()
     record = Record(entry, Block(path, 0, 0, format_entry(entry)), entry.ledger or path)
     findings = [*state.problems, *validate.check_entry(record)]
+    questions = touched.questions(touched.touched_by_unrecorded_work(state, edit.uncommitted))
+    if caller.session and not edit.dry_run:
+        questions = Heard(edit.project.root, caller).not_yet_asked(questions)
     ended = {link.text for link in (*entry.closes, *entry.supersedes)}
     names = state.places.ever([*state.places.scope(record), record.module])
     todos = open_todos(state, around(state, names))
     open_items = [t for t in todos if t.ref not in ended and t.entry != entry.id]
-    graded = edit.project.config.graded(findings)
+    graded = edit.project.config.graded(findings + questions)
     return Written(entry, path, record.ledger, reason, staged, open_items, graded)
 
 
@@ -208,7 +212,7 @@ def _repeated(edit: Edit, original: Record, entry: Entry, caller: Caller) -> Wri
     in_scope = all(covers(original.entry.scope, path) for path in entry.scope)
     own = {record.entry.id for record in own_records(edit.project, edit.state, caller)}
     if original.entry.id in own and (in_scope or entry.scope == (".",)):
-        return _finish(edit, original.entry, original.path, UNCHANGED)
+        return _finish(edit, original.entry, original.path, UNCHANGED, caller)
     raise RefusedError(
         f"{original.path}:{original.line}: entry {original.entry.id} says all of this already",
         hint="Say what is new about this work. Nothing was written.",
@@ -282,7 +286,7 @@ def _amend(
         raise HandoverError(f"entry {old.id} cannot close or supersede itself", hint=hint)
     entry = _extended(old, additions, struck)
     if entry == old:
-        return _finish(edit, old, record.path, UNCHANGED)
+        return _finish(edit, old, record.path, UNCHANGED, caller)
     if not can_amend(project, record, caller):
         keeps_module = not additions.scope and module_exists(project, record.module)
         draft = _follow_up(old, additions, struck)
@@ -304,7 +308,7 @@ def _amend(
     )
     additions = additions._replace(scope=entry.scope[len(old.scope) :])
     edit.replace(record.block, extend(record.block.text, entry, additions))
-    return _finish(edit, entry, record.path, f"now at rev {entry.rev}")
+    return _finish(edit, entry, record.path, f"now at rev {entry.rev}", caller)
 
 
 def _link(edit: Edit, field: Field, refs: Sequence[str], link: Item, caller: Caller) -> Written:

@@ -15,7 +15,6 @@ from handover.git.repo import GitError
 from handover.ledger.index import mentions, waiting
 from handover.ledger.index.database import IN_LIST, as_json
 from handover.ledger.index.origins import origins
-from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState
 from handover.output import with_progress
 
@@ -82,10 +81,10 @@ class _Examiner:
         self.rows = self._rows(refs)
         self.items = {item.ref: item for item in self.index.find(self.rows)}
         self.known = examined(self.index, refs)
-        sources = [_source(item) for ref, item in self.items.items() if ref not in self.known]
+        new = [item for ref, item in self.items.items() if ref not in self.known]
         self.origins = {}
         with suppress(GitError):
-            self.origins = origins(self.code, sources, self.places.tip)
+            self.origins = origins(self.code, new, self.places.tip)
 
     def examine(self, ref: str) -> None:
         if item := self.items.get(ref):
@@ -112,7 +111,7 @@ class _Examiner:
         return {ref: (rowid, about) for ref, rowid, about in self.database.rows(query, refs)}
 
     def _first_look(self, item: ItemState) -> Examined:
-        origin = self.origins.get(_source(item).entry.id)
+        origin = self.origins.get(item.ref)
         if origin and origin not in self._cut_off:
             with suppress(GitError):
                 return Examined(origin, "", self._basis(item, origin))
@@ -149,8 +148,3 @@ class _Examiner:
     @cached_property
     def _cut_off(self) -> list[str]:
         return walk.cut_off(self.index.project.repo, self.places.tip or "")
-
-
-def _source(item: ItemState) -> Record:
-    """Return the entry from whose commit an item's code is compared."""
-    return item.confirmed_by[-1] if item.confirmed_by else item.record

@@ -1,6 +1,5 @@
 """What is true now, asked of the index. It is for looking things up: checks parse the files."""
 
-import math
 import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -63,7 +62,7 @@ class Index(State):
     def __init__(self, places: Places) -> None:
         self.places, self.project, self.database = places, places.project, places.database
         self.by_id = _Entries(self.database)
-        self.deadline = math.inf
+        self.deadline = 0.0
         """By `time.monotonic`, when to stop comparing items with the code."""
         self._links_by_target: dict[str, list[tuple[Field, str, str]]] = {}
 
@@ -76,11 +75,13 @@ class Index(State):
         snapshot: Snapshot | None = None,
         seconds: float = 20,
         in_memory: bool = False,
+        afresh: bool = False,
     ) -> "Index":
         """Bring the index up to date with the working tree, or build one in memory for a commit.
 
         A caller that holds the ledger's lock may give its snapshot, to spare listing the files.
         Items that are not compared with the code within `seconds` wait for the next command.
+        An index `in_memory` starts from the stored one, and one built `afresh` from nothing.
         """
 
         def update(database: Database) -> None:
@@ -92,13 +93,12 @@ class Index(State):
 
         def opened(database: Database) -> Index:
             index = cls(Places(project, database.keep_with(update), commit))
-            index.deadline = time.monotonic() + seconds
             if seconds:
-                index.examine()
+                index.examine(seconds=seconds)
             return index
 
         # A repository that does not use handover gets nothing written into it.
-        if not commit and (project.root / OUR_FOLDER).is_dir():
+        if not commit and not afresh and (project.root / OUR_FOLDER).is_dir():
             with suppress(sqlite3.Error, OSError, HandoverError):
                 if not in_memory:
                     return opened(Database.on_disk(project))
@@ -122,8 +122,12 @@ class Index(State):
         if self.database.path:
             self._make_searchable()
 
-    def examine(self, refs: Collection[str] | None = None) -> None:
-        """Bring the places and states of these items, or of the newest entries', up to date."""
+    def examine(self, refs: Collection[str] | None = None, seconds: float = 0) -> None:
+        """Bring the places and states of these items, or of the newest entries', up to date.
+
+        This stops at the deadline, or if that is later after `seconds`.
+        """
+        self.deadline = max(self.deadline, time.monotonic() + seconds)
         if found := waiting.waiting(self.places, refs):
             from handover.ledger.index.examine import examine
 

@@ -1,0 +1,26 @@
+"""The command that says which items may no longer be true."""
+
+from typing import Annotated
+
+import typer
+
+from handover.cli.options import Json
+from handover.cli.read import Paths, print_page, read_index, relative_paths
+
+app = typer.Typer()
+
+
+@app.command()
+def verify(
+    paths: Paths = None,
+    everything: Annotated[bool, typer.Option("--all", help="List every live item.")] = False,
+    as_json: Json = False,
+) -> None:
+    """List the live items whose code has changed or gone since they were written or confirmed."""
+    from handover.project import Project
+    from handover.views.verify import checked_data, verify
+
+    project = Project.open()
+    index = read_index(project)
+    checked = verify(index, relative_paths(project, paths), everything=everything)
+    print_page(project, "verify", {"items": [checked_data(index, one) for one in checked]}, as_json)

@@ -1,0 +1,83 @@
+"""Which live items need a look, because the code that they rest on has changed or gone."""
+
+import json
+import math
+import sqlite3
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from handover.code.basis import Anchor
+from handover.git import history
+from handover.git.repo import GitError
+from handover.ledger.index import nearby
+from handover.ledger.index.database import IN_LIST, as_json
+from handover.ledger.index.examine import Examined, examined
+from handover.ledger.index.state import Index
+from handover.ledger.index.waiting import IS_PLACED
+from handover.ledger.state import ItemState
+from handover.output import with_progress
+from handover.render import listing
+from handover.views.data import Data, current_item_data
+
+NEEDS_A_LOOK = ("gone", "changed")
+STATES = (*NEEDS_A_LOOK, "holds", "unknown")
+_NOT_EXAMINED = "it could not be compared with the code"
+
+
+class Checked(NamedTuple):
+    item: ItemState
+    state: str
+    reason: str
+    origin: str
+    """The commit since which its code is compared; "" if there is none."""
+    anchors: list[Anchor]
+    """What it rested on there."""
+    commits: list[str]
+    """Those that took its lines away, oldest first."""
+
+
+def verify(index: Index, paths: Sequence[str] = (), *, everything: bool = False) -> list[Checked]:
+    """Return the items about these paths that need a look, or all: the worst, then the newest."""
+    refs = index.database.column(f"SELECT ref FROM items WHERE {IS_PLACED} ORDER BY time DESC")
+    index.examine(refs, seconds=math.inf)
+    if paths:
+        near = nearby.within(index, paths)
+        by_scope = {item.ref for item in index.summaries(near.entries) if not item.has_places}
+        refs = [ref for ref in refs if ref in near.items or ref in by_scope]
+    query = f"SELECT ref, state, reason FROM items WHERE ref {IN_LIST}"
+    rows = index.database.rows(query, refs)
+    states = {ref: (state or "unknown", reason) for ref, state, reason in rows}
+    refs = [ref for ref in refs if everything or states[ref][0] in NEEDS_A_LOOK]
+    bases = examined(index, refs)
+    checked = []
+    for item in with_progress(index.find(refs), "Finding the commits"):
+        (state, reason), found = states[item.ref], bases.get(item.ref)
+        commits = _commits(index, item.ref, found) if found and state in NEEDS_A_LOOK else []
+        if state in NEEDS_A_LOOK:
+            short = [commit[:10] for commit in commits]
+            reason += f" ({listing(short) or 'not committed'})"
+        origin, anchors = (found.origin, found.basis.anchors) if found else ("", [])
+        checked.append(Checked(item, state, reason or _NOT_EXAMINED, origin, anchors, commits))
+    return sorted(checked, key=lambda one: STATES.index(one.state))
+
+
+def checked_data(index: Index, checked: Checked) -> Data:
+    found = {"state": checked.state, "reason": checked.reason, "commits": checked.commits}
+    return current_item_data(index.places, checked.item) | found
+
+
+def _commits(index: Index, ref: str, found: Examined) -> list[str]:
+    """Return the commits that took away an item's lost lines. Git is asked once for each HEAD."""
+    database, tip = index.database, index.places.tip
+    [(lost, known)] = database.rows("SELECT lost, commits FROM bases WHERE ref = ?", ref)
+    known_at, commits = json.loads(known) if known else ("", [])
+    if tip and found.origin and not commits and known_at != tip:
+        files = database.column("SELECT path FROM watched WHERE ref = ?", ref)
+        texts = json.loads(lost)
+        # A partial clone that is offline lacks the old files.
+        with suppress(GitError):
+            commits = history.commits_removing(index.project.repo, found.origin, tip, texts, files)
+        with suppress(sqlite3.Error), database.writing():
+            database.run("UPDATE bases SET commits = ? WHERE ref = ?", as_json([tip, commits]), ref)
+    return commits

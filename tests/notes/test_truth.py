@@ -1,0 +1,128 @@
+"""The question at the change, and the states that `verify` gives."""
+
+import pytest
+
+from handover.gate.commit import check_session, check_staged
+from handover.gate.push import check_base
+from handover.ledger.index.state import Index
+from handover.ledger.write import close, confirm
+from handover.model import Caller, Item
+from handover.views.verify import verify
+
+WAITS = "`retry_upload` waits 30 seconds for the bucket."
+CUTS = "`Session.read` cuts the output at `LIMIT`."
+PERSON = Caller()
+
+
+def states(repo, *paths):
+    checked = verify(Index.load(repo.project()), paths, everything=True)
+    return {one.item.ref: one.state for one in checked}
+
+
+def asked(findings):
+    return [found.message.split()[0] for found in findings if found.rule == "knowledge-touched"]
+
+
+def test_verify_names_the_commit_and_a_confirmation_starts_afresh(tools):
+    waits, vague = tools.note(WAITS), tools.note("Staging forgets things.")
+    assert states(tools) == {waits: "holds", vague: "unknown"}
+    assert tools.json("verify")["items"] == []
+    tools.edit(tools.FILE, "timeout=30", "timeout=60")
+    tools.save()
+    culprit = tools.git("rev-parse", "--short=10", "HEAD")
+    tools.edit(tools.FILE, "self.pipe = None", "del self.pipe")
+    tools.save()
+    [item] = tools.json("verify")["items"]
+    assert (item["ref"], item["kind"], item["state"]) == (waits, "warning", "changed")
+    assert item["about"] == ["tools/session.py#retry_upload"]
+    assert item["reason"].endswith(f"({culprit})")
+    assert culprit in tools.handover("verify", "tools").stdout
+    assert states(tools, "packages/billing/") == {vague: "unknown"}
+    confirm(tools.project(), [waits], PERSON)
+    assert states(tools)[waits] == "holds"
+    tools.save()
+    tools.edit(tools.FILE, "retry_upload", "send")
+    assert states(tools)[waits] == "gone"
+
+
+def test_confirming_one_item_of_an_entry_leaves_the_others_in_doubt(tools):
+    id = tools.add(warnings=(Item(WAITS), Item(CUTS))).entry.id
+    tools.save()
+    tools.edit(tools.FILE, "timeout=30", "timeout=60")
+    tools.edit(tools.FILE, "[:LIMIT]", "[-LIMIT:]")
+    assert confirm(tools.project(), [f"{id}.w1"], PERSON).entry.id == id
+    expected = {f"{id}.w1": "holds", f"{id}.w2": "changed"}
+    assert states(tools) == expected
+    tools.save()
+    assert states(tools) == states(tools.clone("fresh")) == expected
+
+
+def test_a_shallow_clone_cannot_tell_until_it_is_deepened(tools):
+    ref = tools.note(WAITS)
+    tools.edit(tools.FILE, "timeout=30", "timeout=60")
+    tools.save()
+    shallow = tools.clone("shallow", "--depth=1")
+    assert states(shallow) == {ref: "unknown"}
+    shallow.git("fetch", "-q", "--unshallow")
+    assert states(shallow) == {ref: "changed"}
+
+
+@pytest.mark.parametrize("level", ["warning", "error"])
+@pytest.mark.parametrize("answer", [confirm, close])
+def test_every_check_asks_until_it_is_answered(tools, level, answer):
+    tools.configure(f"rules: {{knowledge-touched: {level}}}\n")
+    waits, _ = tools.note(WAITS), tools.note(CUTS)
+    tools.git("switch", "-qc", "topic")
+    tools.edit(tools.FILE, "    for attempt", "    connect()\n    for attempt")
+    assert asked(tools.add().findings) == [waits]
+
+    def in_every_check():
+        tools.git("add", "-A")
+        found = [
+            check_session(tools.project(), PERSON, None),
+            check_staged(tools.project(), PERSON),
+        ]
+        tools.save()
+        found.append(check_base(tools.project(), "main"))
+        tools.git("reset", "-q", "--soft", "HEAD^")
+        return [finding for findings in found for finding in findings]
+
+    found = in_every_check()
+    assert asked(found) == [waits] * 3
+    assert {(f.level, f.path, f.line) for f in found} == {(level, tools.FILE, 16)}
+    answer(tools.project(), [waits], PERSON)
+    assert in_every_check() == []
+
+
+def test_moving_and_reformatting_ask_nothing(tools):
+    tools.note(WAITS)
+    tools.git("mv", "tools", "shell")
+    tools.edit("shell/session.py", "(timeout=30)", "(\n            timeout=30,\n        )")
+    assert asked(tools.add().findings) == []
+
+
+def test_work_that_was_committed_before_its_entry_is_asked_about(tools):
+    ref = tools.note("Make `retry_upload` sleep.", field="backlog")
+    tools.edit(tools.FILE, "return False", "return None")
+    tools.save()
+    [question] = tools.add().findings
+    assert question.message.startswith(ref) and "done now?" in question.message
+    assert f"handover close {ref}" in question.hint
+
+
+def test_at_most_five_are_asked(tools):
+    tools.add(warnings=tuple(Item(f"`retry_upload` has fault {n}.") for n in range(7)))
+    tools.save()
+    tools.edit(tools.FILE, "return False", "return None")
+    findings = tools.add().findings
+    assert len(asked(findings)) == 5
+    assert "2 more items" in findings[-1].hint
+
+
+def test_an_agent_is_asked_once_within_the_block_and_never_blocked_for_it(tools, agent):
+    ref = tools.note(WAITS)
+    agent.start()
+    tools.edit(tools.FILE, "timeout=30", "timeout=60")
+    assert f"handover confirm {ref}" in agent.fire("stop")
+    assert asked(tools.add(caller=Caller("claude", agent.id)).findings) == []
+    assert agent.fire("stop") == ""
