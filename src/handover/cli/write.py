@@ -257,7 +257,9 @@ def _show(written: "Written", dry_run: bool, as_json: bool) -> None:
         if dry_run:
             show(f"\n{format_entry(written.entry)}")
     if not written.staged and not dry_run:
-        tell(f"Git did not let us stage it. Before you commit, run: git add {written.path}")
+        from handover.ledger.private import why_not_staged
+
+        tell(why_not_staged(Project.open(), [written.path]))
     for finding in written.findings:
         tell(describe(finding))
     if written.open_items and not as_json:

@@ -5,7 +5,6 @@ The git hooks and the agents' files are shared with the user, and have modules o
 
 import json
 import os
-import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from handover.config.schema import FORMAT_VERSION, translate
 from handover.config.settings import CONFIG_PATH
 from handover.files import apply_all, decode, remove_empty_folders, remove_tree
 from handover.git import settings
-from handover.git.changes import between, list_files, uncommitted
+from handover.git.changes import between, ignored_among, list_files, uncommitted
 from handover.git.repo import literal
 from handover.install import agents
 from handover.install.commands import DRIVER, DRIVER_COMMAND, DRIVER_KEY, PYTHON_KEY, this_python
@@ -38,6 +37,7 @@ from handover.ledger.layout import (
     holds_entries,
     new_ledger_text,
 )
+from handover.ledger.private import is_private
 from handover.maps.inventory import propose_module_globs
 from handover.paths import is_within
 from handover.project import LOCAL_FOLDER, MODULE_LEDGER, OUR_FOLDER, Project
@@ -141,6 +141,9 @@ def _plan_files(project: Project) -> list[Edit]:
             staged = project.repo.file_at("", path)
             text = content() if staged is None else decode(staged)
             edits.append(Edit(project.inside(path), None, text, _PURPOSES[path]))
+    if is_private(project):
+        # Git never merges an ignored file.
+        return edits
     return edits + _edit_attributes(project, lambda text: with_block(text, _ATTRIBUTES))
 
 
@@ -222,14 +225,14 @@ def _notes_on_files(project: Project) -> list[str]:
     if not is_present(project, CONFIG_PATH) and (ledgers := _ledgers(project)):
         notes.append(
             f"Not rewritten: {listing(ledgers)}. To turn earlier notes into entries, "
-            f"try `handover import {shlex.quote(ledgers[0])} --dry-run`."
+            f"try `handover import {project.as_arguments(ledgers[:1])} --dry-run`."
         )
-    notes += [
-        f"Git ignores {path}, so your team would not get it. "
-        f"Remove the rule that `git check-ignore -v {path}` shows."
-        for path in (CONFIG_PATH, GLOBAL_LEDGER)
-        if settings.is_ignored(project.repo, path)
-    ]
+    if ignored := sorted(ignored_among(project.repo, [CONFIG_PATH, GLOBAL_LEDGER])):
+        effect = "the ledger stays private" if is_private(project) else "your team would not get it"
+        notes.append(
+            f"Git ignores {' and '.join(ignored)}, so {effect}. To share it, remove the rules "
+            f"that `git check-ignore -v {project.as_arguments(ignored)}` shows."
+        )
     return notes
 
 
@@ -254,10 +257,10 @@ def _how_to_commit(project: Project, steps: Sequence[Step], subject: str) -> lis
     names = [
         OUR_FOLDER if is_within(name, OUR_FOLDER) else name for name in touched if name in changed
     ]
-    if not names:
+    if not names or is_private(project):
         return []
-    paths = [Path(os.path.relpath(project.root / name)).as_posix() for name in dict.fromkeys(names)]
-    return [f'Commit this: git add {shlex.join(paths)} && git commit -m "{subject}"']
+    paths = project.as_arguments(dict.fromkeys(names))
+    return [f'Commit this: git add {paths} && git commit -m "{subject}"']
 
 
 def _clear_local(project: Project) -> None:

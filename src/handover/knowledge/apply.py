@@ -5,7 +5,6 @@ entry, which may say that they were changed, and last the proposal's statuses. W
 marked as applied is offered again, and writing it a second time changes nothing.
 """
 
-import shlex
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple
@@ -27,6 +26,7 @@ from handover.knowledge.proposal import (
 from handover.knowledge.review import Decisions, Selection, decide, is_ref
 from handover.ledger import layout
 from handover.ledger.format import format_entry
+from handover.ledger.private import why_not_staged
 from handover.ledger.session import session_record
 from handover.ledger.state import State
 from handover.ledger.write import Written, add, amend
@@ -223,7 +223,7 @@ def _stage(project: Project, planned: dict[str, FileChange], dirty: set[str]) ->
     if in_place := [path for path in planned if path in dirty and path not in changed]:
         staged = {change.path for change in changes.staged(project.repo, project.repo.head)}
         left = left + [path for path in in_place if path not in staged]
-    return [f"Not staged. Before you commit, run: git add {shlex.join(left)}"] if left else []
+    return [why_not_staged(project, left)] if left else []
 
 
 def _record_statuses(decisions: Decisions) -> list[str]:

@@ -18,10 +18,18 @@ from handover.ledger.blocks import Block, Outline, damage, outline
 from handover.ledger.heading import MalformedError
 from handover.ledger.parse import parse_entry
 from handover.model import Entry
-from handover.project import Project
+from handover.paths import OUR_FOLDER
+from handover.project import MODULE_LEDGER, Project
 
 MOST_SEARCHED = 40
 """Beyond this many entries, parsing everything beats searching for each."""
+_READ_THOUGH_IGNORED = (
+    f"/{layout.GLOBAL_LEDGER}",
+    MODULE_LEDGER,
+    f"/{OUR_FOLDER}/",
+    *(f"/{folder}{rest}" for folder in (layout.PENDING, layout.ARCHIVE) for rest in ("", "*.md")),
+)
+"""Patterns for private ledgers. One inside an ignored folder, such as `vendor/`, is not ours."""
 
 
 class Record(NamedTuple):
@@ -67,18 +75,14 @@ class Snapshot:
         self._texts: dict[str, str] = {}
 
     @classmethod
-    def of_worktree(cls, project: Project, uncommitted: Iterable[str] | None = None) -> "Snapshot":
-        """What is on disk, and from the index what a sparse checkout hides.
-
-        A caller that knows the uncommitted paths spares git a second walk of the tree.
-        """
-        known = [
-            changes.Listed(path, None) for path in uncommitted or () if layout.holds_entries(path)
-        ]
-        found = changes.list_files(project.repo, layout.PATHSPECS, untracked=uncommitted is None)
+    def of_worktree(cls, project: Project) -> "Snapshot":
+        """Return the files on disk, even ignored ones, and those that a sparse checkout hides."""
+        found = changes.list_files(
+            project.repo, layout.PATHSPECS, untracked=True, unignored=_READ_THOUGH_IGNORED
+        )
         files: FileMap = {}
-        for listed in known + found:
-            if os.path.isfile(f"{project.root}/{listed.path}"):
+        for listed in found:
+            if os.path.isfile(project.root / listed.path):
                 files[listed.path] = None
             elif listed.hidden:
                 files[listed.path] = listed.blob

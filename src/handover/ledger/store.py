@@ -7,18 +7,18 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from handover.errors import HandoverError
-from handover.files import apply_all, newline_of
+from handover.files import apply_all, locked, newline_of
 from handover.git import changes
 from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.blocks import Block, damage, outline
 from handover.ledger.format import format_entry
 from handover.ledger.index.state import Index
+from handover.ledger.private import is_private
 from handover.ledger.snapshot import Snapshot
 from handover.model import Entry
 from handover.project import Project
 
-LOCK_SECONDS = 120
 _KEEP_FILE = f"{layout.PENDING}.gitkeep"
 
 
@@ -28,8 +28,7 @@ class Edit:
     def __init__(self, project: Project, *, dry_run: bool = False) -> None:
         self.project = project
         self.dry_run = dry_run
-        self.uncommitted = changes.uncommitted(project.repo)
-        self.snapshot = Snapshot.of_worktree(project, self.uncommitted)
+        self.snapshot = Snapshot.of_worktree(project)
         self._replacements: dict[str, dict[Block, str]] = {}
         self._additions: dict[str, list[str]] = {}
         self._as_found = self.snapshot
@@ -47,16 +46,36 @@ class Edit:
         changed = [*self._additions, *self._replacements, *self._rewrites]
         return Index.load(self.project, snapshot=self._as_found.with_disk(changed), seconds=1)
 
+    @cached_property
+    def uncommitted(self) -> list[str]:
+        return changes.uncommitted(self.project.repo)
+
+    @cached_property
+    def _is_private(self) -> bool:
+        return is_private(self.project)
+
+    def may_append_to(self, path: str) -> bool:
+        """Whether entries may go into a file. A private ledger's stay where git ignores them."""
+        return not self._is_private or bool(changes.ignored_among(self.project.repo, [path]))
+
     def put(self, entry: Entry) -> str:
         """Store a new entry bound for `entry.ledger`, and give the file that holds it."""
-        if self.project.on_trunk:
-            self.append(entry.ledger, format_entry(entry._replace(ledger="")))
-            return entry.ledger
-        path = pending_path(entry)
-        self.append(path, format_entry(entry))
+        if self._is_private:
+            # Ignored files are the same on every branch, so the entry need not wait.
+            choices = (entry.ledger, pending_path(entry))
+            path = next(filter(self.may_append_to, choices), layout.GLOBAL_LEDGER)
+        else:
+            path = entry.ledger if self.project.on_trunk else pending_path(entry)
+        stored = entry if layout.is_pending(path) else entry._replace(ledger="")
+        self.append(path, format_entry(stored))
         return path
 
     def append(self, path: str, text: str) -> None:
+        if path not in self._additions and not self.may_append_to(path):
+            raise HandoverError(
+                f"the ledger is private, but git does not ignore {path}",
+                hint="Add that file to .git/info/exclude. Nothing was written.",
+            )
         self._additions.setdefault(path, []).append(text)
 
     def replace(self, block: Block, text: str) -> None:
@@ -95,12 +114,12 @@ class Edit:
         )
         written = [path for path, text in new.items() if text is not None]
         removed = [path for path, text in new.items() if text is None]
-        return changes.stage(self.project.repo, written, removed)
+        return not self._is_private and changes.stage(self.project.repo, written, removed)
 
     def _original(self, path: str) -> str:
         if path in self._as_found.files:
             return self._as_found.texts([path])[path]
-        # A ledger that git ignores is in no snapshot, and must not be overwritten.
+        # A ledger in a folder that git ignores is in no snapshot, and must not be overwritten.
         ignored = (self.project.root / path).is_file()
         return Snapshot(self.project, {path: None}).texts()[path] if ignored else ""
 
@@ -147,16 +166,8 @@ def editing(project: Project, *, dry_run: bool = False) -> Iterator[Edit]:
     if dry_run:
         yield Edit(project, dry_run=True)
         return
-    from filelock import FileLock, Timeout
-
-    try:
-        with FileLock(project.local() / "ledger.lock", timeout=LOCK_SECONDS):
-            yield Edit(project)
-    except Timeout as error:
-        raise HandoverError(
-            f"another handover command has been writing for {LOCK_SECONDS} seconds",
-            hint="Wait for it or end it, then run this again. Nothing was written.",
-        ) from error
+    with locked(project.local() / "ledger.lock"):
+        yield Edit(project)
 
 
 def pending_path(entry: Entry) -> str:

@@ -67,7 +67,7 @@ def fold(project: Project, *, everything: bool = False, dry_run: bool = False) -
             if keeper.pending and keeper.ledger not in homes:
                 homes[keeper.ledger] = _target_of(project, keeper)
             target = homes[keeper.ledger] if keeper.pending else keeper.path
-            if target not in stuck:
+            if target not in stuck and (not keeper.pending or edit.may_append_to(target)):
                 _keep_one_copy(edit, best, keeper, copies, target)
                 if keeper.pending:
                     moves.append(Move(id, keeper.path, target))
