@@ -1,4 +1,4 @@
-"""`handover map`: audit, draft, route and packet."""
+"""`handover map`: audit, draft, route, symbols and packet."""
 
 from typing import Annotated
 
@@ -120,6 +120,28 @@ def route(
         show_json(data)
     else:
         show(render("maps/route.txt.j2", project.root, **data, base=base))
+
+
+@app.command()
+def symbols(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATH]...", help="Show these paths, and what they use."),
+    ] = None,
+    task: Annotated[str, typer.Option(metavar="WORDS", help="Rank by fit to this task.")] = "",
+    budget: Annotated[
+        int, typer.Option(min=1, metavar="TOKENS", help="The most tokens, by estimate.")
+    ] = 1000,
+    as_json: Json = False,
+) -> None:
+    """Print the signatures that matter most, by file, without their bodies."""
+    from handover.views.skeleton import skeleton
+
+    made = skeleton(Project.open(), paths or (), task, budget)
+    if as_json:
+        show_json(made.data)
+    else:
+        show(made.text)
 
 
 @app.command()

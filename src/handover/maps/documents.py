@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from handover.ledger.layout import is_managed
 from handover.maps.chain import MAP_NAMES
 from handover.maps.tree import Tree
-from handover.paths import ROOT, join, parent
+from handover.paths import ROOT, join, name_of, parent
 
 SKILL = "SKILL.md"
 
@@ -59,6 +59,18 @@ def find_documents(tree: Tree, also: Sequence[str] = ()) -> list[Document]:
     return [Document(path, kind, tree.text(path)) for path, kind in kinds.items()]
 
 
+def is_current_doc(path: str) -> bool:
+    """Whether a file is a doc about this repository as it is: no map, skill, record or plan."""
+    if not path.endswith((*_MARKDOWN, ".rst", ".adoc")) or name_of(path) in (*MAP_NAMES, SKILL):
+        return False
+    return not (path.startswith(".") or _RECORD.search(path) or is_foreign(path))
+
+
+def is_foreign(path: str) -> bool:
+    """Whether a file is vendored, or is a test's data."""
+    return not _FOREIGN.isdisjoint(path.split("/"))
+
+
 def with_imports(tree: Tree, maps: list[str]) -> list[str]:
     """Maps, and all that a session loads along with them."""
     loaded = list(maps)
@@ -76,7 +88,7 @@ def imports_of(tree: Tree, path: str) -> list[str]:
 
 def _own(tree: Tree, paths: list[str]) -> list[str]:
     """The files that describe this repository. A link stands for its target."""
-    files = [p for p in paths if p in tree.files and _FOREIGN.isdisjoint(p.split("/"))]
+    files = [p for p in paths if p in tree.files and not is_foreign(p)]
     tree.texts(files)
     return sorted({tree.link_target(path) or path for path in files} & tree.files.keys())
 

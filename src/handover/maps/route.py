@@ -1,29 +1,31 @@
 """From a task or some paths to the module that owns them, its maps and its checks."""
 
-import math
 import os
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from handover.code.revision import is_prose
 from handover.errors import HandoverError
-from handover.git.changes import files_with
 from handover.ledger.layout import is_managed, work_in
-from handover.maps.chain import MAP_NAMES, chain_among, map_in
+from handover.maps.chain import MAP_NAMES, chain_among
+from handover.maps.documents import is_current_doc
 from handover.maps.inventory import Inventory, ValidationStep, steps_for
 from handover.maps.references.model import path_in
 from handover.maps.structure import changed_paths, fork_point
+from handover.maps.symbols.ranking import Ranking
+from handover.maps.symbols.store import Symbols
 from handover.maps.tree import Tree
 from handover.paths import ROOT, is_within, join, name_of, parent, shown, top_of, upwards
 from handover.project import Project
 from handover.render import count, listing
-from handover.text.words import spellings, terms_of, words_of
+from handover.text.words import terms_of, words_of
 
-_MOST_WORDS = 16
 _MOST_FILES = 5
-_TASK_WORDS = terms_of("add bug change fix make new support update")
-_SAMPLES = terms_of("example sample demo guide experimental fixture test doc bench snap changelog")
+_MOST_DOCS = 3
+_LEAST_DOC_SCORE = 0.35
+_IN_NAME, _IN_DESCRIPTION = 1.0, 0.4
+"""What a place gains, beside the score of its files, if it has all the words there."""
 
 _CLOSE_SECOND = 0.6
 _MOST_ALTERNATIVES = 3
@@ -48,15 +50,8 @@ class Route(NamedTuple):
     """For a task in words, where to look first."""
     alternatives: list[str]
     """For a task in words, the modules that came close."""
-
-
-class _Match(NamedTuple):
-    folder: str
-    """A module, or another folder that has a map of its own."""
-    score: float
-    words: list[str]
-    files: list[str]
-    """Those that have most of the words, above all in their paths."""
+    docs: list[str]
+    """The documents about the area, other than its maps."""
 
 
 def route(project: Project, arguments: Sequence[str] = (), base: str | None = None) -> Route:
@@ -113,24 +108,75 @@ def _by_paths(inventory: Inventory, given: list[str], changed: list[str]) -> Rou
     ]
     validated = {folder for folder, paths in held.items() if not work.isdisjoint(paths)}
     maps = _maps(inventory, [*held, *given, *changed])
-    return Route(owners, maps, steps_for(inventory, validated), [], [])
+    names = " ".join(name_of(path).partition(".")[0] for path in [*held, *given, *changed])
+    docs = _docs(inventory, Ranking(Symbols(inventory.tree), names), list(held), maps)
+    return Route(owners, maps, steps_for(inventory, validated), [], [], docs)
 
 
 def _by_words(inventory: Inventory, task: str) -> Route:
-    ranked = _matches(inventory, task)
-    if not ranked:
-        return Route([], _maps(inventory, []), [], [], [])
-    best = ranked[0]
-    folder = inventory.holder(best.folder)
-    close = (inventory.holder(m.folder) for m in ranked if m.score >= best.score * _CLOSE_SECOND)
+    ranking = Ranking(Symbols(inventory.tree), task)
+    if not ranking.rarity:
+        return Route([], _maps(inventory, []), [], [], [], [])
+    files = _files_by_place(inventory, ranking)
+    scores = {place: _score(inventory, ranking, place, files[place]) for place in files}
+    places = sorted(scores, key=lambda place: -scores[place])
+    best = places[0]
+    folder = inventory.holder(best)
+    close = (inventory.holder(p) for p in places if scores[p] >= scores[best] * _CLOSE_SECOND)
     others = [shown(other) for other in dict.fromkeys(close) if other != folder]
+    matched = ranking.terms_in(files[best])
+    words = dict.fromkeys(word for word in words_of(task) if matched & terms_of(word))
+    code = [path for path in ranking.files if not is_prose(path)]
+    maps = _maps(inventory, [best])
     return Route(
-        [_owner(inventory, folder, f"matches {', '.join(best.words)}")],
-        _maps(inventory, [best.folder]),
+        [_owner(inventory, folder, f"matches {', '.join(words)}")],
+        maps,
         steps_for(inventory, {folder}),
-        best.files,
+        _leading(code, ranking, _MOST_FILES),
         others[:_MOST_ALTERNATIVES],
+        _docs(inventory, ranking, [folder], maps),
     )
+
+
+def _files_by_place(inventory: Inventory, ranking: Ranking) -> dict[str, list[str]]:
+    """Return the ranked files of each module, and of each other folder that has a map."""
+    mapped = (parent(path) for name in MAP_NAMES for path in inventory.tree.ending_with(name))
+    places = {ROOT, *inventory.folders, *mapped}
+    files: dict[str, list[str]] = {}
+    for path in ranking.files:
+        place = next(folder for folder in upwards(path) if folder in places)
+        files.setdefault(place, []).append(path)
+    return files
+
+
+def _score(inventory: Inventory, ranking: Ranking, place: str, files: list[str]) -> float:
+    """Score a place by its best files, and by the task's words in its name and description."""
+    # Docs repeat the product's words, and most of them are at the root.
+    code = [ranking.files[path] / (3 if is_prose(path) else 1) for path in files]
+    best = sorted(code, reverse=True)[:_MOST_FILES]
+    score = sum(each / 2**rank for rank, each in enumerate(best))
+    if place in inventory.folders:
+        module = inventory.module(place)
+        score += _IN_NAME * ranking.share_in(f"{name_of(place)} {name_of(module.name)}")
+        score += _IN_DESCRIPTION * ranking.share_in(module.purpose.text if module.purpose else "")
+    return score
+
+
+def _docs(inventory: Inventory, ranking: Ranking, folders: list[str], maps: list[str]) -> list[str]:
+    """Return the best current docs that are in these modules or in none."""
+    if not ranking.rarity:
+        return []
+    area = {ROOT, *folders}
+    docs = [path for path in ranking.files if is_current_doc(path) and path not in maps]
+    own = [path for path in docs if inventory.holder(path) in area]
+    # A doc that fits far worse than the code does is about something else.
+    fitting = [path for path in own if ranking.files[path] >= _LEAST_DOC_SCORE]
+    return _leading(fitting, ranking, _MOST_DOCS)
+
+
+def _leading(files: list[str], ranking: Ranking, most: int) -> list[str]:
+    """Return the first of some ranked files, without those that score under half the best."""
+    return [path for path in files[:most] if ranking.files[path] >= ranking.files[files[0]] / 2]
 
 
 def _owner(inventory: Inventory, folder: str, reason: str) -> Owner:
@@ -150,90 +196,3 @@ def _maps(inventory: Inventory, paths: list[str]) -> list[str]:
 
 def _some(paths: list[str]) -> str:
     return listing([shown(path) for path in paths]) if len(paths) < 3 else count(len(paths), "path")
-
-
-def _matches(inventory: Inventory, task: str) -> list[_Match]:
-    """The places that have any of a task's words, best first."""
-    spelt = _telling_words(task)
-    stems = list(spelt)[:_MOST_WORDS]
-    files = _files_by_place(inventory)
-    repo = inventory.tree.project.repo
-    holders = {stem: set(files_with(repo, spellings(spelt[stem]))) for stem in stems}
-    strengths = {place: _strengths(inventory, place, files[place], holders) for place in files}
-    # A word that is everywhere says little about any one place.
-    total = len(inventory.tree.files)
-    rarity = {stem: math.log(2 + total / (5 + len(holders[stem]))) for stem in stems}
-    found = []
-    for place, strength in strengths.items():
-        score = sum(rarity[stem] * strength[stem] for stem in stems) * _prior(place, stems)
-        words = [spelt[stem] for stem in stems if strength[stem]]
-        if words:
-            found.append(
-                _Match(place, score, words, _best_files(place, files[place], rarity, holders))
-            )
-    return sorted(found, key=lambda match: (-match.score, match.folder))
-
-
-def _telling_words(task: str) -> dict[str, str]:
-    """Return the words that say what a task is about, under their stems."""
-    wanted = terms_of(task) - _TASK_WORDS
-    words = [word for word in words_of(task) if len(word) > 1]
-    return {term: word for word in words for term in terms_of(word) & wanted}
-
-
-def _files_by_place(inventory: Inventory) -> dict[str, list[str]]:
-    tree = inventory.tree
-    mapped = (parent(path) for name in MAP_NAMES for path in tree.ending_with(name))
-    files: dict[str, list[str]] = {place: [] for place in (ROOT, *inventory.folders, *mapped)}
-    for path in tree.under(ROOT):
-        if not is_managed(path):
-            files[next(folder for folder in upwards(path) if folder in files)].append(path)
-    return files
-
-
-def _strengths(
-    inventory: Inventory, place: str, files: list[str], holders: dict[str, set[str]]
-) -> dict[str, float]:
-    """How much each word says for a place: most in its name, least somewhere in its files."""
-    tree = inventory.tree
-    module = inventory.module(place) if place in inventory.folders else None
-    name = terms_of(f"{name_of(place)} {name_of(module.name) if module else ''}")
-    purpose = terms_of(module.purpose.text) if module and module.purpose else frozenset()
-    # The root's map speaks of everything.
-    own_map = map_in(tree.files.__contains__, place) if place else None
-    told = terms_of(tree.text(own_map or ""))
-    in_paths = Counter(stem for file in files for stem in terms_of(file.removeprefix(place)))
-    strengths = {}
-    for stem, holding in holders.items():
-        in_files = sum(file in holding for file in files)
-        named = 3 + 2 * len(name & holders.keys()) / len(name) if stem in name else 0
-        strengths[stem] = (
-            named
-            + 1.5 * (stem in purpose)
-            + 1.0 * (stem in told)
-            + 3.0 * in_paths[stem] / (in_paths[stem] + 1)
-            + 2.0 * in_files / (in_files + 4)
-        )
-    return strengths
-
-
-def _prior(place: str, stems: list[str]) -> float:
-    """Examples, tests and docs repeat the product's words, and the root holds whatever is left."""
-    kinds = terms_of(top_of(place)) & _SAMPLES
-    if kinds:
-        return 1.5 if kinds & set(stems) else 0.55
-    return 1.0 if place else 0.7
-
-
-def _best_files(
-    place: str, files: list[str], rarity: dict[str, float], holders: dict[str, set[str]]
-) -> list[str]:
-    def score(file: str) -> float:
-        in_path = terms_of(file.removeprefix(place))
-        weight = sum(rarity[s] * (2 * (s in in_path) + (file in holders[s])) for s in rarity)
-        return weight / 2 if (in_path - rarity.keys()) & _SAMPLES else weight
-
-    scores = {file: score(file) for file in files}
-    enough = max(scores.values(), default=0) / 2
-    best = sorted((f for f in files if scores[f] > enough), key=lambda f: (-scores[f], len(f)))
-    return best[:_MOST_FILES]

@@ -164,3 +164,29 @@ CREATE INDEX spans_by_path ON spans (path)
 
 -- What git was asked about history, as JSON.
 CREATE TABLE answers (question TEXT PRIMARY KEY, answer TEXT)
+
+-- Every file of the working tree, for `map symbols` and `map route`, which alone keep these tables.
+CREATE TABLE sources (
+    source INTEGER PRIMARY KEY,
+    path TEXT UNIQUE,
+    stamp TEXT,
+    digest TEXT,
+    length INTEGER, -- In words.
+    count INTEGER,  -- Of its definitions.
+    defines TEXT    -- The names of the outermost ones.
+)
+
+-- A file's definitions as JSON, and all its identifiers.
+CREATE TABLE source_details (
+    source INTEGER PRIMARY KEY REFERENCES sources ON DELETE CASCADE,
+    definitions TEXT,
+    names TEXT
+)
+
+-- How many files have each identifier.
+CREATE TABLE source_names (name TEXT PRIMARY KEY, files INTEGER) WITHOUT ROWID
+
+-- A file's stems. A row's `rowid` is its source.
+CREATE VIRTUAL TABLE source_texts USING fts5(path, names, body, tokenize='ascii')
+
+CREATE VIRTUAL TABLE source_terms USING fts5vocab(source_texts, 'instance')

@@ -1,0 +1,1 @@
+"""The definitions of a repository: an index of them, their ranking, and who uses them."""
