@@ -16,7 +16,6 @@ from handover.install import agents
 from handover.install.commands import hook_command
 from handover.install.doctor import diagnose_agents
 
-WITH_HOOKS = [name for name, agent in AGENTS.items() if agent.DIALECT]
 DOCS = Path(__file__).parents[2] / "docs"
 
 
@@ -33,12 +32,12 @@ def fire(repo, event, agent, **more):
 @pytest.mark.parametrize("name", EVENTS)
 def test_a_row_has_a_handler_speaks_for_every_agent_and_is_described(empty_repo, name):
     assert callable(import_module(EVENTS[name].module).handle)
-    assert sorted(EVENTS[name].triggers) == sorted(WITH_HOOKS)
+    assert sorted(EVENTS[name].triggers) == sorted(AGENTS)
     assert f"{name} --agent NAME" in empty_repo.handover("hook", "--help").stdout
     assert f"| `{name}` |" in (DOCS / "agents.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("agent", WITH_HOOKS)
+@pytest.mark.parametrize("agent", [name for name in AGENTS if AGENTS[name].DIALECT.handler])
 def test_every_trigger_is_installed_and_doctor_shows_its_failure(shop, agent, monkeypatch):
     hooks = installed(shop, agent)
     for event, trigger in triggers_of(agent):

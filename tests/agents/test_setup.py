@@ -79,8 +79,9 @@ def test_our_hooks_follow_the_users_and_hold_no_path(repo):
     install(repo, "codex")
     # Codex trusts this entry by its hash: a change here turns the hook off for every user.
     command = (
-        '"$(git config handover.python)" -P -m handover hook stop --agent codex 2>/dev/null'
-        " || handover hook stop --agent codex || true"
+        r'git -c "alias.handover=!unset GIT_DIR; IFS=; eval $\(git config handover.python\)'
+        " -P -m handover hook stop --agent codex 2>/dev/null"
+        ' || handover hook stop --agent codex || true" handover ; exit 0'
     )
     ours = {"hooks": [{"type": "command", "command": command, "timeout": 30}]}
     assert json.loads(repo.read(".codex/hooks.json"))["hooks"]["Stop"] == [OWN_HOOK, ours]

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 import tomlkit
@@ -25,11 +26,40 @@ class Client:
     resume: str
     """The arguments that continue the last session instead."""
     environment: dict
+    tools: dict
+    """For each step of a script, the client's tool and its names for the step's values."""
+    mcp_prefix: str
+
+    def reply_for(self, step):
+        """Turn a step into a call of this client's tool.
+
+        A step is `{"shell": COMMAND}`, `{"read": PATH}`, `{"edit": [PATH, OLD, NEW]}`,
+        `{"mcp": NAME, "arguments": ...}`, or a reply of the model.
+        """
+        if "mcp" in step:
+            return {"tool": self.mcp_prefix + step["mcp"], "arguments": step["arguments"]}
+        for kind in step.keys() & {"shell", "read", "edit"}:
+            values = [step[kind]] if isinstance(step[kind], str) else step[kind]
+            if kind not in self.tools:
+                return self.reply_for({"shell": IN_THE_SHELL[kind].format(*values)})
+            tool, *names = self.tools[kind]
+            # Further arguments are descriptions, which some tools require.
+            arguments = dict(zip_longest(names, values, fillvalue="As the task asks"))
+            return step | {"tool": tool, "arguments": arguments}
+        return step
 
 
-CLAUDE = "-p --output-format json --allowedTools Bash mcp__handover"
+# Codex reads and patches files with shell commands.
+IN_THE_SHELL = {
+    "read": "sed -n '1,200p' {0}",
+    "edit": "apply_patch <<'EOF'\n*** Begin Patch\n*** Update File: {0}\n"
+    "@@\n-{1}\n+{2}\n*** End Patch\nEOF",
+}
+CLAUDE = "-p --output-format json --allowedTools Bash Edit mcp__handover"
 CODEX = "exec --dangerously-bypass-hook-trust -s workspace-write"
 GEMINI = "--approval-mode yolo -o json"
+COPILOT = "--allow-all --no-ask-user --no-auto-update --disable-builtin-mcps"
+OPENCODE = "run --title Test"
 CLIENTS = {
     "claude": Client(
         "@anthropic-ai/claude-code@2.1.358",
@@ -45,6 +75,12 @@ CLIENTS = {
             "DISABLE_ERROR_REPORTING": "1",
             "DISABLE_TELEMETRY": "1",
         },
+        {
+            "shell": ("Bash", "command"),
+            "read": ("Read", "file_path"),
+            "edit": ("Edit", "file_path", "old_string", "new_string"),
+        },
+        "mcp__handover__",
     ),
     "codex": Client(
         "@openai/codex@0.177.3",
@@ -52,6 +88,8 @@ CLIENTS = {
         f"{CODEX} -",
         f"{CODEX} resume --last -",
         {"MOCK_KEY": DUMMY_KEY},
+        {"shell": ("exec_command", "cmd")},
+        "mcp__handover.",
     ),
     "gemini": Client(
         "@google/gemini-cli@0.72.0",
@@ -67,6 +105,62 @@ CLIENTS = {
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_TELEMETRY_ENABLED": "false",
         },
+        {
+            "shell": ("run_shell_command", "command"),
+            "read": ("read_file", "file_path"),
+            "edit": ("replace", "file_path", "old_string", "new_string", "instruction"),
+        },
+        "mcp_handover_",
+    ),
+    "copilot": Client(
+        "@github/copilot@1.0.102",
+        "@github/copilot-linux-*64/copilot",
+        COPILOT,
+        f"{COPILOT} --continue",
+        {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": model.URL,
+            "COPILOT_PROVIDER_API_KEY": DUMMY_KEY,
+            "COPILOT_MODEL": "claude-sonnet-4.5",
+            "GITHUB_COPILOT_PROMPT_MODE_REPO_HOOKS": "true",
+            "GITHUB_COPILOT_PROMPT_MODE_WORKSPACE_MCP": "true",
+        },
+        {
+            "shell": ("bash", "command", "description"),
+            "read": ("view", "path"),
+            "edit": ("edit", "path", "old_str", "new_str"),
+        },
+        "handover-",
+    ),
+    "opencode": Client(
+        "opencode-ai@1.19.5",
+        "opencode-linux-*64/bin/opencode",
+        OPENCODE,
+        f"{OPENCODE} --continue",
+        {
+            "OPENCODE_CONFIG_CONTENT": json.dumps(
+                {
+                    "model": "anthropic/claude-sonnet-4-5",
+                    "provider": {
+                        "anthropic": {
+                            "options": {"baseURL": f"{model.URL}/v1", "apiKey": DUMMY_KEY}
+                        }
+                    },
+                }
+            ),
+            "OPENCODE_DISABLE_AUTOUPDATE": "true",
+            "OPENCODE_DISABLE_DEFAULT_PLUGINS": "true",
+            "OPENCODE_DISABLE_LSP_DOWNLOAD": "true",
+            "OPENCODE_DISABLE_MODELS_FETCH": "true",
+            "npm_config_offline": "true",
+        },
+        {
+            "shell": ("bash", "command", "description"),
+            "read": ("read", "filePath"),
+            "edit": ("edit", "filePath", "oldString", "newString"),
+        },
+        "handover_",
     ),
 }
 GEMINI_SETTINGS = {
@@ -158,6 +252,7 @@ class Desk:
             **CLIENTS[name].environment,
             **(env or {}),
         }
+        replies = [CLIENTS[name].reply_for(step) for step in replies]
         job = {"command": command, "environment": environment, "stdin": stdin, "replies": replies}
         as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
         sandbox = [*UNSHARE, *as_root, sys.executable, "-P", model.__file__]

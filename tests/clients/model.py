@@ -3,7 +3,7 @@
 This file is the first process of a new network namespace, in which loopback is all there is.
 It reads a job as JSON on stdin and prints the outcome as JSON.
 
-A reply is `{"text": ...}`, `{"shell": ...}`, `{"mcp": NAME, "arguments": ...}` or `{"json": ...}`.
+A reply is `{"text": ...}`, `{"json": ...}` or `{"tool": NAME, "arguments": ...}`.
 """
 
 import fcntl
@@ -19,6 +19,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 PORT = 8765
 URL = f"http://127.0.0.1:{PORT}"
 TIMEOUT = 240
+SUMMARY = "<state_snapshot>A summary.</state_snapshot>"
 
 SIOCSIFFLAGS = 0x8914
 IFF_UP = 1
@@ -36,10 +37,8 @@ def anthropic(reply):
     if "text" in reply:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": reply["text"]}
     else:
-        if "shell" in reply:
-            name, arguments = "Bash", {"command": reply["shell"]}
-        elif "mcp" in reply:
-            name, arguments = f"mcp__handover__{reply['mcp']}", reply["arguments"]
+        if "tool" in reply:
+            name, arguments = reply["tool"], reply["arguments"]
         else:
             name, arguments = "StructuredOutput", reply["json"]
         block = {"type": "tool_use", "id": fresh_id("toolu"), "name": name, "input": {}}
@@ -59,11 +58,10 @@ def anthropic(reply):
 
 def openai(reply):
     call = {"type": "function_call", "call_id": fresh_id("call")}
-    if "shell" in reply:
-        item = call | {"name": "exec_command", "arguments": json.dumps({"cmd": reply["shell"]})}
-    elif "mcp" in reply:
-        arguments = json.dumps(reply["arguments"])
-        item = call | {"namespace": "mcp__handover", "name": reply["mcp"], "arguments": arguments}
+    if "tool" in reply:
+        namespace, _, name = reply["tool"].rpartition(".")
+        item = call | {"name": name, "arguments": json.dumps(reply["arguments"])}
+        item |= {"namespace": namespace} if namespace else {}
     else:
         content = [{"type": "output_text", "text": text_of(reply)}]
         item = {"type": "message", "role": "assistant", "content": content}
@@ -78,15 +76,13 @@ def openai(reply):
 
 
 def google(reply):
-    if "shell" in reply:
-        part = {"functionCall": {"name": "run_shell_command", "args": {"command": reply["shell"]}}}
-    elif "mcp" in reply:
-        name = f"mcp_handover_{reply['mcp']}"
-        part = {"functionCall": {"name": name, "args": reply["arguments"]}}
+    if "tool" in reply:
+        part = {"functionCall": {"name": reply["tool"], "args": reply["arguments"]}}
     else:
         part = {"text": text_of(reply)}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
-    usage = {"promptTokenCount": 10, "candidatesTokenCount": 5, "totalTokenCount": 15}
+    tokens = reply.get("tokens", 10)
+    usage = {"promptTokenCount": tokens, "candidatesTokenCount": 5, "totalTokenCount": tokens + 5}
     return [{"candidates": [candidate], "usageMetadata": usage}]
 
 
@@ -98,6 +94,13 @@ class Model(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         path = self.path.partition("?")[0]
         api = next((api for ending, api in APIS.items() if path.endswith(ending)), None)
+        if path.endswith(":generateContent"):
+            # Gemini CLI asks for the summary of a compaction in this way.
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(json.dumps(google({"text": SUMMARY})[0]).encode())
+            return
         if api is None:
             self.send_error(404)
             return

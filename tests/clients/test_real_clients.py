@@ -1,4 +1,4 @@
-"""Claude Code, Codex and Gemini CLI, driven by a scripted model: `make test-agents`."""
+"""The agents' real clients, driven by a scripted model: `make test-agents`."""
 
 import json
 import shlex
@@ -10,6 +10,8 @@ from clients.harness import CLIENTS, Desk, install
 
 pytestmark = pytest.mark.clients
 each_client = pytest.mark.parametrize("client", CLIENTS)
+each_that_blocks = pytest.mark.parametrize("client", ["claude", "codex", "gemini", "copilot"])
+each_that_refines = pytest.mark.parametrize("client", ["claude", "codex", "gemini"])
 
 HANDOVER = [sys.executable, "-P", "-m", "handover"]
 BLOCK = "work is not handed over yet"
@@ -59,7 +61,7 @@ def test_a_read_only_session_gets_the_brief_and_is_not_blocked(desk, client):
     assert "last fired" in checks[f"{client}-hooks"]
 
 
-@each_client
+@each_that_blocks
 def test_a_session_that_edits_is_blocked_once_and_then_hands_over(desk, client):
     run = desk.session(client, EDIT, DONE, handover("add", "--completed", DONE["text"]), DONE)
     assert [BLOCK in request for request in run.requests] == [False, False, True, True]
@@ -69,26 +71,26 @@ def test_a_session_that_edits_is_blocked_once_and_then_hands_over(desk, client):
     assert f"session={session.name.removeprefix(f'{client}-')}" in desk.repo.read(entry["ledger"])
 
 
-@each_client
+@each_that_blocks
 def test_a_session_that_ignores_the_block_still_ends(desk, client):
     run = desk.session(client, EDIT, DONE, {"shell": "git status"}, DONE)
     assert len(run.requests) == 4
     assert blocks(run) == 1
 
 
-@each_client
+@each_that_blocks
 def test_a_session_that_edits_on_after_every_block_still_ends(desk, client):
     run = desk.session(client, *[EDIT, DONE] * 8)
     assert 1 <= blocks(run) <= 3
 
 
-@each_client
+@each_that_blocks
 def test_a_turn_that_ends_in_a_question_is_not_blocked(desk, client):
     run = desk.session(client, EDIT, {"text": "Should I round half up or half to even?"})
     assert len(run.requests) == 2
 
 
-@each_client
+@each_that_blocks
 def test_a_persons_edit_between_turns_does_not_block_the_next(desk, client):
     desk.session(client, DONE)
     desk.repo.write("packages/auth/login.py", "USER = 'typed by hand'\n")
@@ -117,7 +119,7 @@ def test_nothing_blocks_where_handover_is_missing(desk, client):
     assert WARNING not in run.requests[0]
 
 
-@each_client
+@each_that_blocks
 def test_compact_finds_and_reads_the_clients_transcript(desk, client):
     # With the hooks off, nothing has recorded where the file is.
     desk.session(client, EDIT, {"text": DECISION}, env={"HANDOVER_HOOKS": "off"})
@@ -127,7 +129,7 @@ def test_compact_finds_and_reads_the_clients_transcript(desk, client):
     assert any("whole cents" in fact["text"] for fact in desk.repo.json("compact")["facts"])
 
 
-@each_client
+@each_that_blocks
 def test_the_skills_steps_work_from_inside_a_session(desk, client):
     facts = ".handover/local/facts.json"
     run = desk.session(
@@ -167,7 +169,7 @@ def test_the_mcp_tools_write_an_entry_and_errors_reach_the_model(desk, client):
     assert (entry["agent"], entry["completed"]) == (client, DONE["text"])
 
 
-@each_client
+@each_that_refines
 def test_compact_refines_with_the_client(desk, client):
     desk.session(client, {"text": DECISION})
     command = [*HANDOVER, "compact", "--refine", client, "--json"]

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs the real hook managers and linters for the tests marked `managers`.
-# Needs npm, and micromamba or Go. PYTHON names the interpreter to use.
+# Installs the real hook managers, linters and PowerShell for the tests marked `managers`.
+# Needs npm, and micromamba or else Go and pwsh. PYTHON names the interpreter to use.
 set -eu
 
 tools="$(cd "$(dirname "$0")/../.." && pwd)/.cache/managers"
@@ -15,6 +15,15 @@ fi
 if [ ! -x "$tools/node/node_modules/.bin/lefthook" ]; then
 	# Lefthook's install script would put hooks into this checkout.
 	npm install --silent --ignore-scripts --prefix "$tools/node" husky@9.1.7 lefthook@2.3.3
+fi
+
+if [ ! -x "$tools/powershell/bin/pwsh" ]; then
+	if command -v pwsh >/dev/null; then
+		mkdir -p "$tools/powershell/bin"
+		ln -sf "$(command -v pwsh)" "$tools/powershell/bin/pwsh"
+	else
+		micromamba create --quiet --yes --prefix "$tools/powershell" --channel conda-forge powershell
+	fi
 fi
 
 if [ ! -x "$tools/lint/bin/actionlint" ]; then

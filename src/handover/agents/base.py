@@ -39,19 +39,26 @@ class Dialect(NamedTuple):
     """How an agent's hooks are configured, and how to recognise its payloads."""
 
     file: str
-    handler: Callable[[str], Json]
-    """The element of an event's list that runs a shell command."""
+    handler: Callable[[str], Json] | None
+    """The element of an event's list that runs a shell command. None if `file` is a plugin."""
     sent: Callable[[Payload], bool]
     """Whether a payload is this agent's, given that no agent before it in the table claimed it."""
     header: Payload = MappingProxyType({})
     """Top-level keys that the file must have."""
     home_variable: str = ""
     """Holds the folder where the session began, if the payload's `cwd` follows the agent's `cd`."""
+    command_keys: tuple[str, ...] = ("command",)
+    """The keys of a handler that hold its command line."""
+    local_map: str = ""
+    """The instruction file that the agent loads by itself from each folder that it reads in."""
+    last_summary: Callable[[str], str | None] = lambda transcript: None
+    """Part of a transcript's latest compaction summary, or "" for none. None if it cannot tell."""
     switches: Callable[[Path], list[Switch]] = lambda root: []
     """From a repository's root, the settings that can turn the hooks off there."""
 
     def entry(self, command: str, matcher: str = "") -> Json:
         """Return the element of an event's list that runs a command, for the tools that match."""
+        assert self.handler
         return {"matcher": matcher, **self.handler(command)} if matcher else self.handler(command)
 
 
@@ -75,7 +82,7 @@ class Agent(Protocol):
     TITLE: str
     SIGNS: tuple[str, ...]
     """Files and folders that show that a repository is worked on with this agent."""
-    DIALECT: Dialect | None
+    DIALECT: Dialect
     MCP: McpConfig
     ADAPTER: str
     """The instruction file that it reads instead of AGENTS.md, if any."""

@@ -29,10 +29,11 @@ def _switches(root: Path) -> list[Switch]:
     return [Switch("disableAllHooks", [*files, home / "settings.json"], bool)]
 
 
-DIALECT: Dialect | None = Dialect(
+DIALECT = Dialect(
     file=".claude/settings.json",
     handler=base.nested_handler,
     sent=_sent,
+    local_map="CLAUDE.md",
     switches=_switches,
     home_variable="CLAUDE_PROJECT_DIR",
 )

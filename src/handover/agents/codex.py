@@ -31,7 +31,7 @@ def _switches(root: Path) -> list[Switch]:
 
 # Codex trusts a handler by its hash and position, so any change to what `handler` gives turns
 # users' hooks off until they trust them again. It discards a reply that has a key it does not know.
-DIALECT: Dialect | None = Dialect(
+DIALECT = Dialect(
     file=".codex/hooks.json",
     handler=base.nested_handler,
     sent=_sent,

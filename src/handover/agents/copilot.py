@@ -1,4 +1,4 @@
-"""GitHub Copilot CLI, as its documentation describes it."""
+"""GitHub Copilot CLI."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -23,9 +23,12 @@ TRUST = (
 )
 MCP = McpConfig(".mcp.json", "mcpServers", base.stdio_server)
 
+_COMMAND_KEYS = ("bash", "powershell")
+
 
 def _handler(command: str) -> Json:
-    return {"type": "command", "bash": command, "timeoutSec": base.TIMEOUT_SECONDS}
+    commands = dict.fromkeys(_COMMAND_KEYS, command)
+    return {"type": "command", **commands, "timeoutSec": base.TIMEOUT_SECONDS}
 
 
 def _sent(payload: Payload) -> bool:
@@ -42,11 +45,12 @@ def _switches(root: Path) -> list[Switch]:
     return [Switch("disableAllHooks", files, bool) for files in (settings, own)]
 
 
-DIALECT: Dialect | None = Dialect(
+DIALECT = Dialect(
     file=".github/hooks/handover.json",
     header={"version": 1},
     handler=_handler,
     sent=_sent,
+    command_keys=_COMMAND_KEYS,
     switches=_switches,
 )
 

@@ -19,11 +19,12 @@ def _server(command: list[str]) -> Json:
 
 
 MCP = McpConfig(".cursor/mcp.json", "mcpServers", _server)
-DIALECT: Dialect | None = Dialect(
+DIALECT = Dialect(
     file=".cursor/hooks.json",
     header={"version": 1},
     handler=lambda command: {"command": command, "timeout": base.TIMEOUT_SECONDS},
     sent=lambda payload: "cursor_version" in payload or "conversation_id" in payload,
+    local_map="AGENTS.md",
 )
 
 

@@ -1,6 +1,7 @@
 """Gemini CLI."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -20,13 +21,16 @@ TRUST = (
 )
 MCP = McpConfig(".gemini/settings.json", "mcpServers", base.stdio_server)
 
+_OWN_EVENTS = ("BeforeAgent", "AfterAgent", "AfterTool", "PreCompress")
+_SUMMARY_BYTES = 20_000
+
 
 def _handler(command: str) -> Json:
     return base.nested_handler(command, timeout=base.TIMEOUT_SECONDS * 1000)
 
 
 def _sent(payload: Payload) -> bool:
-    own_event = payload.get("hook_event_name") in ("BeforeAgent", "AfterAgent")
+    own_event = payload.get("hook_event_name") in _OWN_EVENTS
     own_file = Path(str(payload.get("transcript_path"))).parent.name == "chats"
     return own_event or own_file or base.names_session("GEMINI_SESSION_ID", payload)
 
@@ -47,10 +51,29 @@ def _home() -> Path:
     return base.data_folder("GEMINI_CLI_HOME", "") / ".gemini"
 
 
-DIALECT: Dialect | None = Dialect(
+def _last_summary(transcript: str) -> str | None:
+    """`PreCompress` fires before every request, so only the transcript shows a real compaction."""
+    import mmap
+
+    if not os.path.isfile(transcript):
+        return None
+    with (
+        suppress(OSError, ValueError),
+        open(transcript, "rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        start = content.rfind(b"<state_snapshot>")
+        summary = content[start : start + _SUMMARY_BYTES] if start >= 0 else b""
+        return decode(summary.partition(b"</state_snapshot>")[0])
+    return ""
+
+
+DIALECT = Dialect(
     file=".gemini/settings.json",
     handler=_handler,
     sent=_sent,
+    last_summary=_last_summary,
+    local_map="GEMINI.md",
     switches=_switches,
 )
 

@@ -1,4 +1,4 @@
-"""OpenCode, as its documentation describes it. It has no command hooks."""
+"""OpenCode. It has no command hooks, so `hooks/opencode.js` is a plugin that runs ours."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,13 +11,19 @@ NAME = "opencode"
 TITLE = "OpenCode"
 SIGNS: tuple[str, ...] = (".opencode", "opencode.json", "opencode.jsonc")
 ADAPTER = ""
-TRUST = ""
+TRUST = "start it again, so that it loads the plugin"
 MCP = McpConfig("opencode.json", "mcp", lambda command: {"type": "local", "command": command})
-DIALECT: Dialect | None = None
+DIALECT = Dialect(
+    file=".opencode/plugins/handover.js",
+    handler=None,
+    sent=lambda payload: "opencode" in payload,
+    local_map="AGENTS.md",
+)
 
 
 def caller() -> Caller | None:
-    return base.shell_caller(NAME, "OPENCODE")
+    # Our plugin sets the second variable.
+    return base.shell_caller(NAME, "OPENCODE", "OPENCODE_SESSION_ID")
 
 
 def transcripts(root: Path) -> Iterable[Path]:

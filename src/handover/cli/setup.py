@@ -21,10 +21,20 @@ Agents = Annotated[
         "Repeatable.",
     ),
 ]
+Renew = Annotated[
+    bool,
+    typer.Option(
+        "--renew-commands",
+        help="Replace the agents' command lines from release 0.1.0 with ones that also work on "
+        "Windows. Codex then asks for trust again.",
+    ),
+]
 
 
 @app.command()
-def init(agents: Agents = None, dry_run: DryRun = False, as_json: Json = False) -> None:
+def init(
+    agents: Agents = None, renew: Renew = False, dry_run: DryRun = False, as_json: Json = False
+) -> None:
     """Set up the config, the ledger, the git hooks and the merge driver.
 
     Run it once in every clone. Existing ledgers and hooks are kept, and a second run changes
@@ -33,7 +43,7 @@ def init(agents: Agents = None, dry_run: DryRun = False, as_json: Json = False) 
     from handover.install.init import init
     from handover.project import Project
 
-    _show(init(Project.open(), agents or [], dry_run=dry_run), as_json)
+    _show(init(Project.open(), agents or [], renew=renew, dry_run=dry_run), as_json)
 
 
 @app.command()

@@ -22,8 +22,11 @@ _MOST_MATCHES = 500
 _MOST_CANDIDATES = 50
 
 
-def for_prompt(index: sqlite3.Connection, heard: Heard, prompt: str) -> str:
-    """Return what to tell an agent at this prompt, or "". The fits are kept for the tool hook."""
+def for_prompt(index: sqlite3.Connection, heard: Heard, prompt: str, *, give: bool = True) -> str:
+    """Return what to tell an agent at this prompt, or "".
+
+    The fits are kept for the tool hook, also where the agent takes no text here and `give` is off.
+    """
     prompt = prompt[:_LONGEST_PROMPT]
     terms = terms_of(prompt) - terms_of(" ".join(TASK_WORDS))
     # A long prompt shares some words with any note.
@@ -32,6 +35,8 @@ def for_prompt(index: sqlite3.Connection, heard: Heard, prompt: str) -> str:
     for ref in _by_citation(index, prompt):
         fits[ref] = fits.get(ref, 0) + _CLEAR_FIT
     heard.add_fits(fits)
+    if not give:
+        return ""
     clear = notes.load(index, (ref for ref, fit in fits.items() if fit >= _CLEAR_FIT))
     clear = [note for note in clear if note.state != "gone"]
     clear.sort(key=lambda note: (fits[note.ref] + note.urgency, note.time), reverse=True)

@@ -31,15 +31,30 @@ class Call(NamedTuple):
     payload: Payload
     borrowed: bool
     """Whether the agent is running a hook from another agent's file."""
+    is_heard: bool = True
+    """Whether the model gets the context with which this event is answered."""
+
+    @property
+    def event(self) -> str:
+        """The agent's name for the event, if the payload shows it."""
+        if "toolName" in self.payload:
+            # Copilot CLI names no event to its own hooks.
+            return "postToolUse" if "toolResult" in self.payload else "preToolUse"
+        return first_text(self.payload, "hook_event_name")
+
+    @property
+    def subagent(self) -> str:
+        """The id of the subagent that is calling, if the payload tells it from its parent."""
+        return first_text(self.payload, "agent_id", "agentId", "subagent_id")
 
     @property
     def transcript(self) -> str:
-        return _text(self.payload, "transcript_path", "transcriptPath")
+        return first_text(self.payload, "transcript_path", "transcriptPath")
 
     @property
     def last_words(self) -> str:
         """The end of the agent's turn, if the payload has it."""
-        return _text(self.payload, "last_assistant_message", "prompt_response")
+        return first_text(self.payload, "last_assistant_message", "prompt_response")
 
     @property
     def may_block(self) -> bool:
@@ -56,7 +71,8 @@ class Call(NamedTuple):
             *(workspace if isinstance(workspace, list) else ()),
             os.environ.get(self.dialect.home_variable),
         ]
-        folders = [Path(name) for name in named if isinstance(name, str) and os.path.isdir(name)]
+        paths = [native_path(name) for name in named if isinstance(name, str)]
+        folders = [Path(path) for path in paths if os.path.isdir(path)]
         roots = dict.fromkeys(map(_root_of, folders or [Path.cwd()]))
         return [root for root in roots if root and _keeps_a_ledger(root)]
 
@@ -66,21 +82,29 @@ def read_call(stdin: bytes, declared: str) -> Call:
     payload = json.loads(stdin.decode("utf-8-sig", "replace").strip() or "{}")
     if not isinstance(payload, dict):
         raise HandoverError("the hook's payload is not a JSON object")
-    dialects = {name: agent.DIALECT for name, agent in AGENTS.items() if agent.DIALECT}
-    senders = (name for name, dialect in dialects.items() if dialect.sent(payload))
+    senders = (name for name, agent in AGENTS.items() if agent.DIALECT.sent(payload))
     name = next(senders, declared or "claude")
-    if name not in dialects:
+    if name not in AGENTS:
         raise HandoverError(f"no hooks for agent {name!r}")
-    caller = Caller(name, _text(payload, "session_id", "sessionId", "conversation_id"))
-    return Call(caller, dialects[name], payload, borrowed=declared not in ("", name))
+    caller = Caller(name, first_text(payload, "session_id", "sessionId", "conversation_id"))
+    return Call(caller, AGENTS[name].DIALECT, payload, borrowed=declared not in ("", name))
 
 
-def _text(payload: Payload, *keys: str) -> str:
+def first_text(payload: Payload, *keys: str) -> str:
     """Return the first text that the payload has under any of the keys."""
     for key in keys:
         if isinstance(text := payload.get(key), str) and text:
             return text
     return ""
+
+
+def native_path(path: str) -> str:
+    """Return a path from a payload as this system reads it."""
+    path = path.replace("\\", "/")
+    # On Windows, Cursor writes a drive as `/c:/` and Git Bash as `/c/`.
+    if os.name == "nt" and path[:1] == "/" and path[2:3] in (":", "/"):
+        return f"{path[1]}:{path[2:].removeprefix(':')}"
+    return path
 
 
 def _root_of(folder: Path) -> Path | None:

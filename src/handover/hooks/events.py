@@ -52,7 +52,7 @@ class Event(NamedTuple):
     module: str
     """The module whose `handle` function is the event's `Handler`."""
     triggers: Mapping[str, list[Trigger]]
-    """For every agent that has hooks, those of its events that run the handler. It may be none."""
+    """For every agent, those of its events that run the handler. It may be none."""
 
 
 def _nested_context(event: str, text: str) -> Json:
@@ -77,31 +77,66 @@ EVENTS = {
             "gemini": [Trigger("SessionStart", context=_nested_context)],
             "cursor": [Trigger("sessionStart", context=_under("additional_context"))],
             "copilot": [Trigger("sessionStart", context=_under("additionalContext"))],
+            "opencode": [Trigger("experimental.chat.system.transform", context=_under("context"))],
         },
     ),
     "prompt": Event(
-        "a turn begins: notes the working tree",
+        "a turn begins: gives the notes that fit it",
         "handover.hooks.prompt",
         {
             "claude": [Trigger("UserPromptSubmit", context=_nested_context)],
             "codex": [Trigger("UserPromptSubmit", context=_nested_context)],
             "gemini": [Trigger("BeforeAgent", context=_nested_context)],
             "cursor": [Trigger("beforeSubmitPrompt", go_on={"continue": True})],
-            "copilot": [Trigger("userPromptSubmitted")],
+            "copilot": [Trigger("userPromptSubmitted", context=_under("additionalContext"))],
+            "opencode": [Trigger("chat.message", context=_under("context"))],
         },
     ),
     "tool": Event(
         "a tool runs: gives the notes on its files",
         "handover.hooks.tool",
         {
+            # No hook follows a command that fails, and an edit may have to be refused.
             "claude": [
-                Trigger("PreToolUse", "Edit", context=_nested_context),
-                Trigger("PostToolUse", "Read", context=_nested_context),
+                Trigger(
+                    "PreToolUse",
+                    "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
+                    context=_nested_context,
+                ),
+                Trigger("PostToolUse", "Read|Grep", context=_nested_context),
             ],
-            "codex": [],
-            "gemini": [],
-            "cursor": [],
-            "copilot": [],
+            "codex": [
+                Trigger("PreToolUse", "apply_patch", context=_nested_context),
+                Trigger("PostToolUse", "Bash", context=_nested_context),
+            ],
+            "gemini": [
+                Trigger(
+                    "AfterTool",
+                    "^(read_file|read_many_files|write_file|replace|run_shell_command)$",
+                    context=_nested_context,
+                ),
+                Trigger("PreCompress"),
+            ],
+            "cursor": [
+                Trigger("postToolUse", "Read|Write|Shell", context=_under("additional_context")),
+                Trigger("preCompact"),
+            ],
+            "copilot": [
+                Trigger("postToolUse", "view", context=_under("additionalContext")),
+                Trigger(
+                    "preToolUse",
+                    "create|edit|str_replace_editor|apply_patch|bash|powershell",
+                    context=_under("additionalContext"),
+                ),
+                Trigger("preCompact"),
+            ],
+            "opencode": [
+                Trigger(
+                    "tool.execute.after",
+                    "read|edit|multiedit|write|apply_patch|bash",
+                    context=_under("context"),
+                )
+            ],
         },
     ),
     "stop": Event(
@@ -113,6 +148,7 @@ EVENTS = {
             "gemini": [Trigger("AfterAgent", block=_block_decision)],
             "cursor": [Trigger("stop", block=_under("followup_message"))],
             "copilot": [Trigger("agentStop", block=_block_decision)],
+            "opencode": [Trigger("session.idle")],
         },
     ),
 }
@@ -143,17 +179,18 @@ def run_event(arguments: list[str], stdin: bytes) -> str:
         if name in EVENTS and not switched_off():
             call = read_call(stdin, declared)
             if trigger := _trigger_of(EVENTS[name], call):
+                call = call._replace(is_heard=trigger.context is not None)
                 reply = trigger.reply(_answer(name, call))
     return json.dumps(dict(reply))
 
 
 def _trigger_of(event: Event, call: Call) -> Trigger | None:
-    """Return the trigger that the payload names, or else the agent's first."""
+    """Return the trigger that the payload names. Without a name or a choice, it is the first."""
     triggers = event.triggers[call.caller.agent]
-    for trigger in triggers:
-        if trigger.name == call.payload.get("hook_event_name"):
-            return trigger
-    return triggers[0] if triggers else None
+    if not call.event or len(triggers) == 1:
+        return next(iter(triggers), None)
+    # An agent that runs Claude Code's hooks may spell the event as either of them does.
+    return next((one for one in triggers if one.name.lower() == call.event.lower()), None)
 
 
 def _answer(name: str, call: Call) -> Answer:

@@ -30,5 +30,6 @@ def handle(root: Path, call: Call) -> Answer:
     if "prompt" in project.config.delivery and (index := open_for_reading(str(root))):
         with closing(index), suppress(sqlite3.Error):
             prompt = str(call.payload.get("prompt", ""))
-            return Answer(context=for_prompt(index, Heard(root, call.caller), prompt))
+            heard = Heard(root, call.caller, call.subagent)
+            return Answer(context=for_prompt(index, heard, prompt, give=call.is_heard))
     return Answer()

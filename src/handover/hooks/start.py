@@ -14,6 +14,7 @@ from handover.agents.sessions import Leftover, Marker
 from handover.agents.table import AGENTS
 from handover.errors import HandoverError
 from handover.gate.baseline import WorkingTree
+from handover.heard import Heard
 from handover.hooks.call import Answer, Call
 from handover.hooks.firing import last_firing, worked_last_time
 from handover.hooks.messages import code, if_not_on_path, some_paths
@@ -35,6 +36,8 @@ _TYPED_TIME_SECONDS = 60
 
 def handle(root: Path, call: Call) -> Answer:
     """Return the context for a session that starts, resumes, or has been compacted."""
+    if call.payload.get("source") in ("compact", "clear"):
+        Heard(root, call.caller, call.subagent).forget()
     if call.borrowed and _has_own_hook(root, call):
         return Answer()
     project = Project.open(root)

@@ -1,29 +1,36 @@
-"""The tool hook: gives the notes about the files that a tool reads or edits."""
+"""The tool hook: gives the notes about the files that a tool reads or edits.
+
+It also serves the event before a compaction, for agents that start no session after one.
+"""
 
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
 from handover.delivery import is_on
-from handover.delivery.files import Edit, Touch, for_files
+from handover.delivery.files import for_files
 from handover.heard import Heard
 from handover.hooks.call import Answer, Call
+from handover.hooks.touches import touches_of
 from handover.ledger.index.file import open_for_reading
 
 
 def handle(root: Path, call: Call) -> Answer:
-    touches = _touches(root, call)
+    _forget_if_compacted(Heard(root, call.caller, call.subagent), call)
+    touches = touches_of(root, call) if call.is_heard else []
     if touches and is_on(root, "tool") and (index := open_for_reading(str(root))):
         with closing(index), suppress(sqlite3.Error):
-            heard = Heard(root, call.caller, call.payload.get("agent_id", ""))
-            return Answer(context=for_files(root, index, heard, touches, "CLAUDE.md"))
+            heard = Heard(root, call.caller, call.subagent)
+            return Answer(context=for_files(root, index, heard, touches, call.dialect.local_map))
     return Answer()
 
 
-def _touches(root: Path, call: Call) -> list[Touch]:
-    given = call.payload.get("tool_input", {})
-    file = Path(given.get("file_path", "")).resolve()
-    if not file.is_file() or not file.is_relative_to(root):
-        return []
-    edits = [Edit(given["old_string"], given["new_string"])] if "old_string" in given else []
-    return [Touch(file.relative_to(root).as_posix(), edits)]
+def _forget_if_compacted(heard: Heard, call: Call) -> None:
+    # Every agent's event before a compaction says whether it is `manual` or `auto`.
+    trigger = call.payload.get("trigger")
+    summary = call.dialect.last_summary(call.transcript)
+    if trigger == "manual" or (trigger and summary is None):
+        heard.forget()
+    elif summary and f"summary {summary}" not in heard:
+        heard.forget()
+        heard.claim(f"summary {summary}")

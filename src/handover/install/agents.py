@@ -5,7 +5,7 @@ of functions from a file's text to its new text, where None means that there is 
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
@@ -21,7 +21,13 @@ from handover.git.repo import literal
 from handover.hooks.events import EVENTS, triggers_of
 from handover.hooks.firing import last_firing
 from handover.install import config_text
-from handover.install.commands import hook_command, server_command
+from handover.install.commands import (
+    first_hook_command,
+    first_server_command,
+    hook_command,
+    plugin_script,
+    server_command,
+)
 from handover.install.config_text import Place
 from handover.install.plan import Edit, Rewrite, edit, read_text, shown_path
 from handover.project import Project
@@ -48,16 +54,27 @@ class Part(NamedTuple):
     file: str
     add: Rewrite
     remove: Rewrite
+    renew: Rewrite | None = None
+    """Replaces the command lines that an earlier release wrote, once `add` has run."""
 
 
 def parts_of(agent: Agent, root: Path) -> list[Part]:
     """Return an agent's parts. No other agent shares the first, so it shows that it is set up."""
-    parts = []
-    if dialect := agent.DIALECT:
-        add = partial(_with_hooks, agent.NAME, dialect)
-        parts.append(Part("hooks", dialect.file, add, partial(_without_hooks, dialect)))
-    add = partial(_with_server, agent.MCP)
-    parts.append(Part("MCP server", agent.MCP.file, add, partial(_without_server, agent.MCP)))
+    dialect, mcp = agent.DIALECT, agent.MCP
+    rewrites = (_with_server, _without_server, _with_renewed_server)
+    server = Part("MCP server", mcp.file, *(partial(rewrite, mcp) for rewrite in rewrites))
+    if dialect.handler:
+        hooks = Part(
+            "hooks",
+            dialect.file,
+            partial(_with_hooks, agent),
+            partial(_without_hooks, dialect),
+            partial(_with_renewed_hooks, agent),
+        )
+        parts = [hooks, server]
+    else:
+        add = partial(_with_plugin, agent.NAME)
+        parts = [server, Part("plugin", dialect.file, add, marked.without_block)]
     add = partial(_with_constitution, root)
     parts.append(Part("instructions", _CONSTITUTION, add, marked.without_block))
     # Many repositories link one of these files to the other.
@@ -85,8 +102,11 @@ def detected(project: Project) -> list[str]:
     return [agent.NAME for agent in agents_in(project.root) if not is_set_up(project, agent)]
 
 
-def plan_install(project: Project, names: Iterable[str]) -> list[Edit]:
-    """Plan the edits that set up these agents, and bring up to date those set up before."""
+def plan_install(project: Project, names: Iterable[str], *, renew: bool = False) -> list[Edit]:
+    """Plan the edits that set up these agents, and add what is new to those set up before.
+
+    Installed command lines change only with `renew`, since Codex then asks for trust again.
+    """
     agents = [agent_named(name) for name in names]
     agents += [agent for agent in AGENTS.values() if is_set_up(project, agent)]
     files: dict[Path, list[Part]] = {}
@@ -95,7 +115,7 @@ def plan_install(project: Project, names: Iterable[str]) -> list[Edit]:
             files.setdefault(project.inside(part.file).resolve(), []).append(part)
     edits = []
     for path, parts in files.items():
-        edits += edit(path, partial(_with_parts, parts), _purpose(parts))
+        edits += edit(path, partial(_with_parts, parts, renew=renew), _purpose(parts))
     return edits
 
 
@@ -113,12 +133,13 @@ def plan_uninstall(project: Project) -> list[Edit]:
     return edits
 
 
-def next_steps(project: Project, names: Sequence[str]) -> list[str]:
+def next_steps(project: Project, names: Sequence[str], edits: Sequence[Edit] = ()) -> list[str]:
     """Say what the user must still do for the agents. Without names, offer the detected ones."""
     agents = [agent_named(name) for name in names]
-    # A new clone has the files already, and its user has yet to trust them.
     for name in NAMES:
-        if is_set_up(project, AGENTS[name]) and not last_firing(project.root, name):
+        if is_set_up(project, AGENTS[name]) and not _has_run_its_hooks(
+            project, AGENTS[name], edits
+        ):
             agents.append(AGENTS[name])
     steps = [f"{agent.TITLE}: {agent.TRUST}." for agent in dict.fromkeys(agents) if agent.TRUST]
     if agents and not find_spec("mcp"):
@@ -129,13 +150,22 @@ def next_steps(project: Project, names: Sequence[str]) -> list[str]:
     return steps
 
 
+def _has_run_its_hooks(project: Project, agent: Agent, edits: Sequence[Edit]) -> bool:
+    """If not, the user has yet to trust them: the clone is new, or the hooks are."""
+    file = (project.root / agent.DIALECT.file).resolve()
+    is_changing = any(change.path == file for change in edits)
+    return not is_changing and last_firing(project.root, agent.NAME) is not None
+
+
 def _purpose(parts: list[Part]) -> str:
     return "the agent's " + " and ".join(dict.fromkeys(part.name for part in parts))
 
 
-def _with_parts(parts: list[Part], text: str | None) -> str | None:
+def _with_parts(parts: list[Part], text: str | None, *, renew: bool = False) -> str | None:
     for part in parts:
         text = part.add(text)
+        if renew and part.renew:
+            text = part.renew(text)
     return text
 
 
@@ -199,19 +229,48 @@ def _without_skill(text: str | None) -> str | None:
 # The hooks and the server, in config files.
 
 
-def _with_hooks(agent: str, dialect: Dialect, text: str | None) -> str:
+def _with_hooks(agent: Agent, text: str | None) -> str:
     """Add our hooks last, as Codex trusts hooks by position. One that a user adjusted stays."""
-    text = _json_object(text)
+    text, dialect = _json_object(text), agent.DIALECT
     for key, value in dialect.header.items():
         text = _with_default(text, [], key, value)
     text = _with_default(text, [], "hooks", {})
-    for event, trigger in triggers_of(agent):
+    for event, trigger in triggers_of(agent.NAME):
         name = trigger.name
         text = _with_default(text, ["hooks"], name, [])
         if not any(_our_handlers(config_text.value_at(text, ["hooks", name]), ["hooks", name])):
-            handler = dialect.entry(hook_command(agent, event), trigger.matcher)
+            handler = dialect.entry(hook_command(agent.NAME, event), trigger.matcher)
             text = config_text.append(text, ["hooks", name], handler)
     return text
+
+
+def _with_renewed_hooks(agent: Agent, text: str | None) -> str:
+    """Replace the lines of release 0.1.0 where they stand. A line that a user adjusted stays."""
+    text = _json_object(text)
+    for place in _our_handlers(config_text.load_json(text).get("hooks"), ["hooks"]):
+        for event in EVENTS:
+            if (
+                first_hook_command(agent.NAME, event)
+                not in config_text.value_at(text, place).values()
+            ):
+                continue
+            line = hook_command(agent.NAME, event)
+            for key in agent.DIALECT.command_keys:
+                text = _with_default(text, place, key, line)
+                if config_text.value_at(text, [*place, key]) == first_hook_command(
+                    agent.NAME, event
+                ):
+                    text = config_text.replace(text, [*place, key], line)
+    return text
+
+
+def _with_plugin(agent: str, text: str | None) -> str:
+    """A user's own file of that name stays."""
+    if text is not None and not marked.has_block(text):
+        return text
+    triggers = dict(triggers_of(agent))
+    script = plugin_script(agent, triggers, triggers["tool"].matcher)
+    return marked.with_block(text, script, marked.SLASHES)
 
 
 def _without_hooks(dialect: Dialect, text: str | None) -> str | None:
@@ -241,6 +300,14 @@ def _with_server(config: McpConfig, text: str | None) -> str:
         return config_text.with_table(text or "", config.key, _SERVER, server)
     text = _with_default(_json_object(text), [], config.key, {})
     return _with_default(text, [config.key], _SERVER, server)
+
+
+def _with_renewed_server(config: McpConfig, text: str | None) -> str | None:
+    """Replace the server of release 0.1.0, unless the user has adjusted it."""
+    load = config_text.load_toml if config.file.endswith(".toml") else config_text.load_json
+    if load(text or "")[config.key][_SERVER] != config.server(first_server_command()):
+        return text
+    return _with_server(config, _without_server(config, text))
 
 
 def _without_server(config: McpConfig, text: str | None) -> str | None:
@@ -284,11 +351,16 @@ def _wrong_shape(what: str, wanted: str) -> HandoverError:
     return HandoverError(f"{what} is not {wanted}", hint="Fix the file and run this again.")
 
 
+def _holds_one_value(holder: Collection[object]) -> bool:
+    """A group's `matcher` means nothing without its hooks, so it does not count."""
+    return len([member for member in holder if member != "matcher"]) == 1
+
+
 def _without_values(text: str, places: list[Place], header: Payload) -> str | None:
     """Remove these values, and the lists, objects or file that held only them."""
     # From the last, so that the positions of the others hold.
     for place in reversed(places):
-        while len(place) > 1 and len(config_text.value_at(text, place[:-1])) == 1:
+        while len(place) > 1 and _holds_one_value(config_text.value_at(text, place[:-1])):
             place = place[:-1]
         text = config_text.remove(text, place)
     has_comments = "/" in text

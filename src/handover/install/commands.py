@@ -5,8 +5,10 @@ then try PATH. `-P` keeps a folder named `handover` in the repository from being
 Users' repositories hold these texts, so a change here must leave the installed ones working.
 """
 
+import json
 import shlex
 import sys
+from collections.abc import Iterable
 from enum import Enum, auto
 from pathlib import Path
 
@@ -17,6 +19,8 @@ PYTHON_KEY = "handover.python"
 
 
 _RECORDED_PYTHON = f'"$(git config {PYTHON_KEY})"'
+# In a linked worktree git sets it for an alias, and a session may be in several trees.
+_FORGET_GIT_DIR = "unset GIT_DIR"
 
 DRIVER = "handover"
 DRIVER_KEY = f"merge.{DRIVER}.driver"
@@ -51,7 +55,7 @@ def this_python() -> str:
 
 def hook_block(hook: str, reach: Reach) -> str:
     """Return the lines that run the gate in a git hook script. They are in `hooks/*.sh`."""
-    lines = _shell_lines("launch") + _shell_lines(hook)
+    lines = _shipped_lines("launch.sh") + _shipped_lines(f"{hook}.sh")
     ask_git = f"handover_python=$(git config {PYTHON_KEY})"
     match reach:
         case Reach.CLONE:
@@ -64,12 +68,13 @@ def hook_block(hook: str, reach: Reach) -> str:
 
 def gate_line(hook: str) -> str:
     """Return the line of a hook's block that runs the gate and stops at a refusal."""
-    return next(line.strip() for line in _shell_lines(hook).split("\n") if "handover_run" in line)
+    lines = _shipped_lines(f"{hook}.sh").split("\n")
+    return next(line.strip() for line in lines if "handover_run" in line)
 
 
 def earlier_hook_lines(file_name: str) -> str:
     """Return the lines that run the user's own hook, which has this name beside ours."""
-    return f"handover_earlier={file_name}\n{_shell_lines('earlier')}"
+    return f"handover_earlier={file_name}\n{_shipped_lines('earlier.sh')}"
 
 
 def manager_command(arguments: str) -> str:
@@ -87,21 +92,49 @@ def manager_command(arguments: str) -> str:
 
 
 def hook_command(agent: str, event: str) -> str:
-    """Return the line with which an agent runs a hook.
+    """Return the line with which an agent runs a hook. It means the same to sh, PowerShell and cmd.
 
-    Never change it: Codex turns off a hook whose entry has changed. It uses no shell variable,
-    because Gemini CLI expands those as it reads its settings.
+    It always exits 0: Gemini CLI takes a failure for a block, and Copilot CLI denies the tool.
+    Never change it, since Codex turns off a hook whose entry has changed.
     """
+    # cmd knows no `;`, and hands the last words to the alias, whose `true` ignores them.
+    return f'git -c "{_hook_alias(agent, event)}" handover ; exit 0'
+
+
+def first_hook_command(agent: str, event: str) -> str:
+    """Return the line that release 0.1.0 installed, which needs a POSIX shell."""
     hook = f"handover hook {event} --agent {agent}"
-    # Gemini CLI takes "command not found" for a block, and would retry without end.
     return f"{_RECORDED_PYTHON} -P -m {hook} 2>/dev/null || {hook} || true"
 
 
+def plugin_script(agent: str, events: Iterable[str], tools: str) -> str:
+    """Return the plugin that runs these hooks for an agent that has no command hooks."""
+    commands = {event: ["git", "-c", _hook_alias(agent, event), "handover"] for event in events}
+    constants = (
+        f"const COMMANDS = {json.dumps(commands, indent=2)}\nconst TOOLS = {json.dumps(tools)}"
+    )
+    return f"{_shipped_lines(f'{agent}.js')}\n{constants}\n"
+
+
 def server_command() -> list[str]:
-    """Return the command with which an agent starts the MCP server."""
+    """Return the command with which an agent starts the MCP server, through git's own `sh`."""
+    return ["git", "-c", f"alias.sh=!{_FORGET_GIT_DIR}; exec sh", *first_server_command()]
+
+
+def first_server_command() -> list[str]:
+    """Return the command that release 0.1.0 installed. That release knows ours by its last word."""
     recorded = f"test -x {_RECORDED_PYTHON} && exec {_RECORDED_PYTHON} -P -m handover mcp"
     return ["sh", "-c", f"{recorded}; exec handover mcp"]
 
 
-def _shell_lines(name: str) -> str:
-    return (shipped("hooks") / f"{name}.sh").read_text("utf-8")
+def _hook_alias(agent: str, event: str) -> str:
+    """Return a git alias that runs a hook. Git has `sh` even where the agent has none."""
+    hook = f"handover hook {event} --agent {agent}"
+    # Outer shells would run `$(…)` themselves, so only `eval` sees that. PowerShell 5 loses inner
+    # quotes, so an empty IFS keeps the path whole. Gemini CLI would expand any `$NAME`.
+    python = f"IFS=; eval $\\(git config {PYTHON_KEY}\\)"
+    return f"alias.handover=!{_FORGET_GIT_DIR}; {python} -P -m {hook} 2>/dev/null || {hook} || true"
+
+
+def _shipped_lines(name: str) -> str:
+    return (shipped("hooks") / name).read_text("utf-8")

@@ -96,6 +96,13 @@ def append(text: str, place: Place, value: object, key: str | None = None) -> st
     return f"{text[:comma]},{text[comma:]}"
 
 
+def replace(text: str, place: Place, value: str) -> str:
+    """Put a string in place of the value at `place`."""
+    bare = _without_comments(text)
+    member = _member(_members(bare, _locate(bare, place[:-1]))[0], place[-1])
+    return text[: member.value] + json.dumps(value) + text[member.end :]
+
+
 def remove(text: str, place: Place) -> str:
     """Take out the value at `place`, with its key, its comma and the space before it."""
     bare = _without_comments(text)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from typing import Literal, NamedTuple
 
-from handover.agents.base import Agent, Dialect
+from handover.agents.base import Agent
 from handover.agents.table import AGENTS
 from handover.config.schema import check_config
 from handover.config.settings import CONFIG_PATH
@@ -157,8 +157,7 @@ def diagnose_agents(project: Project) -> list[Check]:
 
 def _check_agent(project: Project, agent: Agent) -> Iterator[Check]:
     yield _check_parts(project, agent)
-    if agent.DIALECT:
-        yield _check_firing(project, agent, agent.DIALECT)
+    yield _check_firing(project, agent)
 
 
 def _check_parts(project: Project, agent: Agent) -> Check:
@@ -178,11 +177,11 @@ def _part_names(parts: list[Part]) -> str:
     return ", ".join(dict.fromkeys(part.name for part in parts)) or "nothing"
 
 
-def _check_firing(project: Project, agent: Agent, dialect: Dialect) -> Check:
+def _check_firing(project: Project, agent: Agent) -> Check:
     name, subject = f"{agent.NAME}-hooks", f"{agent.TITLE}'s hooks"
     if switched_off():
         return Check(name, "warning", f"{subject} are switched off", f"Unset {SWITCH}.")
-    for switch in dialect.switches(project.root):
+    for switch in agent.DIALECT.switches(project.root):
         found = setting_in(switch.files, switch.key)
         if found and switch.is_off(found.value):
             remedy = f"Remove `{switch.key}` from {shown_path(found.file, project.root)}."

@@ -79,10 +79,12 @@ _CONTRACTS = (
 _NOT_CONTRACTS = ("test/", "tests/", "__tests__/", "*.test.*", "*.spec.*", "*.md")
 
 
-def init(project: Project, agent_names: Sequence[str] = (), *, dry_run: bool = False) -> Outcome:
+def init(
+    project: Project, agent_names: Sequence[str] = (), *, renew: bool = False, dry_run: bool = False
+) -> Outcome:
     """Add what is missing: everything the first time, and the local parts in a fresh clone."""
-    agent_edits = agents.plan_install(project, agent_names)
-    advice = agents.next_steps(project, agent_names)
+    agent_edits = agents.plan_install(project, agent_names, renew=renew)
+    advice = agents.next_steps(project, agent_names, agent_edits)
     hooks = plan_hooks(project)
     values = {PYTHON_KEY: this_python(), DRIVER_KEY: DRIVER_COMMAND}
     steps = [*_plan_files(project), *hooks.steps, *_plan_settings(project, values), *agent_edits]

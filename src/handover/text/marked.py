@@ -32,6 +32,7 @@ KNOWLEDGE = Markers("handover:knowledge start", "handover:knowledge end")
 """Around the facts that `apply` adds to a map."""
 
 HASH = "# {}"
+SLASHES = "// {}"
 HTML = "<!-- {} -->"
 
 _BOM = "\ufeff"
@@ -128,4 +129,4 @@ def _split(text: str) -> tuple[str, list[str]]:
 
 
 def _is_marker(line: str, marker: str) -> bool:
-    return marker in line and re.match(rf"{_BOM}?\s*(#|<!--) {marker}\b", line) is not None
+    return marker in line and re.match(rf"{_BOM}?\s*(#|//|<!--) {marker}\b", line) is not None

@@ -14,6 +14,8 @@ from handover.transcripts.fields import Record
 from handover.transcripts.tools import Call, TodoList, interpret
 
 BRIEF_HEADING = "# Handover brief"
+NOTES_OPENING = "handover: notes from earlier sessions"
+"""How the prompt and tool hooks' text begins. A test holds it equal to theirs."""
 BLOCK_REASON = "handover: this session's work is not handed over yet."
 """The first line of what our stop hook says, which agents record as the user's words."""
 
@@ -159,7 +161,7 @@ def typed_by_user(text: str) -> str:
         if text.startswith("<task-notification>") or _SETTINGS_COMMAND.search(text):
             return ""
         text = _WRAPPER.sub("", _without_blocks(text, _INJECTED))
-    text = _without_brief(text).strip()
+    text = _without_our_context(text).strip()
     if text.startswith(_HARNESS_OPENINGS):
         return ""
     if "[Image" in text:
@@ -179,7 +181,7 @@ def said_by_agent(text: str) -> str:
         text = _without_blocks(text, _REASONING)
     if "\n::" in text:
         text = _DIRECTIVE.sub("", text)
-    text = _without_brief(text).strip()
+    text = _without_our_context(text).strip()
     return "" if text.startswith(_HARNESS_REPLIES) else text
 
 
@@ -195,10 +197,12 @@ def clean_text(text: str) -> str:
     return text
 
 
-def _without_brief(text: str) -> str:
-    if BRIEF_HEADING not in text:
-        return text
-    return f"\n{text}".partition(f"\n{BRIEF_HEADING}")[0]
+def _without_our_context(text: str) -> str:
+    """Cut off what our hooks added. Agents put it in a message of its own, or at the end of one."""
+    for opening in (BRIEF_HEADING, NOTES_OPENING):
+        if opening in text:
+            text = f"\n{text}".partition(f"\n{opening}")[0]
+    return text
 
 
 def _without_blocks(text: str, opening: re.Pattern[str]) -> str:

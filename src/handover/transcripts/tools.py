@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from handover.text.markdown import Fences
+from handover.text.patch import patched_files, side_of
 from handover.text.shell import SimpleCommand, simple_commands
 from handover.transcripts.events import Command, Edit, Event, Message, Todo
 from handover.transcripts.fields import Record, array, first_string, mappings, string
@@ -33,8 +34,6 @@ _MEMORY_TOOLS = {"store_memory", "save_memory"}
 _QUESTION_TOOLS = {"ask_user", "request_user_input", "question"}
 _NEW_TEXT_KEYS = ("new_string", "newString", "new_str", "content", "contents", "file_text")
 
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
-_ADDED_LINE = re.compile(r"^\+(.*)", re.MULTILINE)
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 _MAX_COMMAND = 50_000
@@ -124,10 +123,9 @@ def _script(argv: list[object]) -> str:
 
 
 def _patch(place: str, patch: str) -> list[Event]:
-    _, *pieces = _PATCHED_FILE.split(patch)
     return [
-        Edit(place, path.strip(), "\n".join(_ADDED_LINE.findall(hunks))[:EDIT_START])
-        for path, hunks in zip(pieces[::2], pieces[1::2], strict=True)
+        Edit(place, path, side_of([line for hunk in hunks for line in hunk], "+")[:EDIT_START])
+        for path, hunks in patched_files(patch)
     ]
 
 
