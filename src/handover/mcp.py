@@ -97,13 +97,16 @@ def amend(
     completed: Completed = "",
     scope: Paths = (),
     strike: Refs = (),
+    still_true: Annotated[bool, Field(description="It also describes the latest work.")] = False,
     **items: object,
 ) -> str:
     """Add to an entry, or strike its items through."""
     project = Project.open()
     additions = _draft(project, completed, scope, items)
     caller = _caller_of(project, context)
-    written = amend_entry(project, additions, caller, ref=ref or None, strike=strike)
+    written = amend_entry(
+        project, additions, caller, ref=ref or None, strike=strike, still_true=still_true
+    )
     return _as_json(written.summary())
 
 

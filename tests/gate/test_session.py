@@ -92,3 +92,36 @@ def test_plain_check_covers_what_is_uncommitted(shop):
     assert shop.json("check", code=1)["findings"][0]["rule"] == "entry-required"
     shop.add()
     shop.handover("check")
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_still_true_covers_a_follow_up_and_adds_no_words(pushed, is_frozen):
+    baseline = take_baseline(pushed.project())
+    pushed.work()
+    entry = pushed.add(caller=AGENT).entry
+    if is_frozen:
+        pushed.commit()
+        pushed.git("push")
+    file = pushed.work()
+    assert "changed after" in problems(pushed, baseline)[0]
+    session = {"CLAUDE_CODE_SESSION_ID": AGENT.session}
+    pushed.handover("amend", "--still-true", "--dry-run", env=session)
+    assert problems(pushed, baseline)
+    pushed.handover("amend", "--still-true", env=session)
+    assert problems(pushed, baseline) == []
+    [record] = pushed.state().records
+    assert list(record.entry.texts()) == list(entry.texts())
+    assert record.entry.rev == (1 if is_frozen else 2)
+    pushed.commit()
+    pushed.git("push")
+    os.utime(file, (time.time() + 5,) * 2)
+    assert "changed after" in problems(pushed, baseline)[0]
+
+
+def test_still_true_cannot_borrow_another_sessions_entry(shop):
+    shop.git("switch", "-qc", "topic")
+    entry = shop.add(caller=Caller("codex", "earlier")).entry
+    shop.work()
+    session = {"CLAUDE_CODE_SESSION_ID": AGENT.session}
+    assert "no entry" in shop.handover("amend", "--still-true", env=session, code=2).stderr
+    shop.handover("amend", entry.id, "--still-true", env=session, code=1)

@@ -111,6 +111,10 @@ def amend(
     strike: Annotated[
         list[str] | None, typer.Option(metavar="REF", help="Strike an item through.")
     ] = None,
+    still_true: Annotated[
+        bool,
+        typer.Option("--still-true", help="The entry also describes what has changed since."),
+    ] = False,
     source: From = None,
     dry_run: DryRun = False,
     as_json: Json = False,
@@ -127,7 +131,15 @@ def amend(
     items = _flagged_items(flagged, why, about, context.meta["order"])
     additions = _draft(project, source, completed, scope, items)
     caller = detect_caller(project)
-    written = amend(project, additions, caller, ref=ref, strike=strike or (), dry_run=dry_run)
+    written = amend(
+        project,
+        additions,
+        caller,
+        ref=ref,
+        strike=strike or (),
+        still_true=still_true,
+        dry_run=dry_run,
+    )
     _show(written, dry_run, as_json)
 
 
@@ -240,12 +252,12 @@ def _with_reasons(
 
 def _show(written: "Written", dry_run: bool, as_json: bool) -> None:
     from handover.ledger.format import format_entry
-    from handover.ledger.write import UNCHANGED
+    from handover.ledger.write import NOTED_HERE, UNCHANGED
 
     if as_json:
         show_json(written.summary())
-    elif written.reason == UNCHANGED:
-        show(f"Left {written.entry.id} in {written.path} as it is: {UNCHANGED}.")
+    elif written.reason in (UNCHANGED, NOTED_HERE):
+        show(f"Left {written.entry.id} in {written.path} as it is: {written.reason}.")
     else:
         bound = "" if written.ledger == written.path else f", for {written.ledger}"
         verb = "Would write" if dry_run else "Wrote"

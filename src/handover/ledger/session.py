@@ -77,6 +77,13 @@ def own_records(project: Project, state: "State", caller: Caller) -> list[Record
     return [record for record in own if record.entry.id not in landed]
 
 
+def is_own(project: Project, state: "State", record: Record, caller: Caller) -> bool:
+    """Whether this session wrote an entry. An agent's session may outlast `session_hours`."""
+    if caller.session and record.entry.session == caller.session:
+        return True
+    return record.entry.id in {own.entry.id for own in own_records(project, state, caller)}
+
+
 def _same_agent(entry: Entry, caller: Caller) -> bool:
     """A person's entry can cover an agent's work, but the agent's words do not belong in it."""
     both_have_sessions = bool(entry.session and caller.session)

@@ -15,7 +15,14 @@ from handover.ledger.ids import gist, random_id
 from handover.ledger.index.nearby import around, open_todos
 from handover.ledger.index.state import Summary
 from handover.ledger.index.texts import query_terms
-from handover.ledger.session import branch_below, can_amend, own_records, session_record
+from handover.ledger.session import (
+    branch_below,
+    can_amend,
+    is_own,
+    note_still_true,
+    own_records,
+    session_record,
+)
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import ItemState, State
 from handover.ledger.store import Edit, editing, module_exists
@@ -35,6 +42,7 @@ from handover.render import one_line
 
 PERSON = "human"
 UNCHANGED = "it already says all of this"
+NOTED_HERE = "it cannot be changed, so only this clone notes that it is still true"
 MAX_CHARACTERS = 100_000
 
 
@@ -94,14 +102,17 @@ def amend(
     *,
     ref: str | None = None,
     strike: Sequence[str] = (),
+    still_true: bool = False,
     dry_run: bool = False,
 ) -> Written:
     """Append to an entry, by default this session's, and strike items through.
 
     What the entry already says is not added again. A frozen entry gets a follow-up instead.
+    With `still_true`, the entry covers the session's latest work even if nothing is added.
     """
-    if not strike and not any(text.strip() for _, text in additions.texts()):
-        raise HandoverError("nothing to amend", hint='Give what is new, as in --completed "…".')
+    if not (strike or still_true or any(text.strip() for _, text in additions.texts())):
+        hint = 'Give what is new, as in --completed "…". If nothing is, give --still-true.'
+        raise HandoverError("nothing to amend", hint=hint)
     with editing(project, dry_run=dry_run) as edit:
         state = edit.state
         named = ref or next((item for item in strike if "." in item), None)
@@ -112,7 +123,12 @@ def amend(
                 hint='Run `handover add --completed "…"`, or name an entry: `handover amend ID`.',
             )
         struck = [_item_of(state, record, item) for item in strike]
-        return _amend(edit, record, additions, struck, caller)
+        if still_true and not is_own(project, state, record, caller):
+            raise RefusedError(
+                f"entry {record.entry.id} is not this session's, so it cannot describe its work",
+                hint='Run `handover add --completed "…"`. Nothing was written.',
+            )
+        return _amend(edit, record, additions, struck, caller, still_true=still_true)
 
 
 def close(
@@ -273,7 +289,13 @@ def _choose_module(project: Project, paths: list[str], asked: str | None) -> tup
 
 
 def _amend(
-    edit: Edit, record: Record, additions: Entry, struck: list[ItemState], caller: Caller
+    edit: Edit,
+    record: Record,
+    additions: Entry,
+    struck: list[ItemState],
+    caller: Caller,
+    *,
+    still_true: bool = False,
 ) -> Written:
     # What is rewritten comes from the files, and never from the index.
     copies = edit.snapshot.copies_of([record.entry]).get(record.entry.id, [])
@@ -285,8 +307,13 @@ def _amend(
         hint = "Name its items one by one, or strike them with --strike."
         raise HandoverError(f"entry {old.id} cannot close or supersede itself", hint=hint)
     entry = _extended(old, additions, struck)
-    if entry == old:
+    if entry == old and not still_true:
         return _finish(edit, old, record.path, UNCHANGED, caller)
+    if entry == old and (not can_amend(project, record, caller) or branch_below(project, record)):
+        # A follow-up would have nothing to say.
+        if not edit.dry_run:
+            note_still_true(project, old)
+        return _finish(edit, old, record.path, NOTED_HERE, caller)
     if not can_amend(project, record, caller):
         keeps_module = not additions.scope and module_exists(project, record.module)
         draft = _follow_up(old, additions, struck)
