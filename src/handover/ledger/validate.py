@@ -27,12 +27,13 @@ RECENT_ENTRIES = 20
 LINK_VERBS = {"closes": "Closed", "confirms": "Confirmed"}
 """How Completed starts in an entry that `close` or `confirm` had to write."""
 
-_FILLER = re.compile(
-    r"an?|add(?:ed)?|as|asdf|bar|change[ds]?|code|commit|completed|did|done|edits|entry|etc|files?"
-    r"|fill|fix(?:e[ds]|me)?|foo|here|in|later|made|me|minor|misc|more|na|none|nothing|ok|pending"
-    r"|placeholder|progress|small|some|stuff|tb[acd]|temp|test|text|the|things|this|todo"
-    r"|update[ds]?|various|wip|work|(.)\1*"
-)
+_FILLER_WORDS = """
+    an add added as asdf bar change changed changes code commit completed did done edits entry etc
+    file files fill fix fixed fixes fixme foo here in later made me minor misc more na none nothing
+    ok pending placeholder progress small some stuff tba tbc tbd temp test text the things this todo
+    update updated updates various wip work
+"""
+_FILLER = frozenset(_FILLER_WORDS.split())
 _TOUCHED = {"and", "created", "deleted", "edited", "modified", "removed", "to", "touched"}
 # What our own hints and the ledger's header show in place of real words.
 _SAMPLES = ("what is true now that was not before", "what you did and why", "lorem ipsum")
@@ -43,12 +44,14 @@ _PATH = r"`[^`\s]+`|(?<!\S)[^\s/.]*[/.][^\s,;]*\w"
 def validate(project: Project, files: Sequence[Path] = ()) -> list[Finding]:
     """All findings in file order: for the given files, whatever their names, or for every one."""
     # The commit hook imports this module, and needs no replay.
-    from handover.ledger.state import State
 
     given = {project.relative(str(file)): decode(file.read_bytes()) for file in files}
     snapshot = Snapshot.of_worktree(project)
     if given:
         snapshot = Snapshot.of_texts(project, snapshot.texts() | given)
+    # The gate uses the rest of this module on every commit, and needs no state.
+    from handover.ledger.state import State
+
     state = State(*snapshot.everything)
     findings = list(dict.fromkeys([*state.problems, *check_files(snapshot, snapshot.files)]))
     findings += check_loose_text(snapshot, snapshot.files)
@@ -115,7 +118,12 @@ def is_placeholder(text: str) -> bool:
     words = re.findall(r"[^\W_]+", text.lower())
     if " ".join(words).startswith(_SAMPLES) or re.fullmatch(r"\s*<[^<>]*>\s*", text):
         return True
-    return all(map(_FILLER.fullmatch, words))
+    return all(map(_is_filler, words))
+
+
+def _is_filler(word: str) -> bool:
+    """Whether a word is filler, or one character repeated, as `xxx` is."""
+    return word in _FILLER or len(set(word)) == 1
 
 
 def only_links(entry: Entry) -> bool:
@@ -254,7 +262,7 @@ def about(record: Record, rule: str, message: str, hint: str) -> Finding:
 def _only_lists_files(text: str) -> bool:
     rest, paths = re.subn(_PATH, " ", text)
     words = set(re.findall(r"[^\W\d_]+", rest.lower())) - _TOUCHED
-    return paths > 0 and all(map(_FILLER.fullmatch, words))
+    return paths > 0 and all(map(_is_filler, words))
 
 
 def _newest(blocks: list[Block]) -> list[Block]:
