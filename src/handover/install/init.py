@@ -8,9 +8,10 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from handover.config.schema import FORMAT_VERSION, translate
+from handover.config.schema import FORMAT_VERSION, check_config, translate
 from handover.config.settings import CONFIG_PATH
 from handover.files import apply_all, decode, remove_empty_folders, remove_tree
+from handover.gate.rules import LEVELS
 from handover.git import settings
 from handover.git.changes import between, ignored_among, list_files, uncommitted
 from handover.git.repo import literal
@@ -83,6 +84,8 @@ def init(
     project: Project, agent_names: Sequence[str] = (), *, renew: bool = False, dry_run: bool = False
 ) -> Outcome:
     """Add what is missing: everything the first time, and the local parts in a fresh clone."""
+    if (config := project.root / CONFIG_PATH).is_file():
+        check_config(config.read_bytes(), LEVELS)
     agent_edits = agents.plan_install(project, agent_names, renew=renew)
     advice = agents.next_steps(project, agent_names, agent_edits)
     hooks = plan_hooks(project)
