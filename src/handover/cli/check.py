@@ -63,12 +63,16 @@ def check(
         raise HandoverError("--staged and --base check different things", hint="Give one.")
     project = Project.open()
     # The rule that asks about changed code reads the index.
-    Index.load(project)
+    index = Index.load(project)
     if base is not None:
         from handover.gate.push import check_base
 
         text = decode(description.read_bytes()) if description else None
         findings = check_base(project, base, text)
+        if style == "github" and not as_json:
+            from handover.views.report.standing import with_annotations
+
+            findings = with_annotations(index, base, findings)
     elif staged:
         from handover.gate.commit import check_staged
 

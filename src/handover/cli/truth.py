@@ -18,9 +18,11 @@ def verify(
 ) -> None:
     """List the live items whose code has changed or gone since they were written or confirmed."""
     from handover.project import Project
-    from handover.views.verify import checked_data, verify
+    from handover.views.verify import checked_data, conflicts_data, verify
 
     project = Project.open()
     index = read_index(project)
-    checked = verify(index, relative_paths(project, paths), everything=everything)
-    print_page(project, "verify", {"items": [checked_data(index, one) for one in checked]}, as_json)
+    within = relative_paths(project, paths)
+    items = [checked_data(index, one) for one in verify(index, within, everything=everything)]
+    data = {"items": items, "conflicts": conflicts_data(index, within)}
+    print_page(project, "verify", data, as_json)

@@ -178,7 +178,7 @@ def rewrite_of(basis: Basis, before: Revision, after: Revision, follow: Follow) 
         else:
             differs = not set(_lost(anchor, new)) <= set(_lost(anchor, old))
         if differs:
-            return Rewrite(place, _first_new_line(old, new, news))
+            return Rewrite(place, first_new_line(old, new, news))
     return None
 
 
@@ -186,7 +186,8 @@ def _is_small(file: SourceFile) -> bool:
     return not file.definitions and len(file.lines) <= _SMALL_FILE
 
 
-def _first_new_line(old: SourceFile, new: SourceFile, within: list[Definition] | None) -> int:
+def first_new_line(old: SourceFile, new: SourceFile, within: list[Definition] | None) -> int:
+    """Return the first line of some definitions, or of a file, that the old file lacks."""
     known = {"", *_normal_lines(old)}
     first, last = (within[0].line, within[-1].last) if within else (1, len(new.lines))
     numbers = range(first, last + 1)

@@ -20,6 +20,7 @@ from handover.project import Project
 from handover.render import one_line, printable, render
 from handover.views import ageing, chains
 from handover.views.branch import heading_of
+from handover.views.conflicts import possible_conflicts
 from handover.views.data import Data, age_in_days, current_item_data, entry_data, timestamp
 
 _ANSI_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
@@ -67,9 +68,11 @@ def show(project: Project, state: Index, ref: str) -> Data:
         item, places = state.item(ref), state.places
         as_data = partial(current_item_data, places)
         marks = ageing.marks(state, [item]) if item.status == "live" else {}
+        conflicts = possible_conflicts(state, entries=[record.entry.id])
         shown["item"] = as_data(item) | {
             "marks": marks.get(item.ref, []),
             "rivals": chains.rival_refs(state).get(item.ref, []),
+            "conflicts": [conflict._asdict() for conflict in conflicts.get(item.ref, [])],
             "replaces": list(map(as_data, chains.ancestors(state, item))),
             "replaced_by": list(map(as_data, chains.descendants(state, item))),
             "endings": [entry_data(state, ending) for ending in item.ended_by],

@@ -17,8 +17,11 @@ from handover.ledger.index.state import Index
 from handover.ledger.index.waiting import IS_PLACED
 from handover.ledger.state import ItemState
 from handover.output import with_progress
+from handover.paths import covers
 from handover.render import listing
-from handover.views.data import Data, current_item_data
+from handover.views.branch import read_unmerged
+from handover.views.conflicts import possible_conflicts
+from handover.views.data import Data, current_item_data, placed_item_data
 
 NEEDS_A_LOOK = ("gone", "changed")
 STATES = (*NEEDS_A_LOOK, "holds", "unknown")
@@ -65,6 +68,18 @@ def verify(index: Index, paths: Sequence[str] = (), *, everything: bool = False)
 def checked_data(index: Index, checked: Checked) -> Data:
     found = {"state": checked.state, "reason": checked.reason, "commits": checked.commits}
     return current_item_data(index.places, checked.item) | found
+
+
+def conflicts_data(index: Index, paths: Sequence[str] = ()) -> list[Data]:
+    """Return each pair of decisions about these paths that is possibly in conflict."""
+    unmerged = read_unmerged(index.project, index)
+    found = []
+    for ref, conflicts in possible_conflicts(index, unmerged).items():
+        for other, place in conflicts:
+            if ref < other and (not paths or covers(paths, place.partition("#")[0])):
+                items = [placed_item_data(unmerged.state.item(one)) for one in (ref, other)]
+                found.append({"place": place, "items": items})
+    return found
 
 
 def _commits(index: Index, ref: str, found: Examined) -> list[str]:

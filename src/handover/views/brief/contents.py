@@ -18,11 +18,13 @@ from handover.views import chains
 from handover.views.branch import Unmerged
 from handover.views.brief.focus import Focus
 from handover.views.brief.text import SECTIONS, shown_because
+from handover.views.conflicts import possible_conflicts
 from handover.views.data import Data, account_data, current_item_data, timestamp
 
 TOP_TODOS = 10
 """How many of the modules' to-dos an overview lists."""
 _VALIDATIONS = 3
+_URGENT_CONFLICTS = 6
 _SHARED_ACROSS_BRANCHES: tuple[Field, ...] = ("warnings", "decisions")
 _COUNTED_BY_MODULE: tuple[Field, ...] = ("backlog", "warnings", "decisions")
 _UNPLACED = Near(Distance.MODULE)
@@ -65,6 +67,8 @@ class Contents:
             for decision in dispute.decisions
         }
         """By the ref of each decision in it."""
+        self.conflicts = possible_conflicts(state, unmerged, None if self.overview else self._ids)
+        self._contested = {*self.rivals, *list(self.conflicts)[:_URGENT_CONFLICTS]}
 
     @property
     def proposals(self) -> int:
@@ -101,7 +105,11 @@ class Contents:
         kept, todos = [], 0
         for line in lines:
             item = line.subject
-            if not isinstance(item, Summary) or item.ref in self._near or item.ref in self.rivals:
+            if (
+                not isinstance(item, Summary)
+                or item.ref in self._near
+                or item.ref in self._contested
+            ):
                 kept.append(line)
             elif item.field == "backlog" and todos < TOP_TODOS:
                 kept.append(line)
@@ -133,6 +141,7 @@ class Contents:
             "unmerged": None if ref in here else self.unmerged.branches.get(subject.entry),
             "ended_unmerged": self.unmerged.ending_of(ref),
             "rivals": [rival.ref for rival in rivals if rival.ref != ref],
+            "conflicts": [conflict._asdict() for conflict in self.conflicts.get(ref, [])],
             "shown_because": shown_because(near, found.about, self.focus.paths) if near else "",
         }
 
@@ -155,14 +164,15 @@ class Contents:
     def _is_urgent(self, subject: Subject) -> bool:
         if not isinstance(subject, Summary):
             return False
-        if subject.ref in self.rivals or subject.ref in self.focus.matches[:3]:
+        if subject.ref in self._contested or subject.ref in self.focus.matches[:3]:
             return True
         important = subject.field == "warnings" or subject.priority == "high"
         return important and self._near.get(subject.ref, _UNPLACED).distance < Distance.EVERYWHERE
 
     def _decisions(self) -> list[Summary]:
         disputed = {d.ref: d for dispute in self.rivals.values() for d in dispute.decisions}
-        others = (item for item in self._ranked("decisions") if item.ref not in disputed)
+        others = [item for item in self._ranked("decisions") if item.ref not in disputed]
+        others.sort(key=lambda item: item.ref not in self._contested)
         return [*map(Summary.of, disputed.values()), *others]
 
     def _latest(self) -> list[Record]:

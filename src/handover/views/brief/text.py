@@ -98,6 +98,9 @@ def _labels(row: Data) -> list[str]:
     if row["rivals"]:
         rivals = listing(list(map(code, row["rivals"])))
         labels.append(f"rival of {rivals}: they replaced the same decision")
+    if row["conflicts"]:
+        others = listing([code(conflict["ref"]) for conflict in row["conflicts"]])
+        labels.append(f"possibly in conflict with {others}")
     return labels
 
 

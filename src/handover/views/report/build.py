@@ -22,8 +22,10 @@ from handover.render import printable, render
 from handover.text import markdown
 from handover.views import ageing, chains
 from handover.views.budget import Budget, fit
+from handover.views.conflicts import Conflict
 from handover.views.data import Data, account_data, placed_item_data
 from handover.views.report.span import Span
+from handover.views.report.standing import Review
 
 QUESTIONS: dict[Aspect, str] = {
     "module": "Was a module added or removed?",
@@ -36,6 +38,8 @@ LIMIT = Budget(utf8_bytes=63_000)
 """GitHub takes 65,536 characters, and a browser's form sends each line ending as two."""
 _LISTS = (
     *fields_with("caution", "knowledge"),
+    "standing",
+    "retired",
     "contracts",
     "validation",
     "validation_scope",
@@ -52,6 +56,7 @@ _LONGEST_ROW = 8000
 def report(project: Project, state: Index, span: Span, *, one_task: bool = False) -> Data:
     """Everything that a report says, oldest first."""
     places, records = state.places, span.records[::-1]
+    review = Review(state, span)
 
     def live(field: Field) -> list[Data]:
         return list(map(placed_item_data, state.live(field, records)))
@@ -62,8 +67,10 @@ def report(project: Project, state: Index, span: Span, *, one_task: bool = False
         "commits": len(span.commits),
         "agents": sorted({record.entry.agent for record in records}),
         "modules": _modules(places, span),
-        "decisions": _decisions(state, span),
+        "decisions": _decisions(state, span, review.conflicts()),
         **{f: live(f) for f in fields_with("knowledge", "caution") if f != "decisions"},
+        "standing": [note.data() for note in review.standing()],
+        "retired": review.retired(),
         "contracts": _contracts(project, span),
         "validation": _validation(state, state.live("validation", records)),
         "validation_scope": _to_validate(project, span),
@@ -94,13 +101,14 @@ def _modules(places: Places, span: Span) -> list[Data]:
     ]
 
 
-def _decisions(state: Index, span: Span) -> list[Data]:
+def _decisions(state: Index, span: Span, conflicts: dict[str, list[Conflict]]) -> list[Data]:
     rivals = chains.rival_refs(state)
     return [
         placed_item_data(decision)
         | {
             "replaces": list(map(placed_item_data, chains.predecessors(state, decision))),
             "rivals": rivals.get(decision.ref, []),
+            "conflicts": [conflict._asdict() for conflict in conflicts.get(decision.ref, [])],
         }
         for decision in state.items("decisions", span.records[::-1])
         if decision.status != "struck"
@@ -224,8 +232,10 @@ def _texts_before(project: Project, span: Span) -> list[str]:
 def as_markdown(project: Project, report: Data, limit: Budget = LIMIT) -> str:
     """The report as Markdown. Past the limit, each section loses its oldest lines first."""
     modules = report["modules"]
-    # The opened to-dos are ranked already. The other lists keep their newest rows.
-    ranked = [report[name] if name == "opened" else report[name][::-1] for name in _LISTS]
+    # Two lists are ranked already. The others keep their newest rows.
+    ranked = [
+        report[name] if name in ("opened", "standing") else report[name][::-1] for name in _LISTS
+    ]
     entries = sorted((e for m in modules for e in m["entries"]), key=lambda e: e["time"])
     answers = [change for question in report["map_questions"] for change in question["changes"]]
     turns = zip_longest(modules, entries[::-1], answers, *ranked)
