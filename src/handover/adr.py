@@ -15,6 +15,8 @@ FOLDER_NAMES = ("adr", "adrs", "decisions", "decision-records", "architecture-de
 """What a folder of records is called, in any letter case."""
 MARK = "<!-- handover:adr -->"
 """The last line of a record that `apply` wrote."""
+NOT_A_RECORD = re.compile(r"(?i)(?:readme|index|(?:[\w-]*[-_])?template)$")
+"""The stems of the other files that such a folder holds."""
 
 # A name that starts with a date is not numbered.
 _NUMBERED_NAME = re.compile(r"(?i)((?:adr[-_ ]?)?)(?!\d{4}-\d\d-\d\d)(\d{1,5})[-_. ]")
@@ -105,12 +107,24 @@ def says_unsettled(status: str) -> bool:
     return bool(_UNSETTLED.match(status))
 
 
+def is_record(path: str) -> bool:
+    """Whether a file lies in a folder of records, and is not that folder's index or template."""
+    *folders, name = path.lower().split("/")
+    stem, _, suffix = name.rpartition(".")
+    is_prose = suffix in ("md", "mdx", "rst", "adoc") and not NOT_A_RECORD.match(stem)
+    return is_prose and any(folder in FOLDER_NAMES for folder in folders)
+
+
+def without_comments(text: str) -> str:
+    """Return Markdown with its comments left blank, so that each line keeps its number."""
+    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
+
+
 def _prose_lines(record: str) -> list[str]:
     """The lines, with code and comments left blank: templates list every status in a comment."""
     fences = Fences()
     lines = ["" if fences.covers(line) else line.rstrip() for line in record.split("\n")]
-    text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), "\n".join(lines))
-    return text.split("\n")
+    return without_comments("\n".join(lines)).split("\n")
 
 
 def _section_text(lines: list[str]) -> str:

@@ -28,32 +28,52 @@ from handover.ledger.drafts import draft_from_data, shape_of
 from handover.ledger.index.state import Index
 from handover.ledger.write import add as add_entry
 from handover.ledger.write import amend as amend_entry
+from handover.ledger.write import close as close_items
+from handover.ledger.write import confirm as confirm_items
 from handover.model import Caller, Entry, Kind, takes_items
 from handover.project import Project
 from handover.render import count, one_line, printable
 from handover.views import lookup
 from handover.views.brief.build import brief as make_brief
-from handover.views.search import search as search_entries
+from handover.views.search import search_everywhere
+from handover.views.why import DEFAULT_LIMIT
+from handover.views.why import why as explain
 
 Paths = Annotated[Sequence[str], Field(description="Files or folders.")]
 Positive = Annotated[int, Field(ge=1)]
 Completed = Annotated[str, Field(description="What is true now that was not before.")]
 Refs = Annotated[Sequence[str], Field(description="Refs of items, such as k3x9q2mf.t2.")]
+SomeRefs = Annotated[Refs, Field(min_length=1)]
 _Arguments = ParamSpec("_Arguments")
 
 
 def brief(paths: Paths = (), task: str = "", budget: Positive = 2000) -> str:
     """Open work, decisions and warnings from earlier sessions, within a budget of tokens."""
     project = Project.open()
-    state = Index.load(project)
-    return make_brief(project, state, _from_root(project, paths), task=task, budget=budget).text
+    state, places = Index.load(project), _from_root(project, paths)
+    return make_brief(project, state, places, task=task, budget=budget, fetched=True).text
 
 
 def search(query: str, paths: Paths = (), limit: Positive = 20) -> str:
-    """Find what earlier sessions recorded about something, such as why it is as it is."""
+    """Find what earlier sessions, the maps and the ADRs say about something."""
     project = Project.open()
     state, places = Index.load(project), _from_root(project, paths)
-    return _as_json({"items": search_entries(project, state, query, places, limit=limit)})
+    return _as_json(search_everywhere(project, state, query, places, limit))
+
+
+def why(
+    place: Annotated[str, Field(description="PATH, PATH:LINE or PATH#NAME.")],
+    limit: Positive = DEFAULT_LIMIT,
+) -> str:
+    """Why some code is as it is: the items about it, and the commits and entries that made it."""
+    project = Project.open()
+    return _as_json(explain(project, Index.load(project), place, limit))
+
+
+def show(ref: Annotated[str, Field(description="An id, an item's ref, or a commit.")]) -> str:
+    """An entry, an item with what replaced it, or a commit's entries."""
+    project = Project.open()
+    return _as_json(lookup.show(project, Index.load(project), ref))
 
 
 def backlog(paths: Paths = (), limit: Positive = 50) -> str:
@@ -108,6 +128,24 @@ def amend(
         project, additions, caller, ref=ref or None, strike=strike, still_true=still_true
     )
     return _as_json(written.summary())
+
+
+def close(context: Context, refs: SomeRefs, why: str = "") -> str:
+    """Record that to-dos are done, or that other items no longer apply."""
+    project = Project.open()
+    return _as_json(close_items(project, refs, _caller_of(project, context), why).summary())
+
+
+def confirm(
+    context: Context,
+    refs: SomeRefs,
+    why: str = "",
+    about: Annotated[Sequence[str], Field(description="Their places, if those were wrong.")] = (),
+) -> str:
+    """Record that items are still true."""
+    project = Project.open()
+    caller = _caller_of(project, context)
+    return _as_json(confirm_items(project, refs, caller, why, about).summary())
 
 
 def compact(
@@ -166,9 +204,13 @@ _APPENDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_wo
 _TOOLS: dict[Callable[..., str], ToolAnnotations] = {
     brief: _READS,
     search: _READS,
+    why: _READS,
+    show: _READS,
     backlog: _READS,
     add: _APPENDS,
     amend: _APPENDS,
+    close: _APPENDS,
+    confirm: _APPENDS,
     compact: _APPENDS,
     check: _READS,
 }

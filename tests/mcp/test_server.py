@@ -45,8 +45,24 @@ def data(tool, **arguments):
 def test_the_tools_and_their_short_descriptions():
     tools = asyncio.run(build_server().list_tools())
     names = {"brief", "search", "backlog", "add", "amend", "compact", "check"}
+    names |= {"why", "show", "close", "confirm"}
     assert {tool.name for tool in tools} == names
     assert all(0 < len(tool.description) < 200 for tool in tools)
+
+
+def test_why_show_confirm_and_close(repo):
+    path = "packages/billing/invoice.py"
+    repo.work(path)
+    id = data("add", completed="Totals are rounded.", warnings=["Lags."], todos=["Ship it."])["id"]
+    repo.commit()
+    assert [entry["id"] for entry in data("why", place=f"{path}:1")["entries"]] == [id]
+    assert [entry["id"] for entry in data("show", ref="HEAD")["entries"]] == [id]
+    data("confirm", refs=[f"{id}.w1"], about=["packages/billing"])
+    assert data("show", ref=f"{id}.w1")["item"]["about"] == ["packages/billing/"]
+    data("close", refs=[f"{id}.t1"], why="Shipped.")
+    assert data("backlog")["items"] == []
+    assert call("close", refs=[]).is_error
+    assert f"Did you mean {path}?" in call("why", place=f"{path}c").content[0].text
 
 
 def test_a_decision_may_be_a_text_alone(repo):

@@ -1,3 +1,5 @@
+import time
+
 BILLING = "packages/billing/"
 
 
@@ -69,3 +71,29 @@ def test_the_same_replacement_twice_is_no_rivalry(book):
     for text in ("Queue in Redis.", "queue in redis"):
         book.note(decisions=text, supersedes=f"{old}.d1")
     assert "rival" not in book.brief(BILLING).text
+
+
+def test_the_command_but_no_hook_tells_of_recent_fetched_branches(book):
+    book.publish()
+    for name, days in (("recent", 1), ("abandoned", 30)):
+        book.branch(name)
+        book.work(f"{BILLING}only_on_{name}.py")
+        book.note(f"{BILLING}only_on_{name}.py", warnings=f"Key rotated on {name}.")
+        book.commit(env={"GIT_COMMITTER_DATE": f"{int(time.time()) - days * 86400} +0000"})
+        book.git("switch", "-q", "main")
+        book.git("push", "-q", "origin", name)
+        book.git("branch", "-D", name)
+    text = book.handover("brief", BILLING).stdout
+    assert "[unmerged, on `origin/recent`] Key rotated on recent." in text
+    assert "abandoned" not in text
+    started = book.handover("hook", "start", "--agent", "claude", stdin='{"session_id": "s"}')
+    assert "Handover brief" in started.stdout
+    assert "rotated" not in started.stdout
+    stored = b"".join(file.read_bytes() for file in book.root.glob(".handover/local/index-*"))
+    assert stored
+    assert b"rotated" not in stored
+    assert b"only_on" not in stored
+    book.git("remote", "rename", "origin", "fork")
+    book.git("remote", "add", "origin", "unused")
+    book.git("config", "branch.main.remote", "origin")
+    assert "rotated" not in book.handover("brief", BILLING).stdout

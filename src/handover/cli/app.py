@@ -11,7 +11,7 @@ GROUPS = {
     "setup": ("init", "doctor", "uninstall"),
     "write": ("add", "amend", "close", "confirm"),
     "upkeep": ("import", "fold", "archive", "redact"),
-    "read": ("brief", "log", "show", "backlog", "search", "report"),
+    "read": ("brief", "log", "show", "why", "backlog", "search", "report"),
     "truth": ("verify",),
     "check": ("validate", "check", "hook"),
     "knowledge": ("compact", "review", "apply"),

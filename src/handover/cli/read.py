@@ -62,7 +62,8 @@ def brief(
     for path in wanted:
         if path not in present and path != ".":
             output.tell(f"note: {path} does not exist in {at or 'this working tree'}")
-    made = brief(project, state, wanted, task=task, budget=None if everything else budget)
+    tokens = None if everything else budget
+    made = brief(project, state, wanted, task=task, budget=tokens, fetched=True)
     if as_json:
         output.show_json(made.data)
     else:
@@ -98,15 +99,39 @@ def log(
 
 @app.command()
 def show(
-    ref: Annotated[str, typer.Argument(help="An entry's id, or an item's ref: k3x9q2mf.d1.")],
+    ref: Annotated[
+        str, typer.Argument(help="An entry's id, an item's ref such as k3x9q2mf.d1, or a commit.")
+    ],
     as_json: Json = False,
 ) -> None:
-    """Show an entry or an item, what replaced it, and its commits."""
+    """Show an entry or an item with its commits, or a commit with its entries."""
     from handover.project import Project
     from handover.views.lookup import show
 
     project = Project.open()
-    print_page(project, "show", show(project, read_index(project), ref), as_json)
+    shown = show(project, read_index(project), ref)
+    print_page(project, "show" if shown["entry"] else "commit", shown, as_json)
+
+
+@app.command()
+def why(
+    place: Annotated[
+        str, typer.Argument(metavar="PATH[:LINE|#NAME]", help="Such as src/pay.py:40-45.")
+    ],
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", min=1, metavar="N", help="The most items, and commits.")
+    ] = 10,
+    as_json: Json = False,
+) -> None:
+    """Explain why some code is as it is.
+
+    The items about it, then the commits that wrote it, each with its entry or else its message.
+    """
+    from handover.project import Project
+    from handover.views.why import why
+
+    project = Project.open()
+    print_page(project, "why", why(project, read_index(project), place, limit), as_json)
 
 
 @app.command()
@@ -130,16 +155,16 @@ def search(
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="Show at most this many.")] = 20,
     as_json: Json = False,
 ) -> None:
-    """Find items and entries, best first, and say whether each still stands."""
+    """Search entries, maps and ADRs, best first, and say what still stands."""
     from handover.project import Project
-    from handover.views.search import search
+    from handover.views.search import search_everywhere
 
     project = Project.open()
     if dashed := [word for word in words if word.startswith("-")]:
         output.tell(f"note: {dashed[0]} is no option of search, so it is looked for")
     index, wanted = read_index(project), relative_paths(project, paths)
-    items = search(project, index, " ".join(words), wanted, limit)
-    print_page(project, "search", {"items": items}, as_json)
+    found = search_everywhere(project, index, " ".join(words), wanted, limit)
+    print_page(project, "search", found, as_json)
 
 
 @app.command()

@@ -68,6 +68,11 @@ def commits(
     return _commits(repo, [*options, *tips, *excluded], pathspecs)
 
 
+def with_ids(repo: Repo, ids: Sequence[str]) -> list[Commit]:
+    """Return these commits, in the order given."""
+    return _commits(repo, ["--no-walk=unsorted", *ids]) if ids else []
+
+
 def with_merge_changes(repo: Repo, found: list[Commit]) -> list[Commit]:
     """Give each merge its changes to the files in which it differs from every parent."""
     merges = [commit.id for commit in found if len(commit.parents) > 1]
@@ -176,7 +181,7 @@ def made_since(repo: Repo, length: int) -> list[Commit]:
         for commit, action in (diff.header for diff in reflog)
         if action.startswith(("commit:", "commit (initial):", "commit (amend):", "commit (merge):"))
     ]
-    return with_merge_changes(repo, _commits(repo, ["--no-walk=unsorted", *made])) if made else []
+    return with_merge_changes(repo, with_ids(repo, made))
 
 
 def added_elsewhere(repo: Repo, folder: str) -> list[str]:
@@ -189,16 +194,16 @@ def added_elsewhere(repo: Repo, folder: str) -> list[str]:
 
 
 def unmerged_files(
-    repo: Repo, tip: str | None, without: Sequence[str], pathspecs: Sequence[str], most: int
+    repo: Repo, tips: Sequence[str], without: Sequence[str], pathspecs: Sequence[str], most: int
 ) -> dict[str, dict[str, str | None]]:
     """Return, by branch, the last blob of each file changed by commits that `without` lack.
 
-    With no tip, every local branch is read. Only the `most` newest commits are.
+    The tip `--branches` stands for every local branch. Only the `most` newest commits are read.
     """
-    selection = ["--full-history", f"-{most}", tip or "--branches", "--not", *without]
+    selection = ["--full-history", f"-{most}", *tips, "--not", *without]
     found: dict[str, dict[str, str | None]] = {}
     for diff in _log(repo, ["%S"], selection, pathspecs):
-        files = found.setdefault(diff.header[0].removeprefix("refs/heads/"), {})
+        files = found.setdefault(re.sub(r"^refs/(?:heads|remotes)/", "", diff.header[0]), {})
         for change in diff.changes:
             files.setdefault(change.path, change.new)
     return found

@@ -24,7 +24,6 @@ from handover.importing.source import (
 from handover.model import Entry, Item
 
 _LONGEST_ITEM = 500
-_NOT_A_RECORD = re.compile(r"(?i)(?:readme|index|(?:[\w-]*[-_])?template)$")
 _NUMBERED_TITLE = re.compile(r"(?i)(?:adr[- ]?[0-9]+[.:]?|[0-9]+[.:]) *(?:[-\u2013\u2014] )?")
 _SUPERSEDES = re.compile(r"(?i)(?:^|[.,;(] ?)[\W_]{0,6}(?:super[sc]edes|replaces)\b(.{0,500})")
 _LINK = re.compile(r"\[[^\[\]]*\]\(([^()]*)\)")
@@ -55,7 +54,7 @@ def is_adr(file: Path, text: str) -> bool:
 def read_adrs(source: Path, order: DateOrder | None) -> Reading:
     """An entry for each record in a folder, or for one file. Withdrawn decisions come in struck."""
     files = sorted(source.rglob("*.md")) if source.is_dir() else [source]
-    files = [file for file in files if not _NOT_A_RECORD.match(file.stem)]
+    files = [file for file in files if not adr.NOT_A_RECORD.match(file.stem)]
     read = {file: _record(file, read_text(file)) for file in files}
     records = [record for record in read.values() if record]
     if not records:

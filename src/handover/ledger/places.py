@@ -39,6 +39,10 @@ class Places:
         self._deleted: set[str] = set()
         self._meant: dict[tuple[str, str], str] = {}
 
+    def stop_remembering(self) -> None:
+        """Keep out of the index whatever is asked from now on."""
+        self._moves.is_saved = False
+
     def follow(self, records: Iterable[Record]) -> None:
         """Look up many entries' scopes at once, which is much quicker than one by one."""
         homes = {(record.ledger, record.entry.scope) for record in records}
@@ -151,6 +155,7 @@ class _RememberedMoves:
     def __init__(self, project: Project, database: Database, commit: str | None) -> None:
         self.repo, self.database = project.repo, database
         self.tip = commit or project.repo.head or ""
+        self.is_saved = True
 
     def of(self, missing: set[str]) -> Hops:
         """Return where each path went next. One that a sparse checkout hides is left out."""
@@ -185,7 +190,8 @@ class _RememberedMoves:
         return kept
 
     def _save(self, hops: Hops) -> None:
-        self.database.remember("moves", {"tip": self.tip, "hops": hops})
+        if self.is_saved:
+            self.database.remember("moves", {"tip": self.tip, "hops": hops})
 
 
 def _is_hollow(path: str) -> bool:

@@ -4,13 +4,16 @@ import os
 from collections import ChainMap
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from itertools import chain
 from typing import NamedTuple
 
 from handover.errors import HandoverError
 from handover.files import decode
-from handover.git import history
+from handover.git import history, remotes
 from handover.git.changes import FileMap
 from handover.git.history import Worktree
+from handover.git.repo import GitError
 from handover.ledger import layout
 from handover.ledger.blocks import Block
 from handover.ledger.ids import refs_in
@@ -22,6 +25,9 @@ from handover.project import Project
 
 MOST_COMMITS = 200
 """How many unmerged commits that change entries are read, newest first."""
+MOST_FETCHED = 20
+FETCHED_WITHIN = timedelta(days=14)
+"""A remote's branch with no newer commit than this is taken to be abandoned."""
 
 
 class News(NamedTuple):
@@ -111,17 +117,22 @@ def heading_of(block: Block) -> str:
     return block.text.partition("\n")[0].strip("\ufeff\r ")
 
 
-def read_unmerged(project: Project, state: Index) -> Unmerged:
-    """Read other branches' entries. One that this tree has, as after a squash, is left out."""
+def read_unmerged(project: Project, state: Index, *, fetched: bool = False) -> Unmerged:
+    """Read other branches' entries. One that this tree has, as after a squash, is left out.
+
+    Nobody here has chosen to trust what was only `fetched`, so no hook may ask for it.
+    """
     seen: set[str] = set()
     found: list[tuple[Record, str]] = []
-    for branch, snapshot in _snapshots(project, state):
+    for branch, snapshot in chain(_snapshots(project, state), _fetched(project) if fetched else ()):
         blocks = [b for b in state.unknown(snapshot.blocks()) if b.text.rstrip() not in seen]
         seen.update(block.text.rstrip() for block in blocks)
         found += [(record, branch) for record in snapshot.read(blocks).records]
     news = [(record, branch) for record, branch in found if _is_news(record, state)]
     if not news:
         return Unmerged(state, {})
+    if fetched:
+        state.places.stop_remembering()
     merged = Merged(state, [record for record, _ in news])
     branches = {record.entry.id: branch for record, branch in reversed(news)}
     return Unmerged(merged, branches, state.of_others(merged.news.records[::-1]))
@@ -143,17 +154,35 @@ def _snapshots(project: Project, state: Index) -> Iterator[tuple[str, Snapshot]]
     if not repo.head:
         return
     ahead = [tip for tip in trunk.tips if tip not in (repo.head, project.fork_point)]
-    searches: list[tuple[str | None, list[str]]] = [(tip, [repo.head]) for tip in ahead]
-    searches.append((None, [repo.head, *trunk.tips]))
+    searches = [(tip, [repo.head]) for tip in ahead]
+    searches.append(("--branches", [repo.head, *trunk.tips]))
     for tip, without in searches:
-        files = history.unmerged_files(repo, tip, without, layout.PATHSPECS, MOST_COMMITS)
-        repo.blobs(blob for changed in files.values() for blob in changed.values() if blob)
-        for branch, changed in files.items():
-            kept: FileMap = {path: blob for path, blob in changed.items() if blob}
-            yield trunk.name if branch in ahead else branch, Snapshot(project, kept)
+        for branch, snapshot in _unmerged_files(project, [tip], without):
+            yield trunk.name if branch in ahead else branch, snapshot
     for worktree in history.other_worktrees(repo):
         texts = _read_worktree(project, state, worktree)
         yield worktree.branch or worktree.root.name, Snapshot.of_texts(project, texts)
+
+
+def _fetched(project: Project) -> Iterator[tuple[str, Snapshot]]:
+    """Yield the entry files of the default remote's recent branches."""
+    repo, trunk = project.repo, project.trunk
+    since = datetime.now(UTC) - FETCHED_WITHIN
+    if repo.head and (tips := remotes.recent_branches(repo, trunk.name, since)[:MOST_FETCHED]):
+        # A partial clone that is offline cannot read them.
+        with suppress(GitError):
+            yield from _unmerged_files(project, tips, [repo.head, *trunk.tips])
+
+
+def _unmerged_files(
+    project: Project, tips: list[str], without: list[str]
+) -> Iterator[tuple[str, Snapshot]]:
+    repo = project.repo
+    files = history.unmerged_files(repo, tips, without, layout.PATHSPECS, MOST_COMMITS)
+    repo.blobs(blob for changed in files.values() for blob in changed.values() if blob)
+    for branch, changed in files.items():
+        kept: FileMap = {path: blob for path, blob in changed.items() if blob}
+        yield branch, Snapshot(project, kept)
 
 
 def _read_worktree(project: Project, state: Index, worktree: Worktree) -> dict[str, str]:

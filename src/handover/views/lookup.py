@@ -1,4 +1,4 @@
-"""Looks up the log, the backlog, or one entry or item, and lays it out for a terminal."""
+"""Looks up the log, the backlog, or an entry, item or commit, and lays it out for a terminal."""
 
 import os
 import re
@@ -8,7 +8,8 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
-from handover.git.history import Commit, commits_writing
+from handover.errors import HandoverError
+from handover.git.history import Commit, commits_writing, with_ids
 from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.index.nearby import open_todos, within
@@ -19,6 +20,7 @@ from handover.paths import upwards
 from handover.project import Project
 from handover.render import one_line, printable, render
 from handover.views import ageing, chains
+from handover.views.accounts import Accounts, commit_data
 from handover.views.branch import heading_of
 from handover.views.conflicts import possible_conflicts
 from handover.views.data import Data, age_in_days, current_item_data, entry_data, timestamp
@@ -61,8 +63,28 @@ def backlog(project: Project, state: Index, paths: Sequence[str] = ()) -> list[D
 
 
 def show(project: Project, state: Index, ref: str) -> Data:
-    """An entry, or an item with what it replaced and what replaced it; and their commits."""
-    record = state.record(ref)
+    """An entry or an item with its commits; or, if the ref names neither, a commit."""
+    try:
+        record = state.record(ref)
+    except HandoverError as error:
+        if commit := "\0" not in ref and project.repo.find_commit(ref.strip()):
+            return _show_commit(state, commit)
+        error.hint += " No commit has that name either."
+        raise
+    return _show_entry(project, state, record, ref)
+
+
+def _show_commit(state: Index, id: str) -> Data:
+    [commit] = with_ids(state.project.repo, [id])
+    finder = Accounts(state, [commit])
+    accounts = finder.of_commit(commit)
+    shown = commit_data(commit, accounts) | {"cut_off": finder.is_cut_off(commit)}
+    entries = [entry_data(state, account.record) for account in accounts]
+    return {"item": None, "entry": None, "commit": shown, "commits": [shown], "entries": entries}
+
+
+def _show_entry(project: Project, state: Index, record: Record, ref: str) -> Data:
+    """An entry, or an item with what it replaced and what replaced it."""
     shown: Data = {"item": None, "entry": entry_data(state, record)}
     if "." in ref:
         item, places = state.item(ref), state.places
@@ -111,7 +133,7 @@ def _mentions(text: str, part: str) -> bool:
 def page(
     project: Project, name: str, data: Data, *, colour: bool = False, width: int | None = None
 ) -> str:
-    """The text of `log`, `backlog`, `show` or `search`. Only its own colours reach the terminal."""
+    """The text of a command that looks something up. Only its own colours reach the terminal."""
     # No entry can guess this, so it can stand for an escape until all real ones are gone.
     escape = f"[{os.urandom(8).hex()}]"
 

@@ -1,4 +1,4 @@
-"""Ranked search of items and entries."""
+"""Ranked search of items and entries, and beside them of maps and ADRs."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,21 @@ from handover.project import Project
 from handover.views.data import Data, current_item_data, origin_data
 
 _WEIGHT_WHEN_ENDED = 0.7
+_MOST_PASSAGES = 10
+
+
+def search_everywhere(
+    project: Project, state: Index, typed: str, paths: Sequence[str] = (), limit: int = 20
+) -> Data:
+    """Return the `items` and the `documents` that fit."""
+    # A brief ranks by `hits` too, and should not pay for loading the maps' code.
+    from handover.views.documents import search_documents
+
+    items = search(project, state, typed, paths, limit)
+    documents = search_documents(project, typed, paths, min(limit, _MOST_PASSAGES))
+    if items and items[0]["all_words"]:
+        documents = [passage for passage in documents if passage["all_words"]]
+    return {"items": items, "documents": documents}
 
 
 def search(

@@ -19,10 +19,10 @@ def add(database: Database, ids: list[str]) -> None:
     for record in records.load(database, ids):
         id = record.entry.id
         for ref, *texts in _documents(record):
-            names = " ".join(words.camel_case_names(" ".join(texts))).lower()
+            names = names_in(" ".join(texts))
             document = database.run("INSERT INTO documents (ref, entry) VALUES (?, ?)", ref, id)
             insert = "INSERT INTO texts (rowid, text, why, context, names) VALUES (?, ?, ?, ?, ?)"
-            database.run(insert, document, *map(_indexed, [*texts, names]))
+            database.run(insert, document, *map(indexed, [*texts, names]))
         database.run("UPDATE entries SET searchable = 1 WHERE id = ?", id)
 
 
@@ -41,7 +41,12 @@ def _documents(record: Record) -> Iterator[tuple[str, str, str, str]]:
             yield ref, item.text, item.why, context
 
 
-def _indexed(text: str) -> str:
+def names_in(text: str) -> str:
+    """Return a text's camel-case names as single words, so that `getuser` finds `getUser`."""
+    return " ".join(words.camel_case_names(text)).lower()
+
+
+def indexed(text: str) -> str:
     """Return a text's stems. In a script without spaces, each character counts as a word."""
     return " ".join(filter(None, map(_indexed_chunk, text.split())))
 
@@ -59,7 +64,7 @@ def query_terms(typed: str) -> list[str]:
     # The pattern takes as long to compile as the rest of a query takes to run.
     if not typed.isascii():
         typed = re.sub(f"({words.UNSPACED}+)", r" \1 ", unicodedata.normalize("NFKC", typed))
-    pieces = [piece for run in typed.split() for piece in _pairs(run) if _indexed(piece)]
+    pieces = [piece for run in typed.split() for piece in _pairs(run) if indexed(piece)]
     telling = [piece for piece in pieces if piece.lower() not in words.FILLER_WORDS]
     return list(dict.fromkeys(map(_query_term, telling or pieces)))[:_MOST_TERMS]
 
@@ -73,6 +78,6 @@ def _pairs(run: str) -> list[str]:
 
 def _query_term(piece: str) -> str:
     """Match a name both taken apart and whole, and a word also as the start of a longer one."""
-    phrases = dict.fromkeys([_indexed(piece), _indexed(piece.lower())])
+    phrases = dict.fromkeys([indexed(piece), indexed(piece.lower())])
     ending = "*" if len(piece) >= 3 and piece[-1].isalpha() else ""
     return "(" + " OR ".join(f'"{phrase}"{ending}' for phrase in phrases) + ")"

@@ -60,14 +60,17 @@ def brief(
     budget: int | None = DEFAULT_BUDGET,
     max_bytes: int | None = None,
     short: bool = False,
+    fetched: bool = False,
 ) -> Brief:
     """The brief for paths, a task or the branch's changes, as of the state's commit if it has one.
 
     The text has at most `budget` estimated tokens and `max_bytes` of UTF-8; None is no limit.
     A `short` one is for an agent that is told of a file's items when it opens the file.
+    With `fetched`, the default remote's recent branches count as unmerged work too.
     """
     commit, task = state.places.commit, task.strip()
-    contents, branch = _collect(state, paths, task, short=short)
+    unmerged = Unmerged(state, {}) if commit else read_unmerged(project, state, fetched=fetched)
+    contents, branch = _collect(state, unmerged, paths, task, short=short)
     sections = contents.sections(branch.records, with_modules=not short)
     totals = Counter({name: len(lines) for name, lines in sections.items()})
     if contents.overview and budget is not None:
@@ -94,11 +97,10 @@ def brief(
 
 
 def _collect(
-    state: Index, paths: Sequence[str], task: str, *, short: bool
+    state: Index, unmerged: Unmerged, paths: Sequence[str], task: str, *, short: bool
 ) -> tuple[Contents, _Branch]:
     """Choose what the brief is about, and find out what this branch has done."""
     repo, in_the_past = state.project.repo, bool(state.places.commit)
-    unmerged = Unmerged(state, {}) if in_the_past else read_unmerged(state.project, state)
     if asked := focus.asked_for(state, unmerged, paths, task):
         contents = Contents(state, unmerged, asked)
         branch = _Branch() if in_the_past else _read_branch(state, _uncommitted_near(contents))
