@@ -1,6 +1,6 @@
 """Score `handover compact` against labelled transcripts.
 
-usage: python benchmarks/score.py [FOLDER] [--handover COMMAND] [--show ID]
+usage: python benchmarks/score.py [FOLDER] [--handover COMMAND] [--show ID] [--candidates]
 
 It scores the corpus, or a FOLDER of <id>.<ext> transcripts beside <id>.labels.json. Facts count in
 the order proposed, each cut to 400 characters, until 4,000 characters (1,000 tokens) are spent.
@@ -76,7 +76,7 @@ def line(name: str, count: Counter[str]) -> str:
     return f"{name:13} retention {retention:.2f}  precision {precision:.2f}  stale {stale:.2f}"
 
 
-def propose(command: list[str], transcript: Path) -> list[str]:
+def propose(command: list[str], transcript: Path, candidates: bool) -> list[str]:
     arguments = ["compact", str(transcript.resolve()), "--json", "--dry-run", "--budget", "1000"]
     # Inside a repository, compact would leave out what that repository's ledger already says.
     with tempfile.TemporaryDirectory() as empty:
@@ -86,7 +86,8 @@ def propose(command: list[str], transcript: Path) -> list[str]:
         )
     if run.returncode:
         sys.exit(f"{transcript.name}: exit {run.returncode}: {run.stderr.strip()}")
-    return within_budget(json.loads(run.stdout)["facts"])
+    proposal = json.loads(run.stdout)
+    return within_budget(proposal["facts"] + (proposal["candidates"] if candidates else []))
 
 
 def explain(texts: list[str], labels: dict) -> None:
@@ -101,10 +102,10 @@ def explain(texts: list[str], labels: dict) -> None:
             print(f"  MISSED ({fact['kind']}, weight {fact['weight']}) {fact['statement']}")
 
 
-def score(corpus: list[Labelled], command: list[str], show: bool) -> Counter[str]:
+def score(corpus: list[Labelled], command: list[str], show: bool, candidates: bool) -> Counter[str]:
     total: Counter[str] = Counter()
     for transcript, labels in corpus:
-        texts = propose(command, transcript)
+        texts = propose(command, transcript, candidates)
         count = tally(texts, labels)
         total += count
         print(line(labels["id"], count))
@@ -118,13 +119,14 @@ def main() -> None:
     parser.add_argument("folder", type=Path, nargs="?", help="your own transcripts and labels")
     parser.add_argument("--handover", type=shlex.split, default=HANDOVER, help="the command to run")
     parser.add_argument("--show", metavar="ID", help="explain one transcript, fact by fact")
+    parser.add_argument("--candidates", action="store_true", help="count them after the facts")
     options = parser.parse_args()
     corpus = labelled_transcripts(options.folder)
     if options.show:
         corpus = [each for each in corpus if each.labels["id"] == options.show]
         if not corpus:
             parser.error(f"no transcript has the id {options.show!r}")
-    print(line("all", score(corpus, options.handover, show=bool(options.show))))
+    print(line("all", score(corpus, options.handover, bool(options.show), options.candidates)))
 
 
 if __name__ == "__main__":

@@ -85,12 +85,5 @@ def test_the_widest_test_run_becomes_a_fact(session):
     assert (fact.kind, fact.text) == ("validation", "`pytest`: passed")
 
 
-def test_a_run_before_the_last_edit_says_so(session):
-    [fact] = extract(Conversation(session("run> pytest\nedit> app.py"))).facts
-    assert fact.text == "`pytest`: passed; code changed afterwards"
-
-
-def test_without_results_the_agents_word_is_given_as_the_agents(session):
-    transcript = session("edit> app.py", Command("line 2", "pytest"), "agent> All 31 tests pass.")
-    [fact] = extract(Conversation(transcript)).facts
-    assert (fact.kind, fact.said_by, fact.text) == ("validation", "assistant", "All 31 tests pass.")
+def test_a_run_before_the_last_edit_is_no_fact(session):
+    assert extract(Conversation(session("run> pytest\nedit> app.py"))).facts == ()

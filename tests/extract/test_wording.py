@@ -72,7 +72,10 @@ from handover.knowledge.extract.pipeline import extract
         ("user> does the importer always need a token", []),
         ("user> You wrote: we must never cache the prices.", []),
         ("agent> **Never run the seed script twice.**", ["Never run the seed script twice."]),
-        ("agent> A) Sessions in cookies\nB) Sessions in Postgres\nuser> Is option B slow?", []),
+        (
+            "agent> A) In cookies\nB) In Postgres\nuser> Is option B slow?\nagent> No.",
+            [],
+        ),
         ("user> That must never happen again.", []),
         ("user> Let's go with option B because it is simpler.", []),
         ("user> should we never cache the prices", []),

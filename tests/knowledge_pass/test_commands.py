@@ -117,3 +117,16 @@ def test_review_picks_up_proposed_items_in_another_clone(shop, propose):
     assert section_facts(clone.read(MAP)) == ["Never log a payload."]
     assert "Reviewed 1 proposed change" in clone.read("packages/billing/HANDOVER.md")
     assert "Nothing to review" in clone.handover("review").stdout
+
+
+def test_review_shows_a_fact_in_its_exchange_and_what_was_said_later(shop, session):
+    file = session(
+        "agent: Where should the retry queue live?",
+        "user: Keep the retry queue in Redis, because it is deployed already.",
+        "agent: Understood.",
+        "user: Ops dislike Redis holding the retry queue, so SQLite it is.",
+    )
+    shop.handover("compact", str(file))
+    shown = shop.handover("review", stdin="s\n" * 5).stderr
+    assert "assistant: Where should the retry queue live?\n    user:" in shown
+    assert "said later:\n    user, line 4: Ops dislike Redis" in shown

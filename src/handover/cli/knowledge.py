@@ -12,6 +12,7 @@ import typer
 from handover.cli.options import DryRun, Json
 from handover.errors import HandoverError
 from handover.git.repo import NotARepositoryError
+from handover.model import Caller
 from handover.output import show, show_json, tell
 from handover.project import Project
 from handover.render import count
@@ -104,6 +105,7 @@ def compact(
         _show_digest(project, transcripts, page or "1", budget, as_json)
         return
 
+    from handover.agents.sessions import detect_caller
     from handover.knowledge.asking import Program, chosen_program
     from handover.knowledge.compact import Answer, Model, compact_and_save
 
@@ -112,7 +114,11 @@ def compact(
         model = Answer.read(facts)
     elif not offline and (command := refine or chosen_program(project)):
         model = Program(command, timeout, project, budget, resumable=not dry_run, progress=tell)
-    proposal, file = compact_and_save(project, transcripts, budget, model, dry_run=dry_run)
+    caller = detect_caller(project) if project else Caller()
+    ongoing = bool(caller.agent) and (not files or caller.session == transcripts[-1].session)
+    proposal, file = compact_and_save(
+        project, transcripts, budget, model, ongoing=ongoing, dry_run=dry_run
+    )
     _show_proposal(project, proposal, file, as_json, own_facts=bool(facts))
     if project is None and not dry_run:
         tell("\nThis is not a git repository, so the proposal was not saved.")
@@ -302,6 +308,8 @@ def _show_proposal(
         tell(f"\nThrew out {thrown_out} whose quote is not in the conversation.")
     elif proposal.chosen_by == OFFLINE and not as_json and (command := suggestion(project)):
         tell(f"\nA model chooses better. To send it the redacted digest from now on: {command}")
+    if as_json and not proposal.english:
+        tell("The offline extractor reads only English. Let a model choose: --refine or --digest.")
     if file and not as_json:
         tell(f"\nSaved as {store.shown_path(file)} to edit, and as .md to read.")
         tell("Next: `handover review`, or `handover apply --accept ID…` (or --all).")

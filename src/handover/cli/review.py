@@ -10,6 +10,7 @@ from pathlib import Path
 from handover.agents.sessions import detect_caller
 from handover.errors import HandoverError
 from handover.knowledge.apply import NO_COMPLETED, Applied, apply_decisions
+from handover.knowledge.context import Context
 from handover.knowledge.proposal import Choice, Closing, Fact, Status
 from handover.knowledge.review import Decisions, Review, is_ref
 from handover.knowledge.store import shown_path
@@ -32,6 +33,7 @@ def run_review(project: Project, file: Path | None, completed: str) -> None:
     try:
         for number, choice in enumerate(review.undecided, 1):
             tell(f"\n[{number}/{len(review.undecided)}] {_describe(choice)}")
+            _show_context(review.context(choice))
             if not _decide(review, choice):
                 break
         decisions = review.decisions()
@@ -122,6 +124,12 @@ def _describe(choice: Choice) -> str:
     lines = [f"{choice.kind} -> {destination}", one_line(choice.statement)]
     lines += [f"{name}: {one_line(value)}" for name, value in details.items() if value]
     return "\n  ".join(lines)
+
+
+def _show_context(context: Context) -> None:
+    for title, lines in (("exchange", context.exchange), ("said later", context.later)):
+        if lines:
+            tell("\n    ".join([f"  {title}:", *lines]))
 
 
 def _is_terminal() -> bool:

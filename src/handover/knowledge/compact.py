@@ -17,11 +17,13 @@ from handover.errors import HandoverError
 from handover.git import changes
 from handover.knowledge import store
 from handover.knowledge.extract.conversation import Conversation
+from handover.knowledge.extract.left_open import UNANSWERED, UNCOMMITTED
 from handover.knowledge.extract.pipeline import extract, stale_reasons
-from handover.knowledge.extract.stale import finished
+from handover.knowledge.extract.stale import Deeds, finished
 from handover.knowledge.extract.statements import Statement
 from handover.knowledge.known import Known, KnownFacts, live_by_ref
 from handover.knowledge.proposal import (
+    OFFLINE,
     VERSION,
     Closing,
     Discard,
@@ -44,6 +46,7 @@ from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, count, estimate_tokens, one_line, printable
 from handover.secrets import redact
 from handover.secrets.scrub import scrub, scrub_all, shorten_homes
+from handover.text.words import is_english
 from handover.transcripts.events import Message, Transcript
 
 _MOST_RUNS = 8
@@ -103,10 +106,11 @@ def compact_and_save(
     budget: int | None = None,
     model: Model | None = None,
     *,
+    ongoing: bool = False,
     dry_run: bool = False,
 ) -> tuple[Proposal, Path | None]:
     """Return the proposal, and its file. It has none in a dry run or outside a repository."""
-    proposal = compact(project, transcripts, budget, model)
+    proposal = compact(project, transcripts, budget, model, ongoing=ongoing)
     if project is None or dry_run:
         return proposal, None
     return store.save(project, proposal)
@@ -117,17 +121,27 @@ def compact(
     transcripts: Sequence[Transcript],
     budget: int | None = None,
     model: Model | None = None,
+    *,
+    ongoing: bool = False,
 ) -> Proposal:
-    """Make the proposal for transcripts from `sources.load`, oldest first. It writes nothing."""
+    """Make the proposal for transcripts from `sources.load`, oldest first. It writes nothing.
+
+    An `ongoing` session is the caller's own, which is still to answer its user and to commit.
+    """
     sessions = _Sessions(transcripts)
     whole = sessions.whole
     proposal, closes = _ask_model(model, sessions) if model else (_draft(_extract(sessions)), None)
     facts, candidates = _scrubbed(proposal.facts), _scrubbed(proposal.candidates)
     discarded = proposal.discarded
+    if ongoing:
+        facts = [fact for fact in facts if not fact.text.startswith((UNANSWERED, UNCOMMITTED))]
     route = route_without_repository
     if project:
         state, router = State.load(project), Router(project, whole.events, whole.cwd)
         known = Known(state, router.map_statements())
+        repository = _repository(project)
+        if not repository.uncommitted_count:
+            facts = [fact for fact in facts if not fact.text.startswith(UNCOMMITTED)]
         facts, repeated = known.split(facts)
         candidates, _ = known.split(candidates)
         discarded = repeated + discarded
@@ -135,7 +149,7 @@ def compact(
         proposal = proposal.but(
             closes=_closings(closes, sessions, state),
             scope=list(summarise(project, router.edited)) if router.edited else [],
-            repository=_repository(project),
+            repository=repository,
         )
     budget = budget or default_budget(len(transcripts))
     facts, over_budget = _cut_to_budget(facts, budget)
@@ -144,10 +158,12 @@ def compact(
     candidates, _ = _cut_to_budget([c for c in candidates if c.id not in ids], 2 * budget - kept)
     discarded = discarded + over_budget
     runs = {run.id: run for run in validation_runs(whole.events)}
+    is_offline = proposal.chosen_by == OFFLINE
     return proposal.but(
         goal=_abridged(proposal.goal or _goal(whole)),
-        facts=[route(fact) for fact in facts],
+        facts=[fact if is_offline and not fact.is_promoted else route(fact) for fact in facts],
         candidates=candidates,
+        english=not is_offline or _is_english(sessions.conversation),
         validation=list(runs.values())[-_MOST_RUNS:],
         transcripts=[_source(transcript) for transcript in sessions.each],
         tokens=Tokens(transcript=math.ceil(whole.characters / CHARACTERS_PER_TOKEN), kept=kept),
@@ -195,7 +211,10 @@ def _without_model(sessions: _Sessions, notice: str, unquoted: list[Discard]) ->
 def _extract(sessions: _Sessions) -> Extraction:
     if len(sessions.each) == 1:
         return extract(sessions.conversation)
-    extractions = [extract(Conversation(transcript)) for transcript in sessions.each]
+    extractions = [
+        extract(Conversation(transcript), is_last=transcript is sessions.each[-1])
+        for transcript in sessions.each
+    ]
     return _merged(extractions, sessions.conversation)
 
 
@@ -212,7 +231,9 @@ def _merged(extractions: list[Extraction], whole: Conversation) -> Extraction:
         kept.append([fact for fact in extraction.facts if (fact.id, fact.place) not in dropped])
     facts = [fact for same_rank in zip_longest(*kept) for fact in same_rank if fact]
     discarded = [discard for extraction in extractions for discard in extraction.discarded]
-    return Extraction(tuple(facts), (*dropped.values(), *discarded))
+    ranks = zip_longest(*(extraction.candidates for extraction in reversed(extractions)))
+    candidates = [fact for same_rank in ranks for fact in same_rank if fact]
+    return Extraction(tuple(facts), (*dropped.values(), *discarded), candidates=tuple(candidates))
 
 
 def _ended_later(facts: list[Fact], whole: Conversation) -> dict[tuple[str, str], Discard]:
@@ -231,7 +252,7 @@ def _ended_later(facts: list[Fact], whole: Conversation) -> dict[tuple[str, str]
         if fact.quote in statement.quote or statement.quote in fact.quote
     }
     ended = {}
-    for statement, reason in stale_reasons(fact_of, whole).items():
+    for statement, reason in stale_reasons(fact_of, whole, Deeds(whole)).items():
         fact = fact_of[statement]
         ended[fact.id, fact.place] = Discard.of(fact, reason)
     return ended
@@ -280,6 +301,14 @@ def _closings(named: Sequence[Closing] | None, sessions: _Sessions, state: State
         for ref, closing in {closing.ref: closing for closing in named}.items()
         if ref in live
     ]
+
+
+def _is_english(conversation: Conversation) -> bool:
+    """Agents often answer in English whatever the user writes, so each speaker is tested."""
+    prose = [statement for statement in conversation.statements if statement.flaw != "code"]
+    users = " ".join(statement.text for statement in prose if statement.by_user)
+    agents = " ".join(statement.text for statement in prose if not statement.by_user)
+    return is_english(users) and is_english(agents)
 
 
 def _goal(transcript: Transcript) -> str:

@@ -272,6 +272,8 @@ class Proposal(_Record):
     """`offline`, `agent`, or the program that `--refine` ran."""
     notice: str = ""
     """Why a model's reply was not used."""
+    english: bool = True
+    """False if the extractor was given another language, in which it finds little."""
     facts: Listed[Fact] = []
     candidates: Listed[Fact] = []
     """The extractor's less likely facts. Only their id or their status accepts them."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from handover.errors import HandoverError
 from handover.knowledge import promote, store
+from handover.knowledge.context import Context, context_of
 from handover.knowledge.proposal import ENTRY, Choice, Fact, Status, is_map, parse_proposed
 from handover.knowledge.routing import Router
 from handover.knowledge.store import Stored
@@ -137,6 +138,12 @@ class Review:
         texts = {choice.text for choice in own}
         waiting = _waiting_facts(project, State.load(project))
         self.undecided: list[Choice] = [*own, *(f for f in waiting if f.text not in texts)]
+
+    def context(self, choice: Choice) -> Context:
+        """Return what the transcript says around a fact of the proposal, and after it."""
+        if self._stored and isinstance(choice, Fact) and not is_ref(choice.id):
+            return context_of(choice, self._stored.proposal, self._project.root)
+        return Context([], [])
 
     def redirect(self, fact: Fact, typed: str) -> Fact:
         """Send a fact to `entry`, `adr`, a map, or the map nearest to a folder."""

@@ -97,3 +97,10 @@ def _terms_of_chunk(chunk: str) -> tuple[str, ...]:
 def is_negated(text: str) -> bool:
     """Whether a text denies or forbids something."""
     return bool(re.search(_NEGATION, text))
+
+
+def is_english(text: str) -> bool:
+    """Whether prose has its share of English's small words. A few words count as English."""
+    words = re.findall(rf"{UNSPACED}|[^\W\d_]+", text.lower())
+    small = sum(len(word) > 2 and word in STOP_WORDS for word in words)
+    return len(words) < 25 or small >= 0.05 * len(words)

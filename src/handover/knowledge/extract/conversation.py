@@ -37,6 +37,7 @@ class Conversation:
 
     def __init__(self, transcript: Transcript) -> None:
         self.events = transcript.events
+        self.cwd = transcript.cwd
         messages = shortlist(self.events)
         said = [list(statements_of(message, n, transcript.cwd)) for n, message in messages]
         self.statements = list(with_options_resolved([each for each in said if each]))
@@ -67,6 +68,10 @@ class Conversation:
     def turn(self, event: int) -> int:
         """How many times the user had spoken by then."""
         return bisect_right(self.prompts, event)
+
+    def turns_after(self, event: int) -> int:
+        """How many more times the user spoke."""
+        return len(self.prompts) - self.turn(event)
 
     def edits_between(self, start: int, end: int) -> int:
         """How many edits were made between two events."""

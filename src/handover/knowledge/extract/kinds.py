@@ -12,25 +12,19 @@ _LABELS: dict[str, FactKind] = {
     "warning": "warning", "caution": "warning", "gotcha": "warning", "careful": "warning",
     "todo": "open", "open": "open",
 }  # fmt: skip
-_INTENDED = frozenset(("done", "now", "should", "wish", "advice", "contrast"))
+_LONGEST_TYPED = 1500
 _LABEL = re.compile(r"(\w+)[:,]")
 _PLACE = re.compile(
     r"\b(?:in|under|at|to|by|from|is) (?:the )?(?:`|[\w.~-]*/|[\w-]+\.[a-z])|^`?[\w.-]+[/.]\w"
 )
 _COMMANDMENT = re.compile(
-    r"(?:^|[:;,.] |\b(?:we|you|must|should|and|but|to) )(?:never|always)\b", re.IGNORECASE
+    r"""(?:^|[:;,.]\ |\b(?:we|you|must|should|and|but|to|please)\ )(?:never|always)\b
+    (?!\ (?:mind|\w+[^e]ed|\w+[^su]s)\b)""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_SHORTCOMING = re.compile(r"n't |\b(?:is|are|do|does|will) not ", re.IGNORECASE)
+_ADVERB = re.compile(r"(?i)\b(?:never|always)\b")
 _NOTHING_LEFT = re.compile(
     r"\b(?:no|nothing|none)\b(?: \w+){0,2} (?:outstanding|remain|left|open|follow)", re.IGNORECASE
-)
-_REQUEST = re.compile(
-    r"""(?:now\ |next,?\ |let'?s\ |(?:i|we)(?:\ need|\ want|'d\ like)\ to\ )?
-    (?:add|fix|implement|write|create|make|build|update|change|run|check|look|read|show|explain|tell
-      |commit|push|merge|open|finish|continue|start|do|go|try|remove|delete|drop|move|rename|help
-      |refactor|migrate|port|review|find|see|set\ up|clean|give|work|revert|undo
-      |(?:we\ |i\ )?need)\b""",
-    re.IGNORECASE | re.VERBOSE,
 )
 
 
@@ -42,12 +36,13 @@ def stated_kind(statement: Statement) -> FactKind | None:
     cues = statement.cues
     user = statement.by_user
     settled = bool(cues & {"choice", "contrast", "reversal"})
-    commands = "standing" in cues and (user or bool(_COMMANDMENT.search(statement.text)))
+    commands = _commands(statement)
     tests: tuple[tuple[FactKind, object], ...] = (
         ("open", is_open(statement)),
         ("warning", "caution" in cues and not (user and cues & {"standing", "must"})),
         ("rule", commands and not ("choice" in cues and "reason" in cues)),
         ("rule", user and cues & {"forbid", "must"} and not settled),
+        ("rule", user and "standing" in statement.context),
         ("decision", "choice" in cues or (user and {"reversal", "home"} <= cues)),
         ("map", "home" in cues and _PLACE.search(statement.text)),
         ("decision", "contrast" in cues and (user or cues & {"done", "reason", "intent", "now"})),
@@ -60,16 +55,22 @@ def stated_kind(statement: Statement) -> FactKind | None:
 
 
 def kind_of(statement: Statement) -> FactKind:
-    """The stated kind, or else the likeliest."""
+    """Return the stated kind. What says how things now are, and why or how far, is a decision."""
     if kind := stated_kind(statement):
         return kind
     cues = statement.cues
-    if "provisional" in cues and not cues & {"done", "reason"} and not statement.by_user:
-        return "open"
-    amiss = cues & {"unable", "problem"} or _SHORTCOMING.search(statement.text)
-    if amiss and not (cues & _INTENDED or is_chore(statement)):
-        return "warning"
-    return "decision"
+    if "now" in cues and cues & {"negation", "limit", "contrast", "reason", "default"}:
+        return "decision"
+    if "should" in cues or {"wish", "we"} <= cues:
+        return "decision"
+    return "warning" if "unable" in cues else "note"
+
+
+def is_standing_rule(statement: Statement) -> bool:
+    """Whether the user gave it as a rule for good, in words of their own rather than pasted."""
+    is_typed = statement.by_user and len(statement.message.text) <= _LONGEST_TYPED
+    is_for_good = _commands(statement) or "standing" in statement.context
+    return is_typed and is_for_good and stated_kind(statement) == "rule"
 
 
 def unlabelled(text: str) -> str:
@@ -78,19 +79,18 @@ def unlabelled(text: str) -> str:
     return as_sentence(rest) if colon and label.lower() in _LABELS.keys() - {"chosen"} else text
 
 
-def is_chore(statement: Statement) -> bool:
-    """Whether it asks for a piece of work or reports one, which the diff shows anyway."""
-    if statement.by_user:
-        return bool(_REQUEST.match(statement.text))
-    reports = statement.cues & {"done", "now", "passing", "recap", "self"}
-    return bool(reports or "done" in statement.context or statement.message.origin == "commit")
-
-
 def is_open(statement: Statement) -> bool:
     """Whether it names work that is left to do."""
     if "open" in statement.cues:
         return not _NOTHING_LEFT.search(statement.text)
     return _listed_under("open", statement) and not statement.quote.lower().startswith("[x]")
+
+
+def _commands(statement: Statement) -> bool:
+    """Whether it says "never" or "always" as an order, or the user says "from now on"."""
+    if _COMMANDMENT.search(statement.text):
+        return True
+    return statement.by_user and "standing" in statement.cues and not _ADVERB.search(statement.text)
 
 
 def _listed_under(cue: str, statement: Statement) -> bool:

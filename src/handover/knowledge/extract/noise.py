@@ -80,11 +80,6 @@ _QUESTION = re.compile(
     |i(?:'m|\ am)?\ (?:wonder|wondering|confused|curious))\b""",
     re.IGNORECASE | re.VERBOSE,
 )
-_UNMARKED_QUESTION = re.compile(
-    r"""^(?:does|is|are|would|could)\ (?!not\b|be\b)|^wondering\b|\bdoes(?:n't)?\ that\ mean\b
-    |,\ (?:what|how|why)\ (?!we\b|you\b|I\b)[^,]{0,99}$""",
-    re.IGNORECASE | re.VERBOSE,
-)
 _CODE = re.compile(
     r"""[{};(\[]$|^[<{\[$]|^(?:import|export|const|def|class|func|//|\#|@@|at|File)\s.*["'=({]
     |^[^`]*(?:\$\(|;\ do\b)
@@ -98,7 +93,6 @@ _BUSY = re.compile(
     re.VERBOSE,
 )
 _MEANWHILE = re.compile(r"\bI(?:'m| am) (?:now |also |just )?\w+ing\b|\bI .{1,200} and will \w")
-_OWN_TOOLS = re.compile(r"\bI(?:'m| am|'ll) (?:re)?us\w+ the .{1,50}? (?:skill|workflow)s?\b")
 _GIT_STATUS = re.compile(
     r"""\b(?:commit|committed|pushed|pulled|amended)\b[^.]{0,40}?\b(?=[a-f]{0,9}\d)[0-9a-f]{7,40}\b
     |^(?:pushed|force-pushed|opened|rebased)\b.{0,30}\b(?:branch|PR)\b
@@ -121,6 +115,7 @@ _CHATTER = re.compile(
     |(?:that|this)\ (?:works|helps)\.?$)(?!\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_SWEARING = re.compile(r"(?i)fuck|\b(?:shit\w*|damn\w*|stupid|idiot\w*|wtf|ffs|crap)\b")
 _ERRAND = re.compile(
     r"""(?:now\ |let'?s\ )?(?:please\ )?(?:address|ask|scan|search|look|show|explain|tell|list
     |find|think|audit|review|check|suggest|summari[sz]e|identify|investigate|continue|proceed
@@ -196,8 +191,8 @@ def flaw_of(sentence: str, cues: Cues, message: Message) -> Flaw:
     if _CHATTER.match(sentence) and len(sentence) < 60:
         return "chatter"
     if message.speaker == "user":
-        if _UNMARKED_QUESTION.search(sentence):
-            return "question"
+        if _SWEARING.search(sentence):
+            return "chatter"
         return "errand" if _ERRAND.match(sentence) and not cues & _MATTERS else ""
     return _agents_flaw(sentence, cues, message)
 
@@ -224,7 +219,7 @@ def _agents_flaw(sentence: str, cues: Cues, message: Message) -> Flaw:
         return "offer"
     if is_git_status(sentence) and not cues & _MATTERS:
         return "chatter"
-    if _OWN_TOOLS.search(sentence) or _narrates(sentence, cues):
+    if _narrates(sentence, cues):
         return "narration"
     return "guess" if _GUESS.search(sentence) and not cues & _MATTERS else ""
 

@@ -1,54 +1,74 @@
-"""From a conversation to its facts: score each statement, drop the stale ones, keep the best."""
+"""From a conversation to its facts: score each statement, drop the stale ones, keep the best.
+
+Only the likely ones become facts. The others that are worth a look become candidates.
+"""
 
 import re
 from collections.abc import Collection
 
 from handover.knowledge.extract.conversation import Conversation
-from handover.knowledge.extract.kinds import kind_of, stated_kind, unlabelled
+from handover.knowledge.extract.kinds import is_standing_rule, kind_of, stated_kind, unlabelled
+from handover.knowledge.extract.left_open import left_open
 from handover.knowledge.extract.score import (
     WORTH_READING,
     Hindsight,
     Table,
     Weights,
     chance,
-    choose,
     features_of,
+    rank,
     shipped_weights,
 )
 from handover.knowledge.extract.stale import Deeds, reversed_among, settled
 from handover.knowledge.extract.statements import Statement
-from handover.knowledge.proposal import Discard, Extraction, Fact, FactKind, Run
-from handover.knowledge.runs import changes_code, validation_runs
+from handover.knowledge.known import KnownFacts
+from handover.knowledge.proposal import Discard, Extraction, Fact, Run
+from handover.knowledge.runs import validation_runs
+from handover.maps.chain import ROOT_MAP
 
 _CONTENDERS = 200
-_TOO_RISKY = 0.29
+_LIKELY, _LIKELY_NOTE = 0.3, 0.45
+"""The score that makes a fact of a statement with a cue to its kind, and of one without."""
+_TOO_RISKY = 0.28
+"""With a higher chance of being stale, a statement is only a candidate."""
+_MOST_FACTS = 10
+_SHORT_SESSION = 60
+"""Up to this many statements, the few that announce their kind are the session's point."""
 _MOST_DISCARDS = 30
-_BEFORE_VALIDATION = 8
-"""How many facts rank above those that say whether the checks passed."""
 _TESTS = re.compile(r"test|spec|jest|mocha|tox|e2e")
 _LONGEST_COMMAND = 120
 
 
-def extract(conversation: Conversation, weights: Weights | None = None) -> Extraction:
-    """Return the durable facts, most important first, and the notable dropped statements."""
+def extract(
+    conversation: Conversation, weights: Weights | None = None, *, is_last: bool = True
+) -> Extraction:
+    """Return the facts and the candidates, best first, and the notable dropped statements.
+
+    How a session ended counts only if it `is_last`, since the next one usually picks that up.
+    """
     weights = weights or shipped_weights()
     chances = _contenders(conversation, weights.durable)
-    hindsight = Hindsight(conversation)
+    hindsight, deeds = Hindsight(conversation), Deeds(conversation)
     risks = {s: chance(hindsight.features_of(s), weights.stale) for s in chances}
-
-    dropped = _stale(chances, conversation)
-    overtaken = {s for s, risk in risks.items() if risk > _TOO_RISKY}
-    scores = {
-        s: 0.0 if s in overtaken else chances[s] * (1 - risks[s])
-        for s in chances
-        if s not in dropped
-    }
-    kept, repeats = choose(scores, conversation)
-    dropped = dict.fromkeys(overtaken.difference(kept), "probably overtaken later") | dropped
+    dropped = stale_reasons(chances, conversation, deeds)
+    scores = {s: chances[s] * (1 - risks[s]) for s in chances if s not in dropped}
+    worth, repeats = rank(scores, conversation)
     dropped |= dict.fromkeys(repeats, "duplicate")
 
-    facts = [_fact(s, kind_of(s), unlabelled(s.text)) for s in kept]
-    first, rest = facts[:_BEFORE_VALIDATION], facts[_BEFORE_VALIDATION:]
+    runs = validation_runs(conversation.events)
+    open_work = left_open(conversation, runs, deeds) if is_last else []
+    known = KnownFacts(fact.text for fact in open_work)
+    quotes = {fact.quote for fact in open_work}
+    facts: list[Fact] = []
+    candidates = []
+    for statement in worth:
+        if statement.quote in quotes or statement.text in known:
+            continue
+        is_likely = _is_likely(statement, worth[statement], risks[statement], conversation)
+        if is_likely and len(facts) < _MOST_FACTS:
+            facts.append(_fact(statement))
+        elif worth[statement] >= WORTH_READING or stated_kind(statement):
+            candidates.append(_fact(statement))
     discards = [
         Discard(text=s.text, reason=dropped[s], place=s.message.place)
         for s in chances
@@ -56,16 +76,31 @@ def extract(conversation: Conversation, weights: Weights | None = None) -> Extra
     ]
     discards.sort(key=lambda discard: discard.reason == "duplicate")
     return Extraction(
-        facts=(*first, *_validation_facts(conversation), *rest),
+        facts=(*facts, *open_work, *_passed_tests(runs)),
         discarded=tuple(discards[:_MOST_DISCARDS]),
+        candidates=tuple(candidates),
     )
 
 
-def _fact(statement: Statement, kind: FactKind, text: str) -> Fact:
-    message = statement.message
-    return Fact.new(
-        text, kind=kind, quote=statement.quote, said_by=message.speaker, place=message.place
-    )
+def _is_likely(statement: Statement, worth: float, risk: float, conversation: Conversation) -> bool:
+    if len(conversation.statements) <= _SHORT_SESSION:
+        # The rest is the request, and reports of work that the diff shows anyway.
+        return stated_kind(statement) is not None
+    cues = statement.cues
+    is_talk = "passing" in cues or (not statement.by_user and cues & {"you", "hedge"})
+    was_before_more_work = conversation.edits_between(statement.event, len(conversation.events))
+    is_how_it_was = cues & {"problem", "present"} and not cues & {"now", "standing", "caution"}
+    if risk > _TOO_RISKY or is_talk or (is_how_it_was and was_before_more_work):
+        return False
+    if kind_of(statement) == "note":
+        return worth >= _LIKELY_NOTE and not statement.by_user
+    return worth >= _LIKELY
+
+
+def _fact(statement: Statement) -> Fact:
+    """A guess goes only into the entry, unless the user gave it as a standing rule."""
+    fact = statement.as_fact(kind_of(statement), unlabelled(statement.text))
+    return fact.but(destination=ROOT_MAP) if is_standing_rule(statement) else fact
 
 
 def _contenders(conversation: Conversation, table: Table) -> dict[Statement, float]:
@@ -80,10 +115,9 @@ def _contenders(conversation: Conversation, table: Table) -> dict[Statement, flo
 
 
 def stale_reasons(
-    statements: Collection[Statement], conversation: Conversation
+    statements: Collection[Statement], conversation: Conversation, deeds: Deeds
 ) -> dict[Statement, str]:
     """Find the statements that were plainly reversed, finished or fixed later, and say which."""
-    deeds = Deeds(conversation)
     taken_back = reversed_among(statements, conversation)
     reasons = {}
     for statement in statements:
@@ -94,48 +128,12 @@ def stale_reasons(
     return reasons
 
 
-def _stale(statements: Collection[Statement], conversation: Conversation) -> dict[Statement, str]:
-    """Return `stale_reasons`, extended to the earlier wordings of each stale statement."""
-    stale: dict[Statement, str] = {}
-    for statement, reason in stale_reasons(statements, conversation).items():
-        stale |= dict.fromkeys([statement, *_earlier_wordings(statement, conversation)], reason)
-    return stale
-
-
-def _earlier_wordings(stale: Statement, conversation: Conversation) -> list[Statement]:
-    return [
-        other
-        for other, likeness in conversation.related(stale)
-        if other.event < stale.event and likeness > 0.5 and stated_kind(other) == stated_kind(stale)
-    ]
-
-
-def _validation_facts(conversation: Conversation) -> list[Fact]:
-    """Return a fact for the most telling test run, and one for the most telling other check."""
-    runs = validation_runs(conversation.events)
-    runs = [run for run in runs if len(run.command) <= _LONGEST_COMMAND]
-    known = [run for run in runs if run.result != "unknown"]
-    tests = [run for run in known if _TESTS.search(run.command)]
-    others = [run for run in known if not _TESTS.search(run.command)]
-    best = [max(reversed(group), key=_importance) for group in (tests, others) if group]
-    facts = [
-        Fact.new(run.text, kind="validation", quote=run.quote, said_by="tool", place=run.place)
-        for run in best
-    ]
-    if not tests and any(_TESTS.search(run.command) for run in runs):
-        return _claimed_result(conversation) + facts
-    return facts
-
-
-def _importance(run: Run) -> tuple[bool, bool, int]:
-    """A current run beats an outdated one, then a failure a pass, then a wide run a narrow one."""
+def _passed_tests(runs: list[Run]) -> list[Fact]:
+    """Return a fact for the widest test run that passed on the code as the session left it."""
+    passed = [run for run in runs if run.result == "passed" and not run.outdated]
+    tests = [r for r in passed if _TESTS.search(r.command) and len(r.command) <= _LONGEST_COMMAND]
+    if not tests:
+        return []
     # Every further argument tends to narrow a run down to some files or cases.
-    narrowness = min(run.quote.count(" "), 8) // 4
-    return not run.outdated, run.result == "failed" and not run.outdated, -narrowness
-
-
-def _claimed_result(conversation: Conversation) -> list[Fact]:
-    """Return what the agent said of the tests after its last edit. Some formats keep no more."""
-    last_change = max((n for n, e in enumerate(conversation.events) if changes_code(e)), default=0)
-    claims = [s for s in conversation.statements if s.flaw == "verdict" and s.event > last_change]
-    return [_fact(claim, "validation", claim.text) for claim in claims[-1:]]
+    run = min(reversed(tests), key=lambda run: min(run.quote.count(" "), 8) // 4)
+    return [Fact.new(run.text, kind="validation", quote=run.quote, said_by="tool", place=run.place)]

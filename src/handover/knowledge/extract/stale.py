@@ -74,7 +74,6 @@ _TASK_WORDS = terms_of(
 _ASPECTS = tuple(map(terms_of, ("test", "document docs readme", "remove delete drop")))
 """Building a thing does not finish the task of testing, documenting or removing it."""
 _USER_DID = re.compile(r"\b(?:I|we)(?:'ve)? (?:\w+ )?\w+ed\b|\b(?:is|are|was|were|been) ", re.I)
-_NEXT = re.compile(r"\bnext\b", re.IGNORECASE)
 
 _SHARE = 0.75
 """Stricter than within a session: closing an item wrongly loses it for everyone."""
@@ -292,24 +291,12 @@ def settled(statement: Statement, conversation: Conversation, deeds: Deeds) -> s
     """`finished` or `fixed` if the session went on to deal with it, or else nothing."""
     event, task = statement.event, task_terms(statement.text)
     if is_open(statement):
-        share = 0.35 if _left_off(statement, conversation) else 0.6
-        return "finished" if deeds.that_did(task, share, event) else ""
+        return "finished" if deeds.that_did(task, 0.6, event) else ""
     if not _is_fault(statement):
         return ""
     acted_on = conversation.edits_between(event, conversation.next_prompt(event)) > 0
     in_passing = acted_on and "hazard" not in statement.cues
     return "fixed" if in_passing or deeds.that_did(task, 0.5, event) else ""
-
-
-def _left_off(statement: Statement, conversation: Conversation) -> bool:
-    """It was a next step, more work was done, and nobody brought it up again."""
-    if not _NEXT.search(f"{statement.text} {statement.block.heading}"):
-        return False
-    prompt = conversation.next_prompt(statement.event)
-    return conversation.edits_between(prompt, len(conversation.events)) > 0 and not any(
-        other.event > prompt and likeness > 0.3 and is_open(other)
-        for other, likeness in conversation.related(statement)
-    )
 
 
 def finished(conversation: Conversation, todo_texts: Iterable[str]) -> dict[str, Deed]:

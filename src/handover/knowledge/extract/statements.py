@@ -24,6 +24,7 @@ from handover.knowledge.extract.noise import (
     without_label,
     without_markup,
 )
+from handover.knowledge.proposal import Fact, FactKind
 from handover.text.markdown import Fences
 from handover.text.words import Terms, terms_of
 from handover.transcripts.events import Message
@@ -59,7 +60,8 @@ LONGEST = 400
 _JOINED = 320
 _OWN_POINT = frozenset(("standing", "caution", "open", "forbid", "choice"))
 _NO_SUBJECT = frozenset(("recap", "intent", "offer", "self", "hedge"))
-_REPLYING = re.compile(r"\byour questions?$")
+_ABOUT_THE_SESSION = re.compile(r"(?i)would you like to|want me to|should I proceed")
+"""The answer to such a question decides nothing in the project."""
 _INSTEAD = re.compile(r"\binstead\b(?! of)")
 _COLOURS_ITEMS = frozenset(("open", "negation", "unable"))
 """An item under "Not covered" or "Next steps" says something else without its heading."""
@@ -96,6 +98,10 @@ class Statement:
     @property
     def by_user(self) -> bool:
         return self.message.speaker == "user"
+
+    def as_fact(self, kind: FactKind, text: str) -> Fact:
+        speaker, place = self.message.speaker, self.message.place
+        return Fact.new(text, kind=kind, quote=self.quote, said_by=speaker, place=place)
 
 
 class _Sentence(NamedTuple):
@@ -153,9 +159,12 @@ def _answer(message: Message, event: int, cwd: str) -> Statement:
     answer = without_markup(message.text.replace("(Recommended)", ""), cwd)
     text = f"{question} {as_sentence(answer)}"
     block = Block(0, len(message.text), "paragraph", "", "")
-    # "How much should I check in?" is about the session, and decides nothing in the project.
     cues = cues_of(answer) | {"choice"} | (cues_of(question) & {"self", "process"})
-    flaw: Flaw = "question" if answer.endswith("?") else "dangling" if picks_unseen(answer) else ""
+    flaw: Flaw = ""
+    if answer.endswith("?") or _ABOUT_THE_SESSION.search(question):
+        flaw = "question"
+    elif picks_unseen(answer):
+        flaw = "dangling"
     return Statement(
         text, message.text, terms_of(text), cues, frozenset(), block, message, event, flaw
     )
@@ -241,7 +250,7 @@ def _sentences(message: Message, block: Block, cwd: str) -> Iterator[_Sentence]:
         text = without_filler(table_row(said) if block.shape == "row" else said)
         cues = cues_of(text)
         if text != said:
-            cues |= cues_of(said) & {"reversal", "objection", "assent", "done"}
+            cues |= cues_of(said) & {"reversal", "objection", "done"}
         yield _Sentence(start, end, text, terms_of(text), cues, flaw_of(text, cues, message))
 
 
@@ -315,7 +324,7 @@ def _introduced(text: str, block: Block, cwd: str) -> str:
     cues = cues_of(lead)
     if not lead or len(lead) > 80 or len(lead + text) > LONGEST - 2 or refers_back(lead):
         return text
-    if cues & _NO_SUBJECT or _REPLYING.search(lead) or is_git_status(lead):
+    if cues & _NO_SUBJECT or is_git_status(lead):
         return text
     needy = len(terms_of(text)) < 10 and ": " not in text and len(terms_of(lead)) > 1
     if needy or cues & _COLOURS_ITEMS or (lead.count(" ") > 2 and _stops_short(lead)):

@@ -1,0 +1,50 @@
+"""Open work comes from how a session ended."""
+
+import pytest
+
+from handover.knowledge.extract.conversation import Conversation
+from handover.knowledge.extract.pipeline import extract
+from handover.transcripts.events import Command
+
+START = "user> Add retries.\nedit> retries.py\nagent> Done.\n"
+FAILED = Command("line 9", "pytest", 1, "2 failed, 3 passed")
+
+
+@pytest.mark.parametrize(
+    ("end", "expected"),
+    [
+        (
+            ["user> Now export the invoices as CSV."],
+            "not finished: Now export the invoices as CSV.",
+        ),
+        (
+            ["user> Export the invoices as CSV.\nagent> On it.\nedit> csv.py"],
+            "not finished: Export",
+        ),
+        (["todo> Alert on dead letters\nagent> Stopping here."], "Alert on dead letters"),
+        ([FAILED], "`pytest`: failed (2 failed, 3 passed)"),
+        (["run> git commit -m Retry\nedit> alerts.py\nagent> Done."], "not committed: `alerts.py`"),
+        (["agent> I did not deploy the billing worker."], "I did not deploy the billing worker."),
+        (["agent> Should the billing worker retry declined card payments too?"], "no answer"),
+    ],
+)
+def test_what_the_end_leaves_undone_is_open(session, end, expected):
+    [fact] = extract(Conversation(session(START, *end))).facts
+    assert fact.kind == "open" and expected in fact.text
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        ["user> Thanks, that's all."],
+        ["user> Export the invoices as CSV.\nedit> csv.py\nagent> Done."],
+        ["todo> Alert on dead letters\nticked> Alert on dead letters"],
+        ["todo> Alert on dead letters\nuser> Do the export.\nedit> csv.py\nagent> Done."],
+        [FAILED, "edit> retries.py\nrun> pytest -q"],
+        ["run> git commit -m Retry\nedit> /home/sam/plan.md\nagent> Done."],
+        ["agent> Anything else?"],
+    ],
+)
+def test_a_finished_session_leaves_nothing_open(session, end):
+    facts = extract(Conversation(session(START, *end))).facts
+    assert [fact.text for fact in facts if fact.kind == "open"] == []
