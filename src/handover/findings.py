@@ -42,6 +42,7 @@ DEFAULT_LEVELS: dict[str, Setting] = {
     # Maps
     "map-reference": "error",
     "map-unresolved": "warning",
+    "map-symbol": "warning",
     "map-history": "warning",
     "map-module": "warning",
     "map-structure": "warning",

@@ -36,6 +36,7 @@ from handover.render import count, one_line, printable
 from handover.views import lookup
 from handover.views.brief.build import brief as make_brief
 from handover.views.search import search_everywhere
+from handover.views.skeleton import skeleton
 from handover.views.why import DEFAULT_LIMIT
 from handover.views.why import why as explain
 
@@ -81,6 +82,12 @@ def backlog(paths: Paths = (), limit: Positive = 50) -> str:
     project = Project.open()
     items = lookup.backlog(project, Index.load(project), _from_root(project, paths))
     return _as_json({"items": items[:limit], "total": len(items)})
+
+
+def symbols(task: str = "", paths: Paths = (), budget: Positive = 1000) -> str:
+    """The signatures of the code that fits a task or paths, by file. Shows where to start."""
+    project = Project.open()
+    return skeleton(project, _from_root(project, paths), task, budget).text
 
 
 def check(context: Context) -> str:
@@ -207,6 +214,7 @@ _TOOLS: dict[Callable[..., str], ToolAnnotations] = {
     why: _READS,
     show: _READS,
     backlog: _READS,
+    symbols: _READS,
     add: _APPENDS,
     amend: _APPENDS,
     close: _APPENDS,

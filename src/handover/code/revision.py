@@ -87,7 +87,7 @@ class _Commit:
         # A search reads a whole commit, so a neighbouring commit's answer is tried first.
         known = self._code.last_seen.get(word)
         if known is None or not all(_has_word(self.file(path), word) for path in known[:3]):
-            known = changes.files_with_word(self._code.project.repo, word, self._id, _CODE)
+            known = changes.files_with_any_word(self._code.project.repo, [word], self._id, _CODE)
             self._code.last_seen[word] = known
         return known
 
@@ -139,9 +139,9 @@ class _Worktree:
 
     def _search(self, word: str) -> list[str]:
         repo = self._project.repo
-        found = changes.files_with_word(repo, word, None, _CODE)
+        found = changes.files_with_any_word(repo, [word], None, _CODE)
         if not found and self._hidden and repo.head:
-            return changes.files_with_word(repo, word, repo.head, _CODE)
+            return changes.files_with_any_word(repo, [word], repo.head, _CODE)
         return found
 
     @cached_property

@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from handover.code.languages import language_of
 from handover.config.settings import CONFIG_PATH
 from handover.findings import DEFAULT_LEVELS, TOUCHED, Finding, Setting
 from handover.gate.delta import Delta
@@ -141,6 +142,16 @@ def check_maps(change: ChangeSet) -> list[Finding]:
     return references_broken_by(change.project, change.diff, change.revision)
 
 
+def check_map_symbols(change: ChangeSet) -> list[Finding]:
+    """Find the functions, types and constants that maps cite and the change removed."""
+    edits = [file for file in change.diff if file.old and language_of(file.path)]
+    if not edits:
+        return []
+    from handover.maps.lost_names import names_lost_by
+
+    return names_lost_by(change.project, edits, change.revision)
+
+
 def _may_break_a_reference(file: Change) -> bool:
     """Only a removed file or a removed target can."""
     if layout.is_pending(file.path):
@@ -185,6 +196,7 @@ RULES = [
     Rule(TOUCHED, DEFAULT_LEVELS[TOUCHED], check_knowledge, excusable=True),
     Rule("required-files", "error", check_required_files),
     Rule("map-reference", DEFAULT_LEVELS["map-reference"], check_maps),
+    Rule("map-symbol", DEFAULT_LEVELS["map-symbol"], check_map_symbols),
     Rule("config-unknown", "warning", check_config),
 ]
 

@@ -208,18 +208,12 @@ def would_conflict(repo: Repo, base: bytes, ours: bytes, theirs: bytes) -> bool:
         return merge_lines(repo, *files)
 
 
-def files_with(repo: Repo, texts: Iterable[str]) -> list[str]:
-    """The tracked files that hold any of the texts, in any letter case."""
-    patterns = [argument for text in sorted(texts) for argument in ("-e", text)]
-    return (repo.ask(*_GREP, "-l", "-z", "-i", *patterns) or "").split("\0")[:-1]
-
-
 def lines_of(repo: Repo, revision: str, file_names: Iterable[str]) -> set[str]:
-    """The lines of a commit's files of these names, in any folder."""
+    """Return the lines of the files of these names, in a commit or for "" in the index."""
     import glob
 
     globs = [f":(glob)**/{glob.escape(name)}" for name in file_names]
-    found = repo.ask(*_GREP, "-h", "-e", "", revision, "--", *globs)
+    found = repo.ask(*_GREP, "-h", "-e", "", revision or "--cached", "--", *globs)
     return set(found.split("\n")) if found else set()
 
 
@@ -228,10 +222,13 @@ def staged_tree(repo: Repo) -> str | None:
     return repo.ask("write-tree")
 
 
-def files_with_word(
-    repo: Repo, word: str, commit: str | None, pathspecs: Sequence[str] = ()
+def files_with_any_word(
+    repo: Repo, words: Iterable[str], revision: str | None, pathspecs: Sequence[str] = ()
 ) -> list[str]:
-    """The files of a commit, or for None of the working tree, that hold a whole word."""
-    where = commit or "--untracked"
-    found = repo.ask(*_GREP, "-l", "-z", "-w", "-e", word, where, "--", *pathspecs) or ""
-    return [path.removeprefix(f"{commit}:") for path in found.split("\0")[:-1]]
+    """Return the files with any of the words: of a commit, the index ("") or the disk (None)."""
+    patterns = [argument for word in sorted(words) for argument in ("-e", word)]
+    if not patterns:
+        return []
+    where = "--untracked" if revision is None else revision or "--cached"
+    found = repo.ask(*_GREP, "-l", "-z", "-w", *patterns, where, "--", *pathspecs) or ""
+    return [path.removeprefix(f"{revision}:") for path in found.split("\0")[:-1]]

@@ -73,11 +73,11 @@ def _check_config(project: Project) -> Iterator[Check]:
 
 
 def _check_files(project: Project) -> Check:
+    if is_private(project) and is_present(project, CONFIG_PATH):
+        return Check("files", "ok", "the ledger is private: git ignores it, and it is never staged")
     paths = (CONFIG_PATH, GLOBAL_LEDGER, KEEP_PATH)
     if missing := [path for path in paths if not is_present(project, path)]:
         return Check("files", "error", f"missing: {listing(missing)}", RUN_INIT)
-    if is_private(project):
-        return Check("files", "ok", "the ledger is private: git ignores it, and it is never staged")
     if ignored := sorted(ignored_among(project.repo, paths)):
         command = f"git check-ignore -v {project.as_arguments(ignored)}"
         remedy = f"Remove the rules that `{command}` shows."

@@ -139,6 +139,10 @@ def _plan_files(project: Project) -> list[Edit]:
         KEEP_PATH: lambda: "",
         _IGNORE_PATH: lambda: _IGNORE,
     }
+    private = is_private(project)
+    if private and not ignored_among(project.repo, [GLOBAL_LEDGER]):
+        # One `git add -A` would track it, and so make the ledger a shared one.
+        del contents[GLOBAL_LEDGER]
     edits = []
     for path, content in contents.items():
         if not is_present(project, path):
@@ -146,7 +150,7 @@ def _plan_files(project: Project) -> list[Edit]:
             staged = project.repo.file_at("", path)
             text = content() if staged is None else decode(staged)
             edits.append(Edit(project.inside(path), None, text, _PURPOSES[path]))
-    if is_private(project):
+    if private:
         # Git never merges an ignored file.
         return edits
     return edits + _edit_attributes(project, lambda text: with_block(text, _ATTRIBUTES))

@@ -13,6 +13,7 @@ from handover.maps.chain import ROOT_MAP, chain_among, map_in
 from handover.maps.inventory import Inventory
 from handover.maps.manifests.package import Claim
 from handover.maps.references.markdown import read_references
+from handover.maps.references.model import NameReference
 from handover.maps.tree import Tree
 from handover.model import Field
 from handover.paths import ROOT, below, join, name_of, parent, top_of
@@ -151,6 +152,6 @@ def _quote(text: str) -> str:
     line = re.sub(r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1", redact(one_line(text)))
     if len(line) > _LONGEST_QUOTE:
         line = f"{line[:_LONGEST_QUOTE].rsplit(' ', 1)[0]} …"
-    refers = read_references(line).references
+    refers = any(not isinstance(r, NameReference) for r in read_references(line).references)
     quoted = escape_inline(line, also="|")
     return f'"{quoted}"{" <!-- handover:ignore -->" if refers else ""}'

@@ -59,6 +59,11 @@ class Past:
         """The files that are gone, with their folders, which may not be."""
         return Listing(path for path in self._deletions if path not in self.tree)
 
+    @property
+    def changed_files(self) -> list[str]:
+        """The files that the last change edited or deleted."""
+        return [change.path for change in self._made if change.old]
+
     def commit_of(self, path: str) -> str:
         """The commit that removed a file, or the last of a folder's."""
         return self._deletions[self._removed_files(path)[0]]

@@ -11,7 +11,7 @@ from handover.maps.audit.paths import BrokenReference, judge_diagram, judge_link
 from handover.maps.audit.targets import judge_target
 from handover.maps.documents import Document
 from handover.maps.references.markdown import read_references
-from handover.maps.references.model import PathReference
+from handover.maps.references.model import NameReference, PathReference
 from handover.project import Project
 
 _COMMENT = re.compile(r"(?:<!--|#|//) ?handover:ignore\b(?!-)")
@@ -93,6 +93,8 @@ def apply_fixes(project: Project, path: str, found: Iterable[BrokenReference]) -
 def _judge(document: Document, locator: Locator) -> Iterator[BrokenReference | None]:
     references, diagrams = read_references(document.text)
     for reference in references:
+        if isinstance(reference, NameReference):
+            continue
         if not isinstance(reference, PathReference):
             yield judge_target(document, reference, locator)
         elif reference.form in ("link", "import"):

@@ -12,6 +12,7 @@ from handover.maps.audit.hygiene import (
     unmapped_modules,
     unrecorded_changes,
 )
+from handover.maps.audit.names import dead_names
 from handover.maps.audit.references import (
     Fix,
     IgnoreComments,
@@ -46,9 +47,11 @@ def audit(project: Project, base: str | None = None, also: Sequence[str] = ()) -
     since = None if base is None else fork_point(project, base)
     tree = Tree.of_worktree(project)
     documents = _documents(tree, also)
-    locator, inventory = Locator(History(tree)), Inventory(tree)
+    history, inventory = History(tree), Inventory(tree)
+    locator = Locator(history)
     findings = [
         *once_each(dead for document in documents for dead in broken_references(document, locator)),
+        *dead_names(history, documents),
         *_unread(tree, documents),
         *unmapped_modules(inventory, documents),
         *(unrecorded_changes(inventory, since) if since else ()),

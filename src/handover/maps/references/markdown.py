@@ -15,11 +15,13 @@ from handover.maps.references.commands import read_commands
 from handover.maps.references.model import (
     MAX_LENGTH,
     Diagram,
+    NameReference,
     PathClaim,
     PathReference,
     Reference,
     has_extension,
     is_file_name,
+    names_in,
     path_in,
 )
 
@@ -200,6 +202,7 @@ def _word(word: str, line: int) -> PathReference | None:
 
 
 def _span(text: str, line: int) -> Iterator[Reference]:
+    yield from (NameReference(text, line, name) for name in names_in(text))
     if " " in text:
         yield from read_commands([text], line)
         if "/" in text.split()[0] and has_extension(text) and path_in(text.replace(" ", "_")):

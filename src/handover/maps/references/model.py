@@ -3,6 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
+from handover.code.languages import language_of
+from handover.code.revision import is_prose
 from handover.maps.runners import Runner
 
 Form = Literal["span", "prose", "argument", "diagram", "link", "import"]
@@ -27,6 +29,9 @@ _MADE_UP = re.compile(
 _DOMAIN = re.compile(r"[\w.-]+\.(?:com|org|net|io|dev|ai|app|sh|in|co|land)/")
 _TOOL_FILE = re.compile(
     r"(?:Docker|Container|Make|[Jj]ust|Proc|Gem|Rake|Jenkins|Vagrant|Caddy)file"
+)
+_CODE_NAME = re.compile(
+    r"(?:new |await |[@&.])?([A-Za-z_]\w*+(?:(?:\.|::|#|->)[A-Za-z_]\w*+)*+)!?(?:<.*>)?(\(.*\))?"
 )
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _MOST_ALTERNATIVES = 64
@@ -67,11 +72,20 @@ class TargetReference(NamedTuple):
     claim: PathClaim = "plain"
 
 
+class NameReference(NamedTuple):
+    text: str
+    """The code span, such as `Session.read()`."""
+    line: int
+    name: str
+    """One of its parts."""
+    claim: PathClaim = "plain"
+
+
 class Diagram(NamedTuple):
     entries: list[PathReference]
 
 
-Reference = PathReference | TargetReference
+Reference = PathReference | TargetReference | NameReference
 
 
 def path_in(word: str) -> str | None:
@@ -81,6 +95,16 @@ def path_in(word: str) -> str | None:
     path = _LOCATION.sub("", word).removesuffix("/...")
     shaped = _PATH.fullmatch(path) and re.search(r"\w", path) and "//" not in path
     return path if shaped and not _PLACEHOLDER.search(path) and not _DOMAIN.match(path) else None
+
+
+def names_in(span: str) -> list[str]:
+    """Return the parts of a code span that may name definitions. A bare `read` is only a word."""
+    found = _CODE_NAME.fullmatch(span) if len(span) <= MAX_LENGTH else None
+    if not found or language_of(span) or is_prose(span):
+        return []
+    parts = re.findall(r"\w+", found[1])
+    called = parts[-1] if found[2] else ""
+    return [p for p in parts if len(p) > 2 and (p == called or "_" in p or not p.islower())]
 
 
 def sounds_made_up(name: str) -> bool:
