@@ -198,14 +198,15 @@ def stop_hook(root):
 
     def unrecorded_work():
         new_session(folder)
-        sh(folder, f"{hook_line(folder, 'SessionStart')} && {WORK}")
+        sh(folder, hook_line(folder, "SessionStart"))
+        sh(folder, WORK)
 
     return Case(folder, hook_line(folder, "Stop"), unrecorded_work, prints="not handed over")
 
 
 def prompt_hook(root):
-    """A later turn of a session, whose prompt fits some notes."""
-    folder = copy(root, "prompt")
+    """A turn of a session that has started, whose prompt names a file that a note is about."""
+    folder = copy(root, "prompt", f"{ADD} --warning 'Totals round twice.' --about {FILE}")
 
     def prepare():
         new_session(folder, prompt=f"Why does the invoice replica lag in {FILE}? Read the primary.")
