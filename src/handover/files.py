@@ -40,10 +40,10 @@ def refuse_unsafe_links(path: Path) -> None:
     No link is followed to local state, which would overwrite some other file of the repository.
     """
     path = path.absolute()
-    target = Path(os.path.realpath(path))
-    for link in (path, *path.parents):
-        if not os.path.islink(link) or not (root := _working_tree_of(link)):
+    for link in _links_along(str(path)):
+        if not (root := _working_tree_of(link)):
             continue
+        target = Path(os.path.realpath(path))
         if not target.is_relative_to(root) or _is_gits(target.relative_to(root)):
             problem = "leads outside the working tree"
         elif _local_places(path):
@@ -54,6 +54,14 @@ def refuse_unsafe_links(path: Path) -> None:
             continue
         name = os.path.relpath(Path(os.path.realpath(link.parent), link.name), root)
         raise HandoverError(f"{name} {problem}", hint="Delete the link, or make it a real file.")
+
+
+def _links_along(path: str) -> Iterator[Path]:
+    """Yield the path and the folders above it, where they are links. Strings are quicker here."""
+    while (above := os.path.dirname(path)) != path:
+        if os.path.islink(path):
+            yield Path(path)
+        path = above
 
 
 def _working_tree_of(link: Path) -> Path | None:
@@ -96,6 +104,13 @@ def make_folder(path: Path) -> Path:
 
 def _prepare(path: Path, *, is_folder: bool) -> None:
     refuse_unsafe_links(path)
+    if is_folder:
+        is_ready = os.path.isdir(path)
+    else:
+        is_new = not os.path.lexists(path)
+        is_ready = os.path.isdir(path.parent) if is_new else os.path.isfile(path)
+    if is_ready:
+        return
     with _naming_failure(path):
         for place in _local_places(path.absolute()):
             # Local state is disposable, so a file in a folder's place goes, and the reverse.

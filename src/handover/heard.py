@@ -9,13 +9,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 from handover.errors import HandoverError
 from handover.files import create_once, encode, read_local, remove_tree, write_atomically
-from handover.findings import TOUCHED, Finding
 from handover.model import Caller
 from handover.paths import LOCAL_FOLDER
+
+if TYPE_CHECKING:
+    from handover.findings import Finding
 
 SESSIONS = f"{LOCAL_FOLDER}/sessions"
 _MOST_FITS = 300
@@ -31,11 +34,12 @@ class Heard:
     """Each thing told is an empty file, so of several hooks that run at once only one tells it."""
 
     def __init__(self, root: Path, caller: Caller, subagent: str = "") -> None:
-        self._fits = root / folder_of(caller) / "fits.json"
-        self._folder = root / folder_of(caller) / "heard" / _file_name(subagent)
+        session = root / folder_of(caller)
+        self._fits = session / "fits.json"
+        self._folder = session / "heard" / _file_name(subagent)
 
     def __contains__(self, key: str) -> bool:
-        return _file_name(key) in self._names
+        return bool(self._names) and _file_name(key) in self._names
 
     def claim(self, key: str) -> bool:
         """Note that something is being told. Return False if it has been already."""
@@ -46,8 +50,10 @@ class Heard:
             return create_once(self._folder / _file_name(key))
         return True
 
-    def not_yet_asked(self, findings: Iterable[Finding]) -> list[Finding]:
+    def not_yet_asked(self, findings: "Iterable[Finding]") -> "list[Finding]":
         """Return those of the findings that ask about an item for the first time, and note them."""
+        from handover.findings import TOUCHED
+
         questions = (finding for finding in findings if finding.rule == TOUCHED)
         return [asked for asked in questions if self.claim(f"asked {asked.message.split()[0]}")]
 

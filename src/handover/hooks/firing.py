@@ -1,5 +1,6 @@
 """When each agent's own hooks last fired, and with what outcome. `doctor` reports it."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from handover.files import decode, read_local, write_atomically
 from handover.paths import LOCAL_FOLDER
 
 _FOLDER = f"{LOCAL_FOLDER}/fired"
+_SECONDS = 60
+"""`doctor` shows the minute, so a hook that fires on every tool call need not write each time."""
 
 
 class Firing(NamedTuple):
@@ -22,8 +25,10 @@ def note_firing(root: Path, agent: str, event: str, error: str = "") -> None:
     text = f"the {event} hook failed: {error}" if error else ""
     file = root / _FOLDER / f"{agent}.{event}"
     with suppress(OSError, HandoverError):
-        if (root / LOCAL_FOLDER).is_dir():
-            write_atomically(file, text.encode(errors="replace"), sync=False)
+        note = text.encode(errors="replace")
+        is_noted = read_local(file) == note and 0 <= time.time() - file.stat().st_mtime < _SECONDS
+        if not is_noted and (root / LOCAL_FOLDER).is_dir():
+            write_atomically(file, note, sync=False)
 
 
 def worked_last_time(root: Path, agent: str, event: str) -> bool:

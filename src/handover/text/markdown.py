@@ -86,15 +86,23 @@ def code_blocks(lines: list[str]) -> list[CodeBlock]:
 
 def inline(text: str) -> str:
     """One line that opens no block, tag or image. Code spans, emphasis and links survive."""
-    parts = re.split(_CODE_SPAN, printable(one_line(text)))
-    parts[::2] = [re.sub(_ACTIVE, r"\\\g<0>", part) for part in parts[::2]]
-    return re.sub(_OPENS_BLOCK, r"\1\\", "".join(parts))
+    # Compiling a pattern slows the tool hook, so each is used only on text that it could match.
+    line = printable(one_line(text))
+    parts = re.split(_CODE_SPAN, line) if "`" in line else [line]
+    parts[::2] = [_escape_active(part) for part in parts[::2]]
+    line = "".join(parts)
+    return line if line[:1].isalpha() else re.sub(_OPENS_BLOCK, r"\1\\", line)
+
+
+def _escape_active(text: str) -> str:
+    return text if set(text).isdisjoint("\\`<[]") else re.sub(_ACTIVE, r"\\\g<0>", text)
 
 
 def code(text: str) -> str:
     """A code span, whatever backticks the text holds."""
     line = printable(one_line(text))
-    fence = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
+    longest = max(map(len, re.findall("`+", line))) if "`" in line else 0
+    fence = "`" * (longest + 1)
     return f"{fence} {line} {fence}" if len(fence) > 1 or not line else f"`{line}`"
 
 
