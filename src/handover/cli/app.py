@@ -12,7 +12,7 @@ GROUPS = {
     "write": ("add", "amend", "close", "confirm"),
     "upkeep": ("import", "fold", "archive", "redact"),
     "read": ("brief", "log", "show", "why", "backlog", "search", "report"),
-    "truth": ("verify",),
+    "truth": ("verify", "promote"),
     "check": ("validate", "check", "hook"),
     "knowledge": ("compact", "review", "apply"),
     "serve": ("mcp",),

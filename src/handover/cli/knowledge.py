@@ -19,6 +19,7 @@ from handover.render import count
 
 if TYPE_CHECKING:
     from handover.agents.discovery import Found
+    from handover.knowledge.digest import Page
     from handover.knowledge.proposal import Proposal
     from handover.transcripts.events import Transcript
 
@@ -89,11 +90,11 @@ def compact(
     Nothing becomes knowledge until `review` or `apply` accepts it.
     """
     files = files or []
-    _at_most_one({"--list": list_them, "--digest": digest, "--facts": facts, "--refine": refine})
-    _at_most_one({"--offline": offline, "--facts": facts, "--refine": refine})
-    _at_most_one({"a TRANSCRIPT": files, "--list": list_them})
-    _at_most_one({"a TRANSCRIPT": files, "--since": since})
-    _at_most_one({"a TRANSCRIPT on standard input": "-" in files, "--facts -": facts == "-"})
+    at_most_one({"--list": list_them, "--digest": digest, "--facts": facts, "--refine": refine})
+    at_most_one({"--offline": offline, "--facts": facts, "--refine": refine})
+    at_most_one({"a TRANSCRIPT": files, "--list": list_them})
+    at_most_one({"a TRANSCRIPT": files, "--since": since})
+    at_most_one({"a TRANSCRIPT on standard input": "-" in files, "--facts -": facts == "-"})
     if page and not digest:
         raise HandoverError("--page goes with --digest", hint=f"Use `--digest --page {page}`.")
     if list_them:
@@ -125,14 +126,24 @@ def compact(
 
 
 @app.command()
-def review(proposal: ProposalFile = None, completed: Completed = "") -> None:
+def review(
+    proposal: ProposalFile = None,
+    ledger: Annotated[
+        bool, typer.Option("--ledger", help="Go through the ledger's items that need a look.")
+    ] = False,
+    completed: Completed = "",
+) -> None:
     """Accept, reject, edit or redirect each proposed fact, and then apply them.
 
     Covers the newest proposal, and the ledger's Proposed items from any clone.
     """
-    from handover.cli.review import run_review
+    from handover.cli.review import run_ledger_review, run_review
 
-    run_review(Project.open(), proposal, completed)
+    at_most_one({"--ledger": ledger, "--proposal": proposal})
+    if ledger:
+        run_ledger_review(Project.open(), completed)
+    else:
+        run_review(Project.open(), proposal, completed)
 
 
 @app.command()
@@ -189,7 +200,7 @@ def apply(
         show_applied(applied, dry_run)
 
 
-def _at_most_one(options: dict[str, object]) -> None:
+def at_most_one(options: dict[str, object]) -> None:
     given = [name for name, value in options.items() if value]
     if len(given) > 1:
         raise HandoverError(f"{given[0]} cannot go with {given[1]}", hint="Choose one.")
@@ -270,11 +281,17 @@ def _show_digest(
 ) -> None:
     from handover.knowledge.digest import digest
 
-    if page != "all" and not (page.isdecimal() and len(page) < 9):
-        raise HandoverError(f"--page: cannot use {page!r}", hint="Give a number, or `all`.")
-    shown = digest(
-        transcripts, None if page == "all" else int(page), budget=budget, project=project
-    )
+    show_digest(digest(transcripts, page_number(page), budget=budget, project=project), as_json)
+
+
+def page_number(typed: str) -> int | None:
+    """Read the value of --page. None stands for all."""
+    if typed != "all" and not (typed.isdecimal() and len(typed) < 9):
+        raise HandoverError(f"--page: cannot use {typed!r}", hint="Give a number, or `all`.")
+    return None if typed == "all" else int(typed)
+
+
+def show_digest(shown: "Page", as_json: bool) -> None:
     if as_json:
         show_json({"text": shown.text, "page": shown.number, "pages": shown.pages})
         return

@@ -1,4 +1,4 @@
-"""The dialogue of `review`, and the report that it shares with `apply`.
+"""The dialogues of `review` and `review --ledger`, and the report that they share with `apply`.
 
 Questions go to stderr, and what was written to stdout.
 """
@@ -6,17 +6,22 @@ Questions go to stderr, and what was written to stdout.
 import sys
 from contextlib import suppress
 from pathlib import Path
+from textwrap import indent
 
 from handover.agents.sessions import detect_caller
 from handover.errors import HandoverError
 from handover.knowledge.apply import NO_COMPLETED, Applied, apply_decisions
 from handover.knowledge.context import Context
-from handover.knowledge.proposal import Choice, Closing, Fact, Status
+from handover.knowledge.proposal import Choice, Closing, Fact, Status, Verdict
 from handover.knowledge.review import Decisions, Review, is_ref
 from handover.knowledge.store import shown_path
+from handover.ledger.index.state import Index
+from handover.model import KINDS
 from handover.output import describe, show, tell
 from handover.project import Project
 from handover.render import count, one_line
+from handover.secrets import find_secret
+from handover.truth.tidying import Question, Tidying, can_promote
 
 _STATUSES: dict[str, Status] = {
     "accept": "accepted",
@@ -24,7 +29,7 @@ _STATUSES: dict[str, Status] = {
     "propose": "proposed",
     "skip": "undecided",
 }
-_KEYS = {"redirect": "d"}
+_KEYS = {"redirect": "d", "still true": "t", "reword": "w"}
 
 
 def run_review(project: Project, file: Path | None, completed: str) -> None:
@@ -49,6 +54,78 @@ def run_review(project: Project, file: Path | None, completed: str) -> None:
         ) from error
 
 
+def run_ledger_review(project: Project, completed: str) -> None:
+    """Ask about each item that needs a look, and then write all the answers as one entry."""
+    tidying = Tidying(Index.load(project))
+    questions = list(tidying.questions())
+    try:
+        for number, question in enumerate(questions, 1):
+            tell(f"\n[{number}/{len(questions)}] {_describe_question(question)}")
+            if evidence := tidying.evidence(question):
+                tell(indent(evidence, "    "))
+            if not _answer(tidying, question):
+                break
+        if tidying.decisions.is_empty:
+            show("Nothing to write." if questions else "No item needs a look.")
+        else:
+            _confirm_and_apply(project, tidying.decisions, completed)
+    except EOFError as error:
+        raise HandoverError(
+            "the input ended before the review did; nothing was written",
+            hint="Run this in a terminal, or use `handover confirm`, `close` and `promote`.",
+        ) from error
+
+
+def _answer(tidying: Tidying, question: Question) -> bool:
+    """Ask until the user has answered. Return False if they quit."""
+    item = question.item
+    actions = ["still true", "close", "reword"]
+    if tidying.can_merge(question):
+        actions.append("merge")
+    if can_promote(item):
+        actions.append("promote")
+    while (action := _choose(actions)) not in ("skip", "quit"):
+        try:
+            _record_answer(tidying, question, action)
+            return True
+        except HandoverError as error:
+            tell(str(error))
+    return action != "quit"
+
+
+def _record_answer(tidying: Tidying, question: Question, action: str) -> None:
+    item = question.item
+    if action == "still true":
+        tidying.answer(item, "confirm")
+    elif action == "close":
+        tidying.answer(item, "close", _ask_for_text("Why (optional): "))
+    elif action == "reword":
+        rewording = _ask_for_text("New wording: ", item.item.text)
+        if rewording in ("", one_line(item.item.text)):
+            raise HandoverError("the wording is as it was")
+        tidying.answer(item, "reword", rewording=rewording)
+    elif action == "merge" and question.twin:
+        tidying.merge(item, question.twin)
+    else:
+        tidying.promote(item, _ask("To (empty for the nearest map, adr, or a map or its folder): "))
+
+
+def _ask_for_text(question: str, typed: str = "") -> str:
+    """Refuse a secret at once. Refused with the entry, it would cost every other answer."""
+    if kind := find_secret(text := _ask(question, typed)):
+        raise HandoverError(f"that holds a secret ({kind})", hint="Say where it is kept instead.")
+    return text
+
+
+def _describe_question(question: Question) -> str:
+    found = question.item
+    lines = [f"{found.ref}, {KINDS[found.field].noun}, {found.record.entry.time:%Y-%m-%d}"]
+    lines.append(found.item.text)
+    if found.item.why:
+        lines.append(f"why: {found.item.why}")
+    return "\n  ".join(map(one_line, [*lines, *question.reasons]))
+
+
 def _decide(review: Review, original: Choice) -> bool:
     """Ask until the user decides. Return False if they quit."""
     choice = original
@@ -69,12 +146,23 @@ def _ask_action(choice: Choice) -> str:
         actions += ["edit", "redirect"]
         if choice.is_promoted and not is_ref(choice.id):
             actions.append("propose")
+    return _choose(actions)
+
+
+def _choose(actions: list[str]) -> str:
     keys = {_KEYS.get(action, action[0]): action for action in [*actions, "skip", "quit"]}
-    menu = ", ".join(action.replace(key, f"[{key}]", 1) for key, action in keys.items())
+    menu = ", ".join(_with_key(action, key) for key, action in keys.items())
     while True:
         answer = _ask(f"{menu}? ").lower()
         if answer in keys or answer in keys.values():
             return keys.get(answer, answer)
+
+
+def _with_key(action: str, key: str) -> str:
+    """Mark the key in an action's name, at the start of a word if it can be."""
+    at = f" {action}".find(f" {key}")
+    at = action.index(key) if at < 0 else at
+    return f"{action[:at]}[{key}]{action[at + 1 :]}"
 
 
 def _edited(fact: Fact) -> Fact:
@@ -96,7 +184,8 @@ def _confirm_and_apply(project: Project, decisions: Decisions, completed: str) -
         preview = apply_decisions(project, caller, decisions, completed, dry_run=True)
     tell(f"\n{preview.diff}")
     if preview.diff and _ask("Write this? [Y/n] ").lower() not in ("", "y", "yes"):
-        tell("Nothing was written. The decisions on the proposal wait for `handover apply`.")
+        waiting = " The decisions on the proposal wait for `handover apply`."
+        tell(f"Nothing was written.{waiting if decisions.stored else ''}")
     else:
         show_applied(apply_decisions(project, caller, decisions, completed))
 
@@ -105,6 +194,12 @@ def _describe(choice: Choice) -> str:
     if isinstance(choice, Closing):
         evidence = f'  evidence: "{one_line(choice.quote)}" ({choice.place})'
         return f"close {choice.ref}\n  {one_line(choice.text)}\n{evidence}"
+    if isinstance(choice, Verdict):
+        said = {"new wording": choice.rewording, "why": choice.why}
+        said["evidence"] = f'"{choice.quote}" ({choice.place})'
+        lines = [f"{choice.outcome} {choice.ref}", choice.text]
+        lines += [f"{name}: {value}" for name, value in said.items() if value]
+        return "\n  ".join(map(one_line, lines))
     if not isinstance(choice, Fact):
         return f"validation -> entry\n  {one_line(choice.text)}"
     destination = choice.destination

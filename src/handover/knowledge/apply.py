@@ -7,6 +7,7 @@ marked as applied is offered again, and writing it a second time changes nothing
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from textwrap import shorten
 from typing import NamedTuple
 
 from handover.errors import HandoverError
@@ -20,6 +21,7 @@ from handover.knowledge.proposal import (
     Fact,
     FactKind,
     Run,
+    Verdict,
     format_proposed,
     parse_proposed,
 )
@@ -28,7 +30,7 @@ from handover.ledger import layout
 from handover.ledger.format import format_entry
 from handover.ledger.private import why_not_staged
 from handover.ledger.session import session_record
-from handover.ledger.state import State
+from handover.ledger.state import ItemState, State
 from handover.ledger.write import Written, add, amend
 from handover.model import KINDS, REF_LETTERS, Caller, Entry, Field, Item
 from handover.project import Project
@@ -45,6 +47,7 @@ _FIELDS: dict[FactKind, Field] = {
     "validation": "validation",
     "unverified": "unverified",
 }
+_VERBS = {"confirm": "Confirmed", "close": "Closed", "reword": "Reworded"}
 
 NO_COMPLETED = "(what you give with --completed)"
 """The Completed of a dry run's entry, when the real run will need one."""
@@ -167,7 +170,8 @@ def _items(state: State, decisions: Decisions) -> Iterator[tuple[Field, Item, bo
             if is_run and proposal and proposal.repository:
                 # Commits made since the pass have not been checked.
                 item = item._replace(commit=proposal.repository.head)
-            yield field, item, is_run and choice.status != "applied"
+            is_repeatable = is_run or isinstance(choice, Verdict)
+            yield field, item, is_repeatable and choice.status != "applied"
     for fact in decisions.deferred:
         yield "proposed", Item(format_proposed(fact), fact.why), False
     yield from (("closes", link, False) for link in _closing_links(state, decisions))
@@ -177,6 +181,8 @@ def _items_of(state: State, choice: Choice) -> Iterator[tuple[Field, Item]]:
     if isinstance(choice, Closing):
         if state.item(choice.ref).status == "live":
             yield "closes", Item(choice.ref)
+    elif isinstance(choice, Verdict):
+        yield from _items_for_verdict(state.item(choice.ref), choice)
     elif isinstance(choice, Run):
         yield "validation" if choice.is_conclusive else "unverified", Item(choice.text)
     else:
@@ -188,6 +194,18 @@ def _items_of(state: State, choice: Choice) -> Iterator[tuple[Field, Item]]:
             yield field, Item(choice.text, choice.why, priority, about=about)
         if choice.guard and choice.kind == "rule":
             yield "backlog", Item(GUARD + choice.text, priority="low", about=tuple(choice.about))
+
+
+def _items_for_verdict(judged: ItemState, verdict: Verdict) -> Iterator[tuple[Field, Item]]:
+    if judged.status != "live":
+        return
+    link = Item(judged.ref, verdict.why)
+    if verdict.outcome == "reword":
+        yield "supersedes", link
+        # The new wording may name other code, so its places are inferred afresh.
+        yield judged.field, judged.item._replace(text=verdict.rewording, about=(), commit="")
+    else:
+        yield "confirms" if verdict.outcome == "confirm" else "closes", link
 
 
 def _closing_links(state: State, decisions: Decisions) -> Iterator[Item]:
@@ -207,10 +225,29 @@ def _as_first_entry(project: Project, state: State, draft: Entry, decisions: Dec
         paths = (path for ref in reviewed for path in state.record(ref).entry.scope)
         summary = f"Reviewed {count(len(reviewed), 'proposed change')}: {', '.join(reviewed)}."
         return draft._replace(completed=summary, scope=tuple(dict.fromkeys(paths)))
+    verdicts = [choice for choice in decisions.accepted if isinstance(choice, Verdict)]
+    if verdicts and len(verdicts) == len(decisions.accepted):
+        return _as_entry_of_verdicts(project, state, draft, verdicts, decisions.promoted)
     draft = draft._replace(completed=draft.completed or NO_COMPLETED)
     if decisions.stored and not layout.work_in(project, layout.unrecorded_paths(project)):
         return draft._replace(scope=tuple(decisions.stored.proposal.scope))
     return draft
+
+
+def _as_entry_of_verdicts(
+    project: Project, state: State, draft: Entry, verdicts: list[Verdict], promoted: list[Fact]
+) -> Entry:
+    """Say what became of each item, in the words that `close` and `confirm` use."""
+    at = f" at {project.repo.head[:10]}" if project.repo.head else ""
+    destinations = {fact.id: fact.destination for fact in promoted}
+    lines = []
+    judged = [verdict for verdict in verdicts if state.item(verdict.ref).status == "live"]
+    for verdict in judged:
+        verb = "Promoted" if verdict.ref in destinations else _VERBS[verdict.outcome]
+        lines.append(f"{verb} {verdict.ref}{at}: {shorten(verdict.text, 100, placeholder='…')}")
+    paths = [path for verdict in judged for path in state.record(verdict.ref).entry.scope]
+    scope = tuple(dict.fromkeys([*paths, *destinations.values()]))
+    return draft._replace(completed=draft.completed or "\n".join(lines), scope=scope)
 
 
 def _stage(project: Project, planned: dict[str, FileChange], dirty: set[str]) -> list[str]:

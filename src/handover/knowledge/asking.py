@@ -11,7 +11,7 @@ from typing import NamedTuple
 from handover.errors import HandoverError
 from handover.files import decode, encode, read_local, remove_file
 from handover.git import settings
-from handover.knowledge.digest import Recorded, pages_of, prompt_for, recorded_items
+from handover.knowledge.digest import Recorded, pages_of, prompt_for, recorded_items, reply_schema
 from handover.knowledge.proposal import Closing, Discard, Extraction, Fact, default_budget
 from handover.knowledge.refine import AGENTS, ask
 from handover.knowledge.reply import verify_reply
@@ -92,7 +92,7 @@ class Program(NamedTuple):
             share = max(budget * len(text) // max(characters, 1), min(budget, default_budget(1)))
             prompt = prompt_for(text, share, [*found.as_recorded(), *in_ledger], part=is_long)
             try:
-                reply = ask(self.command, prompt, self.timeout)
+                reply = ask(self.command, prompt, self.timeout, reply_schema())
                 found.add(verify_reply(reply, self.source, sessions))
             except HandoverError as error:
                 if replies.project and number > 1:

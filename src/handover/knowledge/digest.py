@@ -318,9 +318,9 @@ class Reply(BaseModel):
     closes: Annotated[list[_ReplyClosing], BeforeValidator(_as_list)] = []
 
 
-def reply_schema() -> str:
+def reply_schema(model: type[BaseModel] = Reply) -> str:
     """Return the JSON schema of a reply."""
-    schema = Reply.model_json_schema()
+    schema = model.model_json_schema()
     return json.dumps(_strict(schema, schema["$defs"]))
 
 

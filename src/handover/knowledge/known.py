@@ -6,7 +6,7 @@ both hold.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from handover.knowledge.proposal import Discard, Fact, parse_proposed
@@ -40,15 +40,28 @@ class KnownFacts:
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._holders: defaultdict[str, list[_Claim]] = defaultdict(list)
-        for claim in set(map(_claim_of, texts)):
+        for claim in dict.fromkeys(map(_claim_of, texts)):
             for term in claim.terms:
                 self._holders[term].append(claim)
 
     def __contains__(self, text: str) -> bool:
-        claim = _claim_of(text)
+        return any(self.agreeing_with(_claim_of(text)))
+
+    def agreeing_with(self, claim: _Claim) -> Iterator[_Claim]:
         held = [self._holders[term] for term in sorted(claim.terms) if term in self._holders]
         rarest = sorted(held, key=len)[:_RAREST]
-        return any(_agree(claim, known) for holders in rarest for known in holders)
+        return (known for holders in rarest for known in holders if _agree(claim, known))
+
+
+def repeats_among(texts: list[str]) -> Iterator[tuple[int, int]]:
+    """Yield the position of each text that an earlier one states too, and of the first such."""
+    claims, known = list(map(_claim_of, texts)), KnownFacts(texts)
+    first: dict[_Claim, int] = {}
+    for position, claim in enumerate(claims):
+        earlier = [first[other] for other in known.agreeing_with(claim) if other in first]
+        if earlier:
+            yield position, min(earlier)
+        first.setdefault(claim, position)
 
 
 def _claim_of(text: str) -> _Claim:

@@ -31,6 +31,7 @@ from handover.render import one_line
 
 FactKind = Literal["decision", "rule", "warning", "open", "map", "validation", "unverified", "note"]
 SaidBy = Literal["user", "assistant", "tool"]
+Outcome = Literal["confirm", "close", "reword"]
 Result = Literal["passed", "failed", "unknown"]
 
 VERSION = 1
@@ -60,7 +61,7 @@ _PROPOSED = re.compile(
     r": (?P<text>.+)",
     re.DOTALL,
 )
-_CHOICE_LISTS = ("facts", "candidates", "closes", "validation")
+_CHOICE_LISTS = ("facts", "candidates", "closes", "verdicts", "validation")
 _VERBS = {"accept": "accepted", "reject": "rejected", "propose": "proposed"}
 
 Status = Literal["undecided", "accepted", "rejected", "proposed", "applied"]
@@ -185,6 +186,33 @@ class Closing(_Choice):
         return cls.model_validate({"id": short_id("close", ref), "ref": ref, **values})
 
 
+class Verdict(_Choice):
+    """Whether a live item of the ledger is still true, as a model or a person judged it."""
+
+    ref: Text
+    outcome: Outcome
+    text: str = ""
+    """What the item says."""
+    rewording: str = ""
+    why: str = ""
+    quote: str = ""
+    """The line of code that shows it."""
+    place: str = ""
+
+    @classmethod
+    def new(cls, ref: str, outcome: Outcome, **values: str) -> Self:
+        """Make a verdict whose id comes from what accepting it would write."""
+        id = short_id(outcome, ref, values.get("rewording", ""))
+        # Not validated: a ledger may hold bytes that are not UTF-8, which pydantic refuses.
+        return cls.model_construct(None, id=id, ref=ref, outcome=outcome, **values)
+
+    @model_validator(mode="after")
+    def _has_its_wording(self) -> Self:
+        if self.outcome == "reword" and not self.rewording.strip():
+            raise ValueError("To reword an item, give its `rewording`")
+        return self
+
+
 class Run(_Choice):
     """The last run of a test, lint or build command."""
 
@@ -216,7 +244,7 @@ class Run(_Choice):
         return same_place and (one_line(fact.quote) in self.command or self.command in fact.quote)
 
 
-Choice = Fact | Closing | Run
+Choice = Fact | Closing | Verdict | Run
 
 
 class Discard(_Record):
@@ -278,6 +306,7 @@ class Proposal(_Record):
     candidates: Listed[Fact] = []
     """The extractor's less likely facts. Only their id or their status accepts them."""
     closes: Listed[Closing] = []
+    verdicts: Listed[Verdict] = []
     validation: Listed[Run] = []
     scope: Listed[str] = []
     """What the session edited: the entry's scope when git shows no unrecorded work."""
@@ -292,7 +321,7 @@ class Proposal(_Record):
 
     @property
     def choices(self) -> list[Choice]:
-        return [*self.facts, *self.candidates, *self.closes, *self.validation]
+        return [*self.facts, *self.candidates, *self.closes, *self.verdicts, *self.validation]
 
     @property
     def undecided(self) -> list[Choice]:
@@ -301,7 +330,7 @@ class Proposal(_Record):
         Inconclusive runs are offered only when there is no conclusive one.
         """
         runs = [run for run in self.validation if run.is_conclusive] or self.validation[-2:]
-        offered: list[Choice] = [*self.facts, *self.closes, *runs]
+        offered: list[Choice] = [*self.facts, *self.closes, *self.verdicts, *runs]
         return [choice for choice in offered if choice.status == "undecided"]
 
 

@@ -1,4 +1,4 @@
-"""Asking the user's own agent program to choose the facts, with no tools and no hooks."""
+"""Asking the user's own agent program to answer a digest, with no tools and no hooks."""
 
 import json
 import os
@@ -15,12 +15,11 @@ from typing import IO, NamedTuple
 
 from handover.errors import HandoverError
 from handover.files import write_atomically
-from handover.knowledge.digest import reply_schema
 from handover.render import one_line
 from handover.secrets.scrub import scrub
 
 _MAX_OUTPUT_BYTES = 10_000_000
-_SYSTEM_PROMPT = "You read a coding session and answer with JSON that fits the schema."
+_SYSTEM_PROMPT = "You read about a coding project and answer with JSON that fits the schema."
 _CODEX_FEATURES = ("hooks", "shell_tool", "multi_agent", "goals", "view_image")
 _GEMINI_SETTINGS = {"tools": {"core": []}, "hooksConfig": {"enabled": False}}
 
@@ -30,19 +29,20 @@ class _Request(NamedTuple):
     folder: Path
     """Empty, so that the agent finds no project's instructions, hooks or servers."""
     timeout: float
+    schema: str
 
 
-def ask(program: str, prompt: str, timeout: float) -> bytes:
+def ask(program: str, prompt: str, timeout: float, schema: str) -> bytes:
     """Get the reply of `claude`, `codex`, `gemini`, or any command that reads a prompt on stdin."""
     with TemporaryDirectory(prefix="handover-", ignore_cleanup_errors=True) as folder:
-        request = _Request(prompt.encode("utf-8", "replace"), Path(folder), timeout)
+        request = _Request(prompt.encode("utf-8", "replace"), Path(folder), timeout, schema)
         if program in AGENTS:
             return AGENTS[program](request)
         return _run(_split(program), request._replace(folder=Path.cwd()))
 
 
 def _claude(request: _Request) -> bytes:
-    answer = ["--output-format", "json", "--json-schema", reply_schema()]
+    answer = ["--output-format", "json", "--json-schema", request.schema]
     # `--bare` would also turn hooks off, but it ignores a subscription's login.
     isolation = ["--tools", "", "--strict-mcp-config", "--safe-mode", "--no-session-persistence"]
     output = _run(["claude", "-p", *answer, *isolation, "--system-prompt", _SYSTEM_PROMPT], request)
@@ -52,7 +52,7 @@ def _claude(request: _Request) -> bytes:
 
 def _codex(request: _Request) -> bytes:
     schema = request.folder / "schema.json"
-    write_atomically(schema, reply_schema().encode(), sync=False)
+    write_atomically(schema, request.schema.encode(), sync=False)
     # Codex refuses to disable a feature that this version does not have.
     known = _run(
         ["codex", "features", "list"], request._replace(prompt=b""), must_pass=False

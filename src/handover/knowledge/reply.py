@@ -68,7 +68,7 @@ def _as_ref(given: str) -> str:
 
 
 def _parse(data: bytes, source: str) -> Reply:
-    document = _document(data, source)
+    document = find_json(data, source)
     if isinstance(document, list):
         document = {"facts": document}
     if not isinstance(document, dict):
@@ -79,7 +79,7 @@ def _parse(data: bytes, source: str) -> Reply:
     return reply
 
 
-def _document(data: bytes, source: str) -> object:
+def find_json(data: bytes, source: str) -> object:
     """Find the JSON in a reply. Models wrap it in a fence and in prose, whatever they are told."""
     if len(data) > MAX_BYTES:
         raise HandoverError(f"{source}: larger than {MAX_BYTES:,} bytes")

@@ -149,7 +149,7 @@ class Review:
         """Send a fact to `entry`, `adr`, a map, or the map nearest to a folder."""
         if typed.lower() == ENTRY and is_ref(fact.id):
             raise HandoverError("it is in an entry already", hint="Reject it, or name a map.")
-        return Router(self._project).send(fact, _destination(self._project, typed))
+        return Router(self._project).send(fact, destination_of(self._project, typed))
 
     def record(self, original: Choice, edited: Choice, status: Status) -> None:
         """Record a decision. One on the proposal goes to its file at once, so it is never lost."""
@@ -172,7 +172,8 @@ class Review:
         return decisions
 
 
-def _destination(project: Project, typed: str) -> str:
+def destination_of(project: Project, typed: str) -> str:
+    """Return the destination for `entry`, `adr`, a map, or a folder whose nearest map is meant."""
     if typed.lower() == ENTRY:
         return ENTRY
     adr_folder = promote.find_adr_folder(project)

@@ -55,7 +55,7 @@ class _Passes(NamedTuple):
 def save(project: Project, proposal: Proposal) -> Stored:
     """Save a proposal. Another pass over the same sessions replaces it, but keeps the edits."""
     sessions = [source.session or source.path for source in proposal.transcripts]
-    file = prepare_file(project.local(_PROPOSALS) / f"{derived_id(*sessions)}.yaml")
+    file = prepare_file(project.local(_PROPOSALS) / _file_name(sessions))
     stored = Stored(_with_edits(proposal, _edited_choices(file)), file)
     write_atomically(stored.markdown, encode(as_markdown(stored.proposal, project.root)))
     write_atomically(file, encode(dump_proposal(stored.proposal)))
@@ -84,6 +84,13 @@ def find(project: Project, file: Path | None = None, ids: Sequence[str] = ()) ->
         if any(encode(id) in contents[candidate] for id in ids):
             return read(candidate)
     return read(newest_first[0]) if newest_first else None
+
+
+def find_for_sessions(project: Project, sessions: Sequence[str]) -> Proposal | None:
+    """Load the proposal on these sessions. The one on none holds the verdicts of `verify`."""
+    file = project.root / LOCAL_FOLDER / _PROPOSALS / _file_name(sessions)
+    data = read_local(file)
+    return None if data is None else load_proposal(data, shown_path(file))
 
 
 def update(stored: Stored, changes: Mapping[str, Mapping[str, object]]) -> Stored:
@@ -121,6 +128,8 @@ def as_json(proposal: Proposal) -> dict[str, object]:
 
 def as_markdown(proposal: Proposal, root: Path | None) -> str:
     """Lay the proposal out by destination. A template in the repository `root` overrides ours."""
+    if not proposal.transcripts:
+        return render("verdicts.md.j2", root, proposal=proposal, inline=_inline)
     unresolved = [fact for fact in proposal.facts if _is_unresolved(fact)]
     destinations: dict[str, list[Fact]] = {ENTRY: []}
     for fact in proposal.facts:
@@ -138,6 +147,10 @@ def as_markdown(proposal: Proposal, root: Path | None) -> str:
         share=f"{tokens.kept / max(tokens.transcript, 1):.2%}",
         inline=_inline,
     )
+
+
+def _file_name(sessions: Sequence[str]) -> str:
+    return f"{derived_id(*sessions)}.yaml"
 
 
 def _inline(text: str) -> str:
