@@ -27,8 +27,8 @@ _MOST_FILES = 20
 _SMALL_FILE = 40
 """A file of at most this many lines and no definitions is treated as one definition."""
 _RESTING_LINES = 5
-_REWRITTEN_SHARE = 0.4
-"""Of the resting lines' weight: two of five equal lines."""
+_REWRITTEN_SHARE = 0.35
+"""Of the resting lines' weight: about two of five lines."""
 _LEAST_WEIGHT = 0.1
 _WORDS_WITHOUT_PLACE = 3
 """How many words a line must share with a note that is only known to be about its scope."""
@@ -42,6 +42,8 @@ class Line(NamedTuple):
     cites: str
     """The name or value of the note that it holds, if any."""
     text: str
+    is_unique: bool
+    """Whether its file had it only once. Only then is finding it elsewhere a move."""
 
 
 class Anchor(NamedTuple):
@@ -134,9 +136,9 @@ def judge(basis: Basis, now: Revision, follow: Follow) -> Verdict:
         if not file:
             return Verdict("gone", f"`{name}` is nowhere in the code", places, files, [name])
     for anchor, place in found:
-        if reason := _rewritten(anchor, place, now):
-            lost = [line.text for line in _lost(anchor, place and now.file(place.path))]
-            return Verdict("changed", reason, places, files, lost)
+        lost = _lost(anchor, now.file(place.path), place.name) if place else anchor.lines
+        if reason := _rewritten(anchor, place, lost):
+            return Verdict("changed", reason, places, files, [line.text for line in lost])
     if any(anchor.lines for anchor in basis.anchors):
         return Verdict("holds", "the lines that it rests on are as they were", places, files, [])
     return Verdict("unknown", "it rests on no lines of code", places, files, [])
@@ -176,7 +178,7 @@ def rewrite_of(basis: Basis, before: Revision, after: Revision, follow: Follow) 
         if is_one_piece:
             differs = tokens_of(old, olds) != tokens_of(new, news)
         else:
-            differs = not set(_lost(anchor, new)) <= set(_lost(anchor, old))
+            differs = not set(_lost(anchor, new, place.name)) <= set(_lost(anchor, old, was.name))
         if differs:
             return Rewrite(place, first_new_line(old, new, news))
     return None
@@ -196,10 +198,7 @@ def first_new_line(old: SourceFile, new: SourceFile, within: list[Definition] | 
 
 def tokens_of(file: SourceFile, definitions: Iterable[Definition] | None = None) -> list[str]:
     """The code of some definitions, or of a whole file, in the form in which it is compared."""
-    lines = _normal_lines(file)
-    if definitions is not None:
-        lines = [line for found in definitions for line in lines[found.first - 1 : found.last]]
-    return " ".join(lines).split()
+    return " ".join(_lines_in(file, definitions)).split()
 
 
 @lru_cache(maxsize=256)
@@ -228,9 +227,10 @@ def _anchor(
     definitions = file.called(place.name) if place.name else []
     spans = [range(found.first - 1, found.last) for found in definitions] or [range(len(normal))]
     rows = [row for span in spans for row in span if normal[row]]
-    headers = {found.line - 1 for found in definitions if found.kind != "value"}
+    headers = {found.line - 1 for found in file.definitions if found.kind != "value"}
     marks = [_last_part(name) for name in cited.names if not f".{place.name}".endswith(f".{name}")]
     marks_by_tokens = {f" {_normal(mark)} ": mark for mark in (*marks, *cited.values)}
+    copies = Counter(normal)
     padded = ["", *(normal[row] for row in rows), ""]
     lines = []
     for row, before, after in zip(rows, padded, padded[2:], strict=False):
@@ -242,8 +242,9 @@ def _anchor(
         if cites or len(shared) >= least_shared:
             weight = _LEAST_WEIGHT + sum(log(1 + len(normal) / counts[t]) for t in sorted(shared))
             context = " ".join([*before.split()[-1:], normal[row], *after.split()[:1]])
-            text = file.lines[row].strip()
-            lines.append(Line(normal[row], context, weight * (2 if cites else 1), cites, text))
+            weight *= 2 if cites else 1
+            text, is_unique = file.lines[row].strip(), copies[normal[row]] == 1
+            lines.append(Line(normal[row], context, weight, cites, text, is_unique))
     lines.sort(key=lambda line: (line.weight, len(line.tokens)), reverse=True)
     return Anchor(*place, lines[:_RESTING_LINES])
 
@@ -302,11 +303,10 @@ def _likeness(anchor: Anchor, file: SourceFile, definition: Definition) -> float
     return likeness
 
 
-def _rewritten(anchor: Anchor, place: Place | None, now: Revision) -> str:
+def _rewritten(anchor: Anchor, place: Place | None, lost: list[Line]) -> str:
     """How an anchor's code was rewritten, or "" if it was not."""
     if not place or (anchor.name and not place.name):
         return f"`{anchor.place}` was removed"
-    lost = _lost(anchor, now.file(place.path))
     if cited := next((line.cites for line in lost if line.cites), ""):
         return f"the line of `{place}` with `{cited}` was rewritten"
     if lost and round(_weight(lost) / _weight(anchor.lines), 6) >= _REWRITTEN_SHARE:
@@ -314,15 +314,25 @@ def _rewritten(anchor: Anchor, place: Place | None, now: Revision) -> str:
     return ""
 
 
-def _lost(anchor: Anchor, file: SourceFile | None) -> list[Line]:
+def _lost(anchor: Anchor, file: SourceFile | None, name: str) -> list[Line]:
+    """Return the resting lines that a file lacks, where the anchor's definition has this name."""
     if not file:
         return anchor.lines
-    whole_lines, code = set(_normal_lines(file)), _joined(tokens_of(file))
-    return [
-        line
-        for line in anchor.lines
-        if line.tokens not in whole_lines and f" {line.in_context} " not in code
-    ]
+    anywhere = _lines_in(file)
+    inside = _lines_in(file, file.called(name)) if name else anywhere
+
+    def is_kept(line: Line) -> bool:
+        lines = anywhere if line.is_unique else inside
+        return line.tokens in lines or f" {line.in_context} " in _joined(lines)
+
+    return [line for line in anchor.lines if not is_kept(line)]
+
+
+def _lines_in(file: SourceFile, definitions: Iterable[Definition] | None = None) -> list[str]:
+    lines = _normal_lines(file)
+    if definitions is not None:
+        lines = [line for found in definitions for line in lines[found.first - 1 : found.last]]
+    return list(filter(None, lines))
 
 
 def _weight(lines: list[Line]) -> float:
