@@ -48,6 +48,11 @@ def test_one_line_is_enough_if_it_held_a_cited_value(tools, outcome):
     assert outcome(RETRIES)[0] == "changed"
 
 
+def test_half_of_a_short_function_is_enough(tools, outcome):
+    tools.edit(FILE, "self.pipe = None", "self.reset()")
+    assert outcome("`Session.close` closes twice.")[0] == "changed"
+
+
 def test_a_definition_is_followed_into_another_file(tools, outcome):
     kept, _, moved = tools.read(FILE).partition("def retry_upload")
     tools.write(FILE, kept)

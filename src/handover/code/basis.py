@@ -238,8 +238,9 @@ def _anchor(
             (m for tokens, m in marks_by_tokens.items() if tokens in f" {normal[row]} "), ""
         )
         # A header has the note's words only because the note names it.
-        shared = terms & line_terms[row] if cites or row not in headers else ()
-        if cites or len(shared) >= least_shared:
+        is_header = row in headers and len(rows) > 1
+        shared = terms & line_terms[row]
+        if cites or (len(shared) >= least_shared and not is_header):
             weight = _LEAST_WEIGHT + sum(log(1 + len(normal) / counts[t]) for t in sorted(shared))
             context = " ".join([*before.split()[-1:], normal[row], *after.split()[:1]])
             weight *= 2 if cites else 1
@@ -309,7 +310,8 @@ def _rewritten(anchor: Anchor, place: Place | None, lost: list[Line]) -> str:
         return f"`{anchor.place}` was removed"
     if cited := next((line.cites for line in lost if line.cites), ""):
         return f"the line of `{place}` with `{cited}` was rewritten"
-    if lost and round(_weight(lost) / _weight(anchor.lines), 6) >= _REWRITTEN_SHARE:
+    is_half = len(lost) * 2 >= len(anchor.lines)
+    if lost and (is_half or _weight(lost) >= _weight(anchor.lines) * _REWRITTEN_SHARE):
         return f"{len(lost)} of the {len(anchor.lines)} lines that it rests on in `{place}` changed"
     return ""
 
