@@ -87,8 +87,7 @@ class Review:
         found = []
         for item, place, path, line, answer in self.standing():
             note = f'{item.ref}, a {KINDS[item.field].noun} about {place}: "{item.item.text}"'
-            said = f"{answer.verdict} ({answer.why})" if answer.why else answer.verdict
-            hint = f"This branch: {one_line(said)}."
+            hint = one_line(f"This branch: {answer.verdict}. {answer.why}")
             found.append(Finding(TOUCHED, one_line(note), "question", path, line, hint))
         for ref, conflicts in self.conflicts().items():
             for other, place in conflicts:
