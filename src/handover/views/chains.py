@@ -1,6 +1,7 @@
 """Which item replaced which."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from handover.ledger.ids import refs_in
@@ -16,11 +17,14 @@ class Rivals(NamedTuple):
     decisions: list[ItemState]
 
 
-def successors(state: State, old: ItemState) -> list[ItemState]:
-    """The items that took a superseded one's place: at most one for each entry that said so."""
+def successors(state: State, old: ItemState, *, guess: bool = True) -> list[ItemState]:
+    """The items that took a superseded one's place: at most one for each entry that said so.
+
+    An entry does not say which of its items that is. Of several, `guess` takes the most similar.
+    """
     if old.status != "superseded":
         return []
-    found = (_successor(state, old, record) for record in old.ended_by)
+    found = (_successor(state, old, record, guess) for record in old.ended_by)
     return list({item.ref: item for item in found if item}.values())
 
 
@@ -29,17 +33,17 @@ def descendants(state: State, old: ItemState) -> list[ItemState]:
     return _reached(state, old, successors)
 
 
-def ancestors(state: State, new: ItemState) -> list[ItemState]:
+def ancestors(state: State, new: ItemState, *, guess: bool = True) -> list[ItemState]:
     """All that an item replaced, directly or not, newest first."""
-    return _reached(state, new, predecessors)[::-1]
+    return _reached(state, new, partial(predecessors, guess=guess))[::-1]
 
 
-def predecessors(state: State, new: ItemState) -> list[ItemState]:
+def predecessors(state: State, new: ItemState, *, guess: bool = True) -> list[ItemState]:
     """The items whose place an item took."""
     refs = {ref for link in new.record.entry.supersedes for ref in refs_in(link)}
     ids = sorted({ref.partition(".")[0] for ref in refs})
     olds = state.items(new.field, [state.by_id[id] for id in ids if id in state.by_id])
-    return [old for old in olds if any(item.ref == new.ref for item in successors(state, old))]
+    return [old for old in olds if new.ref in (i.ref for i in successors(state, old, guess=guess))]
 
 
 def rivals(state: State) -> list[Rivals]:
@@ -74,11 +78,12 @@ def _reached(
     return sorted(found.values(), key=lambda item: item.record.entry.time)
 
 
-def _successor(state: State, old: ItemState, record: Record) -> ItemState | None:
-    """The item that replaced `old`. Entries do not say, so the most similar one is taken."""
+def _successor(state: State, old: ItemState, record: Record, guess: bool) -> ItemState | None:
     items = state.items(old.field, [record])
     candidates = [item for item in items if item.status != "struck" and item.ref != old.ref]
     if len(candidates) < 2:
         return next(iter(candidates), None)
+    if not guess:
+        return None
     words = terms_of(old.item.text)
     return max(candidates, key=lambda item: len(words & terms_of(item.item.text)))
