@@ -159,3 +159,11 @@ def test_every_view_gives_a_renamed_module_its_new_name_and_names_rivals(book):
     assert {row["module"] for row in rows} == {"packages/money"}
     assert f"rival of {two}.d1" in book.handover("show", f"{one}.d1").stdout
     assert "not exist in HEAD~" in book.handover("brief", "packages/money", "--at", "HEAD~").stderr
+
+
+def test_a_guessed_replacement_is_called_a_guess(book):
+    old = book.note(decisions="Queue in memory.", warnings="It lags.")
+    decisions = ["Queue in Redis.", "Store cents."]
+    book.note(decisions=decisions, warnings="It lags less.", supersedes=old)
+    assert "A guess" in book.handover("show", f"{old}.d1").stdout
+    assert "A guess" not in book.handover("show", f"{old}.w1").stdout

@@ -148,6 +148,14 @@ def test_other_work_on_the_file_is_not_taken_for_the_reason(paid, message, hours
     assert behind(paid, f"{PAY}:2") == []
 
 
+def test_a_sessions_entry_about_everything_explains_no_other_commit(paid):
+    round_down(paid)
+    paid.commit()
+    paid.note(".", decisions="We write British English.")
+    paid.commit()
+    assert behind(paid, f"{PAY}:2") == []
+
+
 def test_formatting_and_moving_a_function_hide_nothing(paid):
     round_down(paid)
     id = decide(paid)

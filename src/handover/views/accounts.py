@@ -67,7 +67,7 @@ class Accounts:
         """Return the session's nearest entry of those that are uncommitted, or that git ignores."""
         session = self._session(author, time)
         near = self._state.records_of(within(self._state, list(paths)).entries)
-        own = self._covering([record for record in near if session.owns(record.entry)], paths)
+        own = self._covering([record for record in near if self._is_of(session, record)], paths)
         committed = ids_at(self._project, [self._repo.head], own) if self._repo.head else set()
         loose = [record for record in own if record.entry.id not in committed]
         loose.sort(key=lambda record: abs(record.entry.written - time))
@@ -147,11 +147,15 @@ class Accounts:
         session = self._session(commit.author, commit.time)
         if other.author != commit.author:
             return []
-        if own := [record for record in records if session.is_recent(record.entry)]:
+        if own := [record for record in records if self._is_of(session, record)]:
             return [Account(record, "session") for record in own]
         apart = abs(self._lines.committed[commit.id] - self._lines.committed[other.id])
         was_rebased = apart <= _SECONDS_OF_A_REBASE and not session.covers(other.time)
         return [Account(record, "branch") for record in records if was_rebased]
+
+    def _is_of(self, session: Session, record: Record) -> bool:
+        """An entry about everything would pass for the reason of all that its session did."""
+        return session.owns(record.entry) and self._state.places.scope(record) != ["."]
 
     def _session(self, author: str, time: datetime) -> Session:
         return Session(author, "", time, timedelta(hours=self._project.config.session_hours))

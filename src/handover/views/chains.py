@@ -28,9 +28,9 @@ def successors(state: State, old: ItemState, *, guess: bool = True) -> list[Item
     return list({item.ref: item for item in found if item}.values())
 
 
-def descendants(state: State, old: ItemState) -> list[ItemState]:
+def descendants(state: State, old: ItemState, *, guess: bool = True) -> list[ItemState]:
     """All that replaced an item, directly or not, oldest first."""
-    return _reached(state, old, successors)
+    return _reached(state, old, partial(successors, guess=guess))
 
 
 def ancestors(state: State, new: ItemState, *, guess: bool = True) -> list[ItemState]:

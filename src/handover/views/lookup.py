@@ -3,7 +3,7 @@
 import os
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from handover.ledger.index.nearby import open_todos, within
 from handover.ledger.index.state import Index
 from handover.ledger.places import scope_path
 from handover.ledger.snapshot import Record
+from handover.ledger.state import ItemState
 from handover.paths import upwards
 from handover.project import Project
 from handover.render import one_line, printable, render
@@ -87,16 +88,15 @@ def _show_entry(project: Project, state: Index, record: Record, ref: str) -> Dat
     """An entry, or an item with what it replaced and what replaced it."""
     shown: Data = {"item": None, "entry": entry_data(state, record)}
     if "." in ref:
-        item, places = state.item(ref), state.places
-        as_data = partial(current_item_data, places)
+        item = state.item(ref)
         marks = ageing.marks(state, [item]) if item.status == "live" else {}
         conflicts = possible_conflicts(state, entries=[record.entry.id])
-        shown["item"] = as_data(item) | {
+        shown["item"] = current_item_data(state.places, item) | {
             "marks": marks.get(item.ref, []),
             "rivals": chains.rival_refs(state).get(item.ref, []),
             "conflicts": [conflict._asdict() for conflict in conflicts.get(item.ref, [])],
-            "replaces": list(map(as_data, chains.ancestors(state, item))),
-            "replaced_by": list(map(as_data, chains.descendants(state, item))),
+            "replaces": _chain(state, item, chains.ancestors),
+            "replaced_by": _chain(state, item, chains.descendants),
             "endings": [entry_data(state, ending) for ending in item.ended_by],
         }
     commits = [
@@ -104,6 +104,14 @@ def _show_entry(project: Project, state: Index, record: Record, ref: str) -> Dat
         for c in commits_of(project, record)
     ]
     return shown | {"commits": commits}
+
+
+def _chain(state: Index, item: ItemState, follow: Callable[..., list[ItemState]]) -> list[Data]:
+    certain = {other.ref for other in follow(state, item, guess=False)}
+    return [
+        current_item_data(state.places, other) | {"guessed": other.ref not in certain}
+        for other in follow(state, item)
+    ]
 
 
 def commits_of(project: Project, record: Record) -> list[Commit]:
