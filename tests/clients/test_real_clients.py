@@ -132,16 +132,14 @@ def test_compact_finds_and_reads_the_clients_transcript(desk, client):
 @each_that_blocks
 def test_the_skills_steps_work_from_inside_a_session(desk, client):
     facts = ".handover/local/facts.json"
+    account = {"completed": DONE["text"], "facts": [FACT]}
     run = desk.session(
         client,
         EDIT,
         {"text": DECISION},
         handover("compact", "--digest"),
-        {"shell": f"echo {shlex.quote(json.dumps(ANSWER))} > {facts}"},
-        handover("compact", "--facts", facts),
-        handover("apply", "--all", "--propose", "--completed", DONE["text"]),
-        handover("check"),
-        handover("report"),
+        {"shell": f"echo {shlex.quote(json.dumps(account))} > {facts}"},
+        handover("wrap-up", facts),
         DONE,
     )
     assert blocks(run) == 1

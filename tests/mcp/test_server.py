@@ -45,7 +45,7 @@ def data(tool, **arguments):
 def test_the_tools_and_their_short_descriptions():
     tools = asyncio.run(build_server().list_tools())
     names = {"brief", "search", "backlog", "symbols", "add", "amend", "compact", "check"}
-    names |= {"why", "show", "close", "confirm"}
+    names |= {"why", "show", "close", "confirm", "wrap_up"}
     assert {tool.name for tool in tools} == names
     assert all(0 < len(tool.description) < 200 for tool in tools)
 
@@ -156,3 +156,11 @@ def test_without_the_extra_the_command_says_how_to_get_it(repo):
     program = "import sys; sys.modules['mcp'] = None; from handover.__main__ import main; main()"
     result = repo.run(sys.executable, "-c", program, "mcp", code=2)
     assert "handover-ledger[mcp]" in result.stderr
+
+
+def test_wrap_up_records_and_checks_in_one_call(repo):
+    repo.work()
+    facts = [{"kind": "rule", "text": "Totals are whole cents."}]
+    outcome = data("wrap_up", completed="Totals are rounded.", facts=facts)
+    assert outcome["passed"] and outcome["proposed"][0]["destination"] == "AGENTS.md"
+    assert repo.state().record(outcome["entry"]["id"]).entry.rules[0].text == facts[0]["text"]

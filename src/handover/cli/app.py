@@ -15,6 +15,7 @@ GROUPS = {
     "truth": ("verify", "promote"),
     "check": ("validate", "check", "hook"),
     "knowledge": ("compact", "review", "apply"),
+    "wrap_up": ("wrap-up",),
     "serve": ("mcp",),
     "maps": ("map",),
 }
