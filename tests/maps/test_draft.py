@@ -1,12 +1,17 @@
 import json
+import re
 
 from handover.maps.audit.run import audit
 from handover.maps.draft import Draft
 from handover.project import Project
 
 SECTIONS = [
-    *("Purpose", "Owns", "Does not own", "Entry points", "Dependencies", "Dependents", "Rules"),
-    *("Validation", "Known traps", "Open questions"),
+    "Entry points",
+    "Dependencies",
+    "Dependents",
+    "Validation",
+    "Reviewers",
+    "Open questions",
 ]
 
 
@@ -77,3 +82,23 @@ def test_a_description_never_becomes_an_import(monorepo):
     for text in (monorepo.read("AGENTS.md"), monorepo.read("packages/core/AGENTS.md")):
         [line] = [line for line in text.split("\n") if "Makefile" in line]
         assert "@" not in line
+
+
+def test_a_module_gets_no_map_if_it_has_nothing_to_say_or_one_below(monorepo):
+    blurb = "This is a Next.js project bootstrapped with create-next-app."
+    monorepo.write("apps/blank/package.json", "{}")
+    monorepo.write("apps/blank/README.md", f"{blurb}\n")
+    monorepo.write("apps/web/src/AGENTS.md", "Mine\n")
+    written = draft(monorepo).written
+    assert not [path for path in written if path.startswith("apps/")]
+    assert "| `apps/blank/` |  |  |\n" in monorepo.read("AGENTS.md")
+    assert "`apps/web/src/AGENTS.md`" in monorepo.read("AGENTS.md")
+    for text in map(monorepo.read, written):
+        assert not re.search(r"(?m)^## .*\n+(?:#|\Z)|\n\n\n|None ", text)
+
+
+def test_init_installs_the_skill_that_finishes_the_maps(monorepo):
+    monorepo.handover("init", "--agent", "codex")
+    assert "name: handover-map\n" in monorepo.read(".agents/skills/handover-map/SKILL.md")
+    monorepo.handover("uninstall")
+    assert not (monorepo.root / ".agents").exists()

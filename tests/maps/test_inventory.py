@@ -44,6 +44,33 @@ PYTHON_IMPORTS = {
     "services/a/test_main.py": "",
     "services/b/__init__.py": "",
 }
+GRADLE = {
+    "gradlew": "",
+    "settings.gradle.kts": '// include(":old")\ninclude(\n  ":jvm:a",\n  ":b-lib",\n)\n'
+    'project(":b-lib").projectDir = file("jvm/b")\n',
+    "jvm/a/build.gradle.kts": "dependencies { api(projects.bLib) }\n",
+    "jvm/b/build.gradle": "",
+}
+POM = '<project xmlns="http://maven.apache.org/POM/4.0.0">{}</project>'
+MAVEN = {
+    "pom.xml": POM.format("<modules><module>jvm</module></modules>"),
+    "jvm/pom.xml": POM.format("<modules><module>a</module><module>b/pom.xml</module></modules>"),
+    "jvm/a/pom.xml": POM.format(
+        "<dependencies><dependency><artifactId>b</artifactId></dependency></dependencies>"
+    ),
+    "jvm/b/pom.xml": POM.format("<artifactId>b</artifactId>"),
+}
+DOTNET = {
+    "Shop.sln": '\ufeffProject() = "A", "net\\a\\A.csproj"\r\nProject() = "B", "net\\b\\B.csproj"',
+    "net/a/A.csproj": '<Project><ProjectReference Include="..\\b\\B.csproj"/>xunit</Project>',
+    "net/b/B.csproj": "<Project/>",
+}
+DART = {
+    "pubspec.yaml": "workspace: [pub/a, pub/b]\n",
+    "pub/a/pubspec.yaml": "name: a\ndependencies:\n  b:\n  flutter: {sdk: flutter}\n",
+    "pub/a/test/a_test.dart": "",
+    "pub/b/pubspec.yaml": "name: b\n",
+}
 
 
 def project_with(repo, files):
@@ -75,6 +102,63 @@ def test_a_uses_b(empty_repo, files, parent, entry, commands):
     assert [claim.text for claim in inventory.module(a).commands] == commands
 
 
+@pytest.mark.parametrize(
+    ("files", "parent", "guess"),
+    [
+        (GRADLE, "jvm", "./gradlew :jvm:a:check"),
+        (MAVEN, "jvm", "mvn -pl jvm/a -am test"),
+        (DOTNET, "net", "dotnet test net/a/A.csproj"),
+        (DART, "pub", "(cd pub/a && flutter test)"),
+    ],
+)
+def test_a_change_to_b_is_validated_in_a_by_a_guess(empty_repo, files, parent, guess):
+    project = project_with(empty_repo, files)
+    assert propose_module_globs(project) == [f"{parent}/*"]
+    _, step = validation_scope(project, [f"{parent}/b/code"])
+    assert (step.module, step.commands, step.guessed) == (f"{parent}/a", [guess], [guess])
+
+
+WORKFLOW = "jobs:\n  test:\n    steps:\n      - run: uv sync\n      - run: uv run pytest -q\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "commands"),
+    [
+        ({"py/a/AGENTS.md": "Test with `uv run pytest -q`."}, ["(cd py/a && uv run pytest -q)"]),
+        ({"py/a/AGENTS.md": "```sh\nmake test # all\n```", "Makefile": "test:"}, ["make test"]),
+        ({"AGENTS.md": "`pytest py/a/tests`, `pytest py/b`"}, ["pytest py/a/tests"]),
+        ({"AGENTS.md": "Never run `pytest`; use `tox run`."}, ["tox run"]),
+        ({".github/workflows/ci.yml": WORKFLOW}, ["uv run pytest -q"]),
+        ({"AGENTS.md": "`make test`, `cargo test`, `pytest -k one`"}, ["uv run pytest py/a"]),
+    ],
+)
+def test_the_teams_command_beats_a_guess_if_it_can_run(empty_repo, files, commands):
+    [step] = validation_scope(project_with(empty_repo, UV | files), ["py/a/src/a/cli.py"])
+    assert step.commands == commands
+    assert bool(step.guessed) == (commands == ["uv run pytest py/a"])
+
+
+@pytest.mark.parametrize("ban", ["**Never** run `pnpm build`.", "Do not run builds locally."])
+def test_a_build_that_a_map_forbids_is_not_prescribed(monorepo, ban):
+    manifest = '{"scripts": {"test": "vitest", "build": "tsc"}}'
+    project = project_with(monorepo, {"AGENTS.md": ban, "apps/web/package.json": manifest})
+    [step] = validation_scope(project, ["apps/web/src/index.ts"])
+    assert step.commands == ["pnpm -C apps/web run test"]
+
+
+def test_each_host_has_its_own_rules_for_owners(repo):
+    rules = "/app/[id]/ @ids\n/src/ @one\n^[Docs][2] @docs\n*.md\n!/src/x.md\n[Two]\nsrc/ @two\n"
+    paths = ("app/[id]/page.ts", "app/i/page.ts", "src/a.md", "src/x.md")
+    expected = {
+        "git@github.com:shop/shop": [["@ids"], [], ["@two"], ["@two"]],
+        "https://gitlab.com/shop/shop": [[], ["@ids"], ["@one", "@docs", "@two"], ["@one", "@two"]],
+    }
+    for address, owners in expected.items():
+        repo.git("config", "remote.origin.url", address)
+        project = project_with(repo, {"CODEOWNERS": rules})
+        assert [owners_of(project, path) for path in paths] == owners
+
+
 def test_deep_and_excluded_workspace_globs_are_spelt_out(empty_repo):
     folders = ("tools/a/cli", "tools/b", "tools/old", "tools/b/tests/sample", "backend")
     files = {f"{folder}/package.json": "{}" for folder in folders}
@@ -86,6 +170,7 @@ def test_deep_and_excluded_workspace_globs_are_spelt_out(empty_repo):
 @pytest.mark.parametrize("text", ["{", "[1]", '{"scripts": 3, "name": [], "workspaces": 1}'])
 def test_a_broken_manifest_says_nothing(empty_repo, text):
     names = ("package.json", "Cargo.toml", "pyproject.toml", "pnpm-workspace.yaml", "go.mod")
+    names += ("pom.xml", "A.csproj", "pubspec.yaml", "settings.gradle", "build.gradle")
     files = {folder + name: text for folder in ("", "apps/a/") for name in names}
     [step] = validation_scope(project_with(empty_repo, files), ["apps/a/x.js"])
     assert step.module == "apps/a"

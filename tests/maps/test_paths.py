@@ -243,3 +243,15 @@ def test_a_tools_file_needs_no_extension(monorepo, findings):
     remove(monorepo, "Dockerfile")
     [found] = findings(monorepo)
     assert "`Dockerfile` is gone" in found.message
+
+
+def test_an_example_that_is_newer_than_a_removal_never_meant_that_file(monorepo, findings):
+    monorepo.git("rm", "-q", "packages/billing/src/webhook.ts")
+    monorepo.commit()
+    monorepo.write("AGENTS.md", "Name it plainly (e.g., `packages/billing/src/webhook.ts`).\n")
+    assert findings(monorepo) == []
+
+
+def test_a_folder_that_is_missing_deep_inside_a_real_one_is_a_warning(monorepo, findings):
+    monorepo.write("AGENTS.md", "- `apps/web/src/desktop/views/`: the desktop's code\n")
+    assert len(findings(monorepo, "map-unresolved")) == 1

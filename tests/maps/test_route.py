@@ -113,3 +113,17 @@ def test_the_expected_result_is_what_add_takes(monorepo):
 def test_an_unknown_module_is_refused_with_the_likely_ones(monorepo):
     with pytest.raises(HandoverError, match="packages/billing"):
         packed(monorepo, "packages/biling")
+
+
+def test_a_packet_has_the_signatures_that_neighbours_really_use(monorepo):
+    core = "export function toCents(n: number) {}\nexport function parse() {}\n"
+    monorepo.write("packages/core/src/index.ts", core)
+    billing = "import {\n  toCents,\n} from '@shop/core'\nimport { parse } from 'yaml'\n"
+    billing += "export class Invoice {\n  refund(cents: number) {}\n  unused() {}\n}\n"
+    monorepo.write("packages/billing/src/index.ts", billing)
+    web = "import * as billing from '@shop/billing'\nnew billing.Invoice().refund(1)\n"
+    monorepo.write("apps/web/src/index.ts", web)
+    made = packed(monorepo, "billing")
+    assert [row["name"] for row in made.data["uses"]] == ["toCents"]
+    assert [row["name"] for row in made.data["offers"]] == ["Invoice", "Invoice.refund"]
+    assert "  - `export function toCents(n: number)`\n" in made.text

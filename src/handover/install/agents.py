@@ -39,8 +39,7 @@ INSTALL_MCP = "install the `mcp` extra, as in `pipx install --force '.[mcp]'` in
 
 _SERVER = "handover"
 _CONSTITUTION = "AGENTS.md"
-# Claude Code reads only the first folder, and Codex and Gemini CLI only the second.
-_SKILL_FILES = (f".claude/skills/{SKILL}/SKILL.md", f".agents/skills/{SKILL}/SKILL.md")
+_SKILL_TEMPLATES = {SKILL: "agents/skill", "handover-map": "agents/map-skill"}
 _OUR_HOOK = re.compile(rf"\bhandover hook ({'|'.join(EVENTS)})\b")
 _IMPORT = re.compile(r"^[ \t\ufeff]*@(\./)?AGENTS\.md\s", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\ufeff?---\r?\n.*?\n---\r?\n", re.DOTALL)
@@ -83,8 +82,15 @@ def parts_of(agent: Agent, root: Path) -> list[Part]:
         parts.append(
             Part(f"pointer to {_CONSTITUTION}", agent.ADAPTER, point, marked.without_block)
         )
-    add = partial(_with_skill, root)
-    return parts + [Part("skill", file, add, _without_skill) for file in _SKILL_FILES]
+    for skill, template in _SKILL_TEMPLATES.items():
+        add = partial(_with_skill, root, skill, template)
+        parts += [Part("skill", file, add, _without_skill) for file in _skill_files(skill)]
+    return parts
+
+
+def _skill_files(skill: str) -> list[str]:
+    """Claude Code reads only the first folder, and Codex and Gemini CLI only the second."""
+    return [f"{folder}/skills/{skill}/SKILL.md" for folder in (".claude", ".agents")]
 
 
 def is_set_up(project: Project, agent: Agent) -> bool:
@@ -202,7 +208,7 @@ def _committed_texts(project: Project, path: Path) -> Iterator[str | None]:
 
 
 def _with_constitution(root: Path, text: str | None) -> str:
-    body = render("agents/constitution.md.j2", root, skill=SKILL, skill_file=_SKILL_FILES[1])
+    body = render("agents/constitution.md.j2", root, skill=SKILL, skill_file=_skill_files(SKILL)[1])
     return marked.with_block(text, body, marked.HTML)
 
 
@@ -213,12 +219,12 @@ def _with_pointer(root: Path, text: str | None) -> str | None:
     return marked.with_block(text, render("agents/adapter.md.j2", root), marked.HTML)
 
 
-def _with_skill(root: Path, text: str | None) -> str:
+def _with_skill(root: Path, skill: str, template: str, text: str | None) -> str:
     """Front matter must come first, so it is outside the block. A user's own skill stays."""
     if text is not None and not marked.has_block(text):
         return text
-    text = text or render("agents/skill-head.md.j2", root, skill=SKILL)
-    return marked.with_block(text, render("agents/skill.md.j2", root), marked.HTML)
+    text = text or render(f"{template}-head.md.j2", root, skill=skill)
+    return marked.with_block(text, render(f"{template}.md.j2", root), marked.HTML)
 
 
 def _without_skill(text: str | None) -> str | None:

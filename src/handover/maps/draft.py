@@ -4,12 +4,14 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
 from handover.files import decode, newline_of
 from handover.ledger.escape import escape_code, escape_imports, escape_inline
 from handover.ledger.state import State
-from handover.maps.chain import ROOT_MAP, chain_among, map_in
+from handover.maps.chain import MAP_NAMES, ROOT_MAP, chain_among, map_in
+from handover.maps.documents import is_foreign
 from handover.maps.inventory import Inventory
 from handover.maps.manifests.package import Claim
 from handover.maps.references.markdown import read_references
@@ -49,8 +51,9 @@ class Draft:
 
     def write(self, more: Mapping[str, str], *, dry_run: bool = False) -> Drafted:
         """Write the maps that are missing, and those of `more` (path to text) that are."""
-        folders = (ROOT, *self.inventory.folders)
-        files = {self._map_of(f): self._local(f) if f else self._root() for f in folders} | {**more}
+        files = {self._maps[ROOT]: self._root()}
+        files |= {path: self._local(folder) for folder, path in self._maps.items() if folder}
+        files |= more
         new = {path: text for path, text in files.items() if not self._exists(path)}
         if block := self._lone_block():
             drafted = f"{files[ROOT_MAP]}\n".replace("\n", newline_of(block))
@@ -74,8 +77,30 @@ class Draft:
     def _exists(self, path: str) -> bool:
         return path in self.inventory.tree or os.path.lexists(self.project.root / path)
 
-    def _map_of(self, folder: str) -> str:
-        return map_in(self._exists, folder) or join(folder, ROOT_MAP)
+    @cached_property
+    def _maps(self) -> dict[str, str]:
+        """The map of the root, and of each module that has one or has something to say in one."""
+        found = {ROOT: map_in(self._exists, ROOT) or ROOT_MAP}
+        for folder in self.inventory.folders:
+            if existing := map_in(self._exists, folder) or self._map_below(folder):
+                found[folder] = existing
+            elif self._has_something_to_say(folder):
+                found[folder] = join(folder, ROOT_MAP)
+        return found
+
+    def _map_below(self, folder: str) -> str | None:
+        """Return a map inside a module, such as `src/AGENTS.md`, which serves as the module's."""
+        inside = (path for path in self.inventory.files(folder) if name_of(path) in MAP_NAMES)
+        own = [path for path in inside if not is_foreign(below(folder, path))]
+        return min(own, key=lambda path: path.count("/"), default=None)
+
+    def _has_something_to_say(self, folder: str) -> bool:
+        """Whether more is known of a module than a listing of its files shows."""
+        inventory = self.inventory
+        module = inventory.module(folder)
+        related = inventory.dependencies(folder) + inventory.dependents(folder)
+        recorded = self._recorded("rules", folder) + self._recorded("warnings", folder)
+        return bool(related or recorded or module.commands or module.purpose)
 
     def _lone_block(self) -> str:
         """The root map's text if it is only the block that `init` wrote, which is no map yet."""
@@ -95,15 +120,17 @@ class Draft:
         return self._render(
             "root.md.j2",
             ROOT,
-            rows=[(inventory.module(folder), self._map_of(folder)) for folder in alone],
+            rows=[(inventory.module(folder), self._maps.get(folder, "")) for folder in alone],
             grouped=sorted(grouped),
         )
 
     def _local(self, folder: str) -> str:
         inventory = self.inventory
+        by_default = inventory.module(ROOT).owners
         return self._render(
             "local.md.j2",
             folder,
+            reviewers=[each for each in inventory.module(folder).owners if each not in by_default],
             nested=inventory.nested(folder),
             dependencies=inventory.dependencies(folder),
             dependents=inventory.dependents(folder),
@@ -112,7 +139,8 @@ class Draft:
         )
 
     def _specialist(self, folder: str, name: str) -> Specialist:
-        maps = {self._map_of(ROOT), *chain_among(self._exists, folder), self._map_of(folder)}
+        maps = {self._maps[place] for place in (ROOT, folder) if place in self._maps}
+        maps.update(chain_among(self._exists, folder))
         return Specialist(
             f"{name or 'module'}-specialist",
             f"Works in the module {one_line(folder)}. Use when a task is confined to that folder.",

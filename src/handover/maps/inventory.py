@@ -6,7 +6,7 @@ What is in no module belongs to the root, which is described like one.
 import re
 from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import takewhile
 from shlex import quote
 from typing import NamedTuple
@@ -26,6 +26,7 @@ from handover.maps.manifests import (
 from handover.maps.manifests.package import Claim, Package
 from handover.maps.owners import Owners
 from handover.maps.runners import JUST, MAKE
+from handover.maps.team_commands import TeamCommands, is_for, purpose_of
 from handover.maps.tree import Tree
 from handover.paths import (
     OUR_FOLDER,
@@ -52,6 +53,13 @@ USUAL_LAYOUTS = (
     "src/modules/*",
 )
 GO_LAYOUTS = ("cmd/*", "internal/*", "pkg/*")
+# What project generators write where a description belongs.
+_SCAFFOLDING = (
+    r"(?i)\b(?:bootstrapped|generated|scaffolded|created) (?:with|by|using)\b|\bthis template\b"
+    r"|^a (?:new|sample) (?:flutter|dart|command-line)|starting point for|add your description"
+    r"|^(?:demo project for|welcome to your|everything you need to build|todo\b|tbd\b)"
+    r"|^(?:my|an?) (?:awesome|short description|\w+ (?:starter|template))\b"
+)
 _SAMPLES = {"test", "tests", "testdata", "fixtures", "__fixtures__", "vendor", "node_modules"}
 
 _CHECKS = ("check", "lint", "typecheck", "test")
@@ -75,7 +83,9 @@ class ValidationStep(NamedTuple):
     because: list[str]
     """The modules in the scope that it depends on."""
     commands: list[str]
-    """To be run at the root. A module with none of its own has the root's."""
+    """To be run at the root. A module with no test of its own has the root's."""
+    guessed: list[str]
+    """Those of the commands that are only usual for the language, and written down nowhere."""
 
 
 class Inventory:
@@ -87,6 +97,7 @@ class Inventory:
         self._known = {ROOT, *self.folders}
         self._imports = Imports(tree)
         self._owners = Owners(tree)
+        self.module = cache(self._describe)
         self._dependencies: dict[str, list[Claim]] = {}
 
     def holder(self, path: str) -> str:
@@ -97,7 +108,7 @@ class Inventory:
         """The module that a user means by a folder, a package's name or a folder's last part."""
         if (folder := join(ROOT, typed.replace("\\", "/"))) in self._known:
             return folder
-        matches = [f for f in self.folders if typed == self.module(f).name]
+        matches = [f for f in self.folders if typed == self.name(f)]
         matches = matches or [f for f in self.folders if folder == name_of(f)]
         if len(matches) == 1:
             return matches[0]
@@ -115,16 +126,21 @@ class Inventory:
         """The modules directly inside a module."""
         return [inner for inner in self.folders if self.holder(parent(inner)) == folder]
 
-    def module(self, folder: str) -> Module:
+    def name(self, folder: str) -> str:
+        """Return a module's package's name, else its folder's."""
+        return next((p.name for p in self._packages[folder] if p.name), name_of(folder))
+
+    def _describe(self, folder: str) -> Module:
         packages = self._packages[folder]
         entries = [entry for package in packages for entry in package.entry_points]
         entries = entries or self._conventional_entries(folder)
-        described = (Claim(p.description, p.manifest) for p in packages if p.description)
+        described = [Claim(package.description, package.manifest) for package in packages]
+        purposes = (claim for claim in (*described, self._readme_opening(folder)) if claim)
         ownership = self._owners.of(folder)
         return Module(
             folder,
-            next((package.name for package in packages if package.name), name_of(folder)),
-            next(described, None) or self._readme_opening(folder),
+            self.name(folder),
+            next((c for c in purposes if c.text and not re.search(_SCAFFOLDING, c.text)), None),
             _distinct(entry for entry in entries if self.holder(entry.text) == folder),
             _distinct(self._commands(folder)),
             [Claim(owner, ownership.evidence) for owner in ownership.owners],
@@ -215,14 +231,45 @@ class Inventory:
         return npm.conventional_entries(self.tree, folder) + go.programs(self.tree, folder) + named
 
     def _commands(self, folder: str) -> list[Claim]:
-        """What the maintainers wrote down, else what is usual for the language."""
+        """Return what the maps say, then the manifests, then CI. A test is guessed only last."""
+        team = self._team_commands
         packaged = [command for package in self._packages[folder] for command in package.commands]
-        written = [*self._tasks(folder), *(command for command in packaged if command.observed)]
-        if any("test" in command.text.split()[-1] for command in written):
-            return written
-        if packaged:
-            return written + packaged
-        return written + go.commands(self.tree, folder) + python.pytest_commands(self.tree, folder)
+        mapped = team.in_maps(folder)
+        covered = {purpose_of(command.text) for command in mapped}
+        if "test" in covered:
+            covered.add("build")
+        declared = [*self._tasks(folder), *(command for command in packaged if command.observed)]
+        found = mapped + [c for c in declared if purpose_of(c.text) not in covered]
+        if not _tests(found):
+            found += team.in_ci(folder)
+        if not _tests(found) and not (folder and self._teams_root_tests(folder)):
+            guesses = [command for command in packaged if not command.observed]
+            if not packaged:
+                guesses = go.commands(self.tree, folder) + python.pytest_commands(self.tree, folder)
+            found += [guess for guess in guesses if purpose_of(guess.text) not in covered]
+        return [command for command in found if not team.forbids(folder, command.text)]
+
+    def validation(self, folder: str) -> list[Claim]:
+        """Return a module's commands, with the root's that apply if it has no test of its own."""
+        own = self.module(folder).commands
+        if not folder or _tests(own):
+            return own
+        if own:
+            inherited = self._teams_root_tests(folder)
+        else:
+            files = self.tree.under(folder)
+            inherited = [c for c in self.module(ROOT).commands if is_for(c.text, files)]
+        return own + [c for c in inherited if not self._team_commands.forbids(folder, c.text)]
+
+    def _teams_root_tests(self, folder: str) -> list[Claim]:
+        """Return the test command of the root's map, or else of CI, if it can test a module."""
+        team, files = self._team_commands, self.tree.under(folder)
+        tests = _tests(team.in_maps(ROOT)) or team.in_ci(ROOT)
+        return [command for command in tests if is_for(command.text, files)]
+
+    @cached_property
+    def _team_commands(self) -> TeamCommands:
+        return TeamCommands(self.tree, {folder: self.name(folder) for folder in self._known})
 
     def _tasks(self, folder: str) -> Iterator[Claim]:
         if file := MAKE.file_in(self.tree, folder):
@@ -254,16 +301,11 @@ def steps_for(inventory: Inventory, changed: set[str]) -> list[ValidationStep]:
             shown(folder),
             folder in changed,
             [shown(used.text) for used in inventory.dependencies(folder) if used.text in affected],
-            commands_for(inventory, folder),
+            [command.text for command in inventory.validation(folder)],
+            [command.text for command in inventory.validation(folder) if not command.observed],
         )
         for folder in sorted(order, key=lambda folder: folder not in changed)
     ]
-
-
-def commands_for(inventory: Inventory, folder: str) -> list[str]:
-    """A module's validation commands, else the root's."""
-    commands = inventory.module(folder).commands or inventory.module(ROOT).commands
-    return [command.text for command in commands]
 
 
 def propose_module_globs(project: Project) -> list[str]:
@@ -333,3 +375,7 @@ def _distinct(claims: Iterable[Claim]) -> list[Claim]:
     for claim in claims:
         first.setdefault(claim.text, claim)
     return list(first.values())
+
+
+def _tests(commands: list[Claim]) -> list[Claim]:
+    return [command for command in commands if purpose_of(command.text) == "test"]

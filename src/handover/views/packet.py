@@ -7,7 +7,9 @@ from handover.errors import HandoverError
 from handover.ledger.index.nearby import around
 from handover.ledger.index.state import Index, Summary
 from handover.maps.chain import chain_among
-from handover.maps.inventory import Inventory, commands_for, steps_for
+from handover.maps.inventory import Inventory, steps_for
+from handover.maps.symbols.store import Symbol, Symbols
+from handover.maps.symbols.usage import used_from
 from handover.maps.tree import Tree
 from handover.model import Field
 from handover.paths import parent, shown
@@ -15,6 +17,7 @@ from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, render
 from handover.text.markdown import code, inline
 from handover.views.budget import Budget, fit
+from handover.views.skeleton import symbol_data
 
 Sections = dict[str, list[dict[str, Any]]]
 Line = tuple[str, dict[str, Any]]
@@ -37,6 +40,7 @@ def packet(project: Project, state: Index, module: str, task: str, budget: int) 
     folder = inventory.named(module)
     fixed = _always_included(project, inventory, folder) | {"objective": task.strip()}
     sections = _knowledge(state, folder) | _neighbours(inventory, folder)
+    sections |= _signatures(inventory, folder)
     # The sections take turns, so that none crowds out another.
     turns = zip_longest(*([(name, item) for item in items] for name, items in sections.items()))
     ranked = [line for line in chain.from_iterable(turns) if line]
@@ -70,7 +74,8 @@ def _always_included(project: Project, inventory: Inventory, folder: str) -> dic
         ),
         "entry_points": _entry_points(inventory, folder),
         "contracts": [{"when": c.when.patterns, "update": c.update.patterns} for c in contracts],
-        "validation": commands_for(inventory, folder),
+        "validation": [command.text for command in inventory.validation(folder)],
+        "guessed": [c.text for c in inventory.validation(folder) if not c.observed],
     }
 
 
@@ -94,10 +99,34 @@ def _neighbours(inventory: Inventory, folder: str) -> Sections:
             for used in inventory.dependencies(folder)
         ],
         "dependents": [
-            {"module": step.module, "direct": step.module in direct, "validation": step.commands}
+            {
+                "module": step.module,
+                "direct": step.module in direct,
+                "validation": step.commands,
+                "guessed": step.guessed,
+            }
             for step in steps_for(inventory, {folder})
             if not step.changed
         ],
+    }
+
+
+def _signatures(inventory: Inventory, folder: str) -> Sections:
+    """Return the definitions that a module uses of its dependencies, and its dependents of it."""
+    providers = [claim.text for claim in inventory.dependencies(folder)]
+    users = [claim.text for claim in inventory.dependents(folder)]
+    if not providers and not users:
+        return {"uses": [], "offers": []}
+    symbols = Symbols(inventory.tree)
+    by_provider = [used_from(symbols, inventory, folder, provider) for provider in providers]
+    offered: dict[Symbol, list[str]] = {}
+    for user in users:
+        for symbol in used_from(symbols, inventory, user, folder):
+            offered.setdefault(symbol, []).append(shown(user))
+    widest_first = sorted(offered, key=lambda symbol: (symbol.is_member, -len(offered[symbol])))
+    return {
+        "uses": [symbol_data(s) for s in chain.from_iterable(zip_longest(*by_provider)) if s],
+        "offers": [symbol_data(symbol) | {"used_by": offered[symbol]} for symbol in widest_first],
     }
 
 

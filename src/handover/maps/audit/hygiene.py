@@ -59,7 +59,7 @@ def unmapped_modules(inventory: Inventory, documents: list[Document]) -> Iterato
     def is_mentioned(folder: str) -> bool:
         if map_in(exists, folder):
             return True
-        anywhere = {folder, f"{parent(folder)}/*", inventory.module(folder).name}
+        anywhere = {folder, f"{parent(folder)}/*", inventory.name(folder)}
         anywhere.discard(name_of(folder))
         # Above the module, its last name is enough, as in a tree diagram.
         return any(

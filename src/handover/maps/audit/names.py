@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from handover.code.basis import tokens_of
+from handover.code.cited import is_ordinary
 from handover.code.definitions import Definition, SourceFile
 from handover.code.languages import LANGUAGES, language_of
 from handover.code.revision import is_prose
@@ -25,6 +26,8 @@ from handover.maps.documents import Document, is_foreign
 from handover.maps.references.markdown import read_references
 from handover.maps.references.model import NameReference
 from handover.maps.tree import Tree
+from handover.paths import is_within
+from handover.text.words import terms_of
 
 _SOURCES = [f"*.{suffix}" for language in LANGUAGES for suffix in language.suffixes.split()]
 _COMMENT_STARTS = ("//", "/*", "* ", "# ")
@@ -34,7 +37,7 @@ _SAMPLED_AGES = (0, 1, 4, 16, 64, 256)
 _MOST_FILES = 10
 _MOST_HOLDERS = 50
 _MOST_MOVES = 5
-_LEAST_LIKENESS = 0.6
+_ALIKE, _NEARLY_THE_SAME = 0.6, 0.85
 _LONGEST_COMPARISON = 1500
 
 
@@ -180,6 +183,9 @@ def _findings(
             document, reference, loss.where.commit
         ):
             continue
+        # A name such as `Button` means something else in another part of the repository.
+        if is_ordinary(name) and not is_within(old.path, document.home):
+            continue
         # An example that was written after the loss was never meant to be real.
         if reference.claim == "example" and not past.named_before(
             loss.where.commit, document.path, name
@@ -202,7 +208,10 @@ def _new_name(past: Past, loss: FileEdit, old: SourceFile, lost: Definition) -> 
         for found in added
     }
     ranked = sorted(likeness, key=lambda name: -likeness[name])
-    if not ranked or likeness[ranked[0]] < _LEAST_LIKENESS:
+    if not ranked:
+        return ""
+    shares_a_word = not terms_of(ranked[0]).isdisjoint(terms_of(lost.short_name))
+    if likeness[ranked[0]] < (_ALIKE if shares_a_word else _NEARLY_THE_SAME):
         return ""
     is_tied = len(ranked) > 1 and likeness[ranked[1]] == likeness[ranked[0]]
     holders = changes.files_with_any_word(past.repo, ranked[:1], None)

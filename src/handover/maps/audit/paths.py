@@ -144,6 +144,9 @@ def _judge(
         past = locator.past
         if past.reports_removal(document, reference, past.commit_of(gone)):
             return None
+        # An example that was written after the removal never meant this repository's file.
+        if reference.claim == "example" and not past.was_named(document.path, reference.text, gone):
+            return None
         if locator.is_generated([*places, gone]):
             return None
         return _judge_removed(document, reference, gone, past, guessed=gone not in places)
@@ -151,7 +154,7 @@ def _judge(
         return None
     # Without history, a folder that is missing too may have been removed.
     shallow = locator.past.repo.is_shallow
-    housed = [place for place in places if shallow or parent(place) in locator.tree.folders]
+    housed = [place for place in places if shallow or _is_housed(place, locator.tree)]
     if not housed or locator.is_generated(places):
         return None
     return _never_tracked(document, reference, housed[0], locator)
@@ -169,6 +172,11 @@ def _never_tracked(
         message = f"`{reference.path}` is gone: {lost.path} stopped ignoring it {lost.when}"
         return surely_broken(document, reference, message)
     return _doubtful(document, reference, f"`{reference.path}` is not in the repository")
+
+
+def _is_housed(path: str, tree: Tree) -> bool:
+    """Whether a missing path's folder exists, or at least its first two folders."""
+    return parent(path) in tree.folders or "/".join(path.split("/")[:2]) in tree.folders
 
 
 def _judge_removed(

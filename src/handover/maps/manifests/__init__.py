@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from handover.maps.manifests import cargo, go, npm, python
+from handover.maps.manifests import cargo, dart, dotnet, go, gradle, maven, npm, python
 from handover.maps.manifests.package import Package
 from handover.maps.tree import Tree
 from handover.paths import join
@@ -10,7 +10,7 @@ from handover.paths import join
 
 class Ecosystem(Protocol):
     MANIFESTS: tuple[str, ...]
-    """The file names that make a folder a package."""
+    """The file names that make a folder a package. One may start with `*`."""
 
     def members(self, tree: Tree) -> list[str]:
         """The globs of the root's workspace, with `!` before those that it leaves out."""
@@ -19,10 +19,13 @@ class Ecosystem(Protocol):
         """The package in a folder that has one of the manifests."""
 
 
-ECOSYSTEMS: tuple[Ecosystem, ...] = (npm, python, cargo, go)
+ECOSYSTEMS: tuple[Ecosystem, ...] = (npm, python, cargo, go, gradle, maven, dotnet, dart)
 
 
 def has_manifest(tree: Tree, folder: str, ecosystem: Ecosystem) -> bool:
+    endings = tuple(name[1:] for name in ecosystem.MANIFESTS if name.startswith("*"))
+    if endings:
+        return any(path.endswith(endings) for path in tree.children(folder))
     return any(join(folder, name) in tree.files for name in ecosystem.MANIFESTS)
 
 

@@ -3,6 +3,7 @@
 import json
 import tomllib
 from typing import Any, NamedTuple, TypeVar
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from handover.maps.tree import Tree
 
@@ -49,6 +50,14 @@ def load_yaml(text: str) -> object:
         return YAML(typ="base").load(text)
     except (YAMLError, RecursionError):
         return None
+
+
+def load_xml(tree: Tree, path: str) -> Element:
+    """Return an XML manifest's root element, which is empty if it does not parse."""
+    try:
+        return fromstring(tree.text(path))
+    except (ParseError, ValueError):
+        return Element("")
 
 
 def dig(kind: type[Kind], document: object, *keys: str) -> Kind:

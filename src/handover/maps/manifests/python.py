@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from shlex import quote
 from typing import Any
 
+from handover.maps.documents import is_foreign
 from handover.maps.manifests.package import Claim, Package, dig, load, strings, workspace_globs
 from handover.maps.tree import Tree
 from handover.paths import below, join, name_of, parent, upwards
@@ -39,7 +40,8 @@ def pytest_commands(tree: Tree, folder: str) -> list[Claim]:
     """How to run the tests in a folder, or those named after it in a `tests/` further up."""
     apart = (join(above, f"tests/{name_of(folder)}") for above in upwards(folder)[1:])
     for place in (folder, *apart):
-        if any(re.fullmatch(r"test_.*\.py|.*_test\.py", name_of(p)) for p in tree.under(place)):
+        own = (path for path in tree.under(place) if not is_foreign(below(place, path)))
+        if any(re.fullmatch(r"test_.*\.py|.*_test\.py", name_of(path)) for path in own):
             command = _run(tree, place, "pytest")
             return [Claim(command, "the names of its test files", observed=False)]
     return []
