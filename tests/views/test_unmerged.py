@@ -73,6 +73,18 @@ def test_the_same_replacement_twice_is_no_rivalry(book):
     assert "rival" not in book.brief(BILLING).text
 
 
+def test_no_hook_tells_of_a_trunk_that_was_only_fetched(book):
+    book.publish()
+    book.note(".", warnings="Key rotated.")
+    book.commit()
+    book.git("push", "-q")
+    book.git("reset", "-q", "--hard", "HEAD^")
+    assert "Key rotated." in book.handover("brief").stdout
+    started = book.handover("hook", "start", "--agent", "claude", stdin='{"session_id": "s"}')
+    assert "Handover brief" in started.stdout
+    assert "rotated" not in started.stdout
+
+
 def test_the_command_but_no_hook_tells_of_recent_fetched_branches(book):
     book.publish()
     for name, days in (("recent", 1), ("abandoned", 30)):

@@ -124,7 +124,8 @@ def read_unmerged(project: Project, state: Index, *, fetched: bool = False) -> U
     """
     seen: set[str] = set()
     found: list[tuple[Record, str]] = []
-    for branch, snapshot in chain(_snapshots(project, state), _fetched(project) if fetched else ()):
+    local = _snapshots(project, state, fetched)
+    for branch, snapshot in chain(local, _fetched(project) if fetched else ()):
         blocks = [b for b in state.unknown(snapshot.blocks()) if b.text.rstrip() not in seen]
         seen.update(block.text.rstrip() for block in blocks)
         found += [(record, branch) for record in snapshot.read(blocks).records]
@@ -148,12 +149,13 @@ def _is_news(record: Record, state: Index) -> bool:
     return any(theirs.done and not mine.done for theirs, mine in pairs)
 
 
-def _snapshots(project: Project, state: Index) -> Iterator[tuple[str, Snapshot]]:
+def _snapshots(project: Project, state: Index, fetched: bool) -> Iterator[tuple[str, Snapshot]]:
     """Yield each other branch's entry files. The trunk is first, so it gets the credit."""
     repo, trunk = project.repo, project.trunk
     if not repo.head:
         return
-    ahead = [tip for tip in trunk.tips if tip not in (repo.head, project.fork_point)]
+    tips = [tip for tip in trunk.tips if fetched or tip == trunk.local]
+    ahead = [tip for tip in tips if tip not in (repo.head, project.fork_point)]
     searches = [(tip, [repo.head]) for tip in ahead]
     searches.append(("--branches", [repo.head, *trunk.tips]))
     for tip, without in searches:
