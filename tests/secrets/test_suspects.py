@@ -60,6 +60,27 @@ def test_random_tokens_go_with_no_word_near_them(length, alphabet):
         ("My app password for mail: {}", "qzvk wjxb fmtp hgdn"),
         ("İİ 密码是 {}", "swordfish"),
         ("Das Passwort lautet {}", "Schwertfisch"),
+        ("La clave del servidor es {}, no la cambies", "valencia1923"),
+        ("The keystore and its alias both take `{}`", "android4Life"),
+        ("The VPN takes {} from today.", "maple42"),
+        ("rabbitmqctl add_user worker {}", "Carrots2026"),
+        ("The zip opens with {}, as usual.", "sunflower88"),
+        ("I set the role to `{}`.", "Pg-Local-2026"),
+        ("Try {} there.", "Wint3rTime"),
+        ("web1 ansible_become_pass={}", "sunflowering"),
+        ("keytool -list -storepass {} -v", "javabeans"),
+        ('echo "deploy:{}" | chpasswd', "Harbour.Light5"),
+        ("echo '{}' | sudo -S reboot", "swordfish"),
+        ("sqlplus scott/{}@orcl", "Tiger_2025"),
+        ("ipmitool -U ops -H bmc -P {} power on", "swordfish"),
+        ("jwt.sign(payload, '{}')", "keyboard-walrus"),
+        ('getConnection(url, "app", "{}")', "swordfish"),
+        ("A backup code, in case: {}", "4821-9937-0456"),
+        ("I changed the password from the default to {} yesterday.", "marmalade"),
+        ("The passphrase is {}.", "purple otter climbs ladders"),
+        ("The login is admin/{}", "swordfish"),
+        ("| Role | Password | Note |\n|---|---|---|\n| owner | {} | seeds |", "swordfish"),
+        ("The wallet's mnemonic: {}", " ".join(["ridge", "velvet", "canyon"] * 4)),
     ],
     ids=lambda text: ascii(text[:20]),
 )
@@ -70,6 +91,20 @@ def test_a_value_goes_though_its_name_is_not_beside_it(place, value):
 def test_a_reply_is_read_with_its_question():
     assert scrub_all(["What is the password?", "maple42"])["maple42"] == "[REDACTED]"
     assert scrub_all(["What is the host?", "maple42"])["maple42"] == "maple42"
+
+
+@pytest.mark.parametrize(
+    ("question", "reply", "expected"),
+    [
+        ("What's the key's passphrase?", "purple otter climbs ladders", "[REDACTED]"),
+        ("Could you share the admin credentials?", "maria / swordfish", "maria / [REDACTED]"),
+        ("I need the password.", "Skip that for now.", "Skip that for now."),
+        ("I need the password.", "continue", "continue"),
+        ("Where is the password kept?", "Vault", "Vault"),
+    ],
+)
+def test_plain_words_go_only_when_they_answer_a_request_for_a_password(question, reply, expected):
+    assert scrub_all([question, reply])[reply] == expected
 
 
 def test_a_key_shaped_like_a_hash_goes_where_it_is_repeated():
@@ -91,6 +126,13 @@ def test_a_key_shaped_like_a_hash_goes_where_it_is_repeated():
         "The secret is in us-east-1, under DB_PASSWORD_V2, for sam@example.com.",
         "DB_PASSWORD=$PASSWORD and --password-stdin. Press Cmd+Shift+P.",
         "The password is hashed.\nThe login failed\nThe login page / signup page share it.",
+        "The password is read from the vault. Pass the password to the driver.",
+        "python311, ResNet50, Float32Array, manylinux2014, BatchNorm1d, error404 and dict2json",
+        "Call parseHeader16(data) on branch cleanup2026, with log4js and ChaCha20.",
+        "uses: actions/checkout@main",
+        "docker run -u root -p 8080:80 nginx",
+        "| Field | Password |\n|---|---|\n| signup | required |",
+        "The seed: these rows are only added when the table has none yet and the flag says so",
     ],
 )
 def test_hashes_ids_and_names_stay(text):

@@ -17,8 +17,22 @@ SHORTCUT = re.compile(r"(?i)(?:(?:cmd|ctrl|shift|alt|opt|meta)\+)+\w{1,9}")
 
 _ENTRY_ID = re.compile(r"[a-z0-9]{8}(?:\.[a-z]\d+)?")
 CAMEL_CASE = re.compile(r"[A-Za-z][a-z]{2,}(?:[A-Z][a-z]+){2,}")
-# Letters, a digit and a symbol, as password rules demand: `Summer2024!`.
-_CHOSEN_PASSWORD = re.compile(r"(?=.*[A-Za-z]{3})(?=.*\d)(?=.+[!#$%&*])[^/.]{8,}")
+# What people choose, as password rules demand. Few names in code look like this.
+_CHOSEN_PASSWORD = re.compile(
+    r"""(?x)(?=.{8})(?:
+        (?=.*[A-Za-z]{3}) (?=.*\d) (?=.+[!\#$%&*]) [^/.]+      # Summer2024!
+      | (?:[a-z]{5,} | [a-z]*(?:[A-Z][a-z]+)+) \d{2,4}         # sunflower88, BlueSky42
+      | (?:[A-Z][a-z]+[._-]){1,3} (?:\d{4} | [A-Z][a-z]+\d+)   # Tiger_2025, Harbour.Light5
+      | [A-Za-z]+ (?:[01345]+[a-z]+[A-Za-z]*)+ \d*             # Wint3rTime
+    )"""
+)
+# Things that are numbered: `python311`, `ResNet50`, `error404`, `Float32Array`.
+_NUMBERED_NAME = re.compile(
+    r"(?:^|\.|(?=[A-Z]))(?i:python|node|java|jdk|postgres(?:ql)?|mysql|windows|ubuntu|debian"
+    r"|(?:many)?linux|(?:res)?net|cuda|office|server|studio|u?int|b?float|decimal|vector|conv|pool"
+    r"|norm|error|status|issue|ticket|phase|step|session|sprint|version|release|build|line|port"
+    r"|latin|cha|log|neo)[._-]?\d"
+)
 
 # Each letter, with those that commonly follow it in English words and in names from code.
 _FOLLOWERS = """
@@ -32,14 +46,22 @@ _COMMON_PAIRS = frozenset(row[0] + second for row in _FOLLOWERS.split() for seco
 
 @lru_cache(maxsize=1 << 12)
 def holds_random(token: str) -> bool:
-    """Whether a token, or a piece of it, looks generated and has no shape of a hash or an id."""
+    """Whether a token, or a piece of it, looks generated or chosen, and is no hash or id."""
     if SHORTCUT.fullmatch(token) or _ENTRY_ID.fullmatch(token):
         return False
-    if _CHOSEN_PASSWORD.fullmatch(token) and not is_placeholder(token):
+    if looks_chosen(token):
         return True
     token = COMMIT_OR_UUID.sub("", without_jargon(token))
     pieces = {token, *re.split(f"[{JOINERS}]", token)}
     return any(_is_generated(piece) for piece in pieces if len(piece) >= 8)
+
+
+def looks_chosen(token: str) -> bool:
+    """Whether a token has the shape of a password that a person made up."""
+    if not _CHOSEN_PASSWORD.fullmatch(token) or is_placeholder(token):
+        return False
+    is_name = _NUMBERED_NAME.search(token) or without_jargon(token) != token or HEX.fullmatch(token)
+    return not is_name or bool(re.search("[!#$%&*]", token))
 
 
 def _is_generated(piece: str) -> bool:

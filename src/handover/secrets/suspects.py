@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from handover.secrets import wordy
 from handover.secrets.randomness import (
     CAMEL_CASE,
     COMMIT_OR_UUID,
@@ -19,34 +20,24 @@ from handover.secrets.randomness import (
     SHORTCUT,
     has_odd_pairs,
     holds_random,
+    looks_chosen,
 )
-from handover.secrets.values import (
-    Span,
-    is_code,
-    is_common_word,
-    is_placeholder,
-    is_word,
-    without_jargon,
-)
-from handover.text.words import STOP_WORDS
+from handover.secrets.values import Span, is_code, is_placeholder, without_jargon
 
 RANDOM = "random token"
 NEAR_CREDENTIAL = "value near a credential"
 
-# "Password" in other languages. None is ASCII, so most texts need no search for them.
-_TRANSLATIONS = (
-    "contraseña", "hasło", "lösenord", "şifre", "mật khẩu", "пароль", "密码", "密碼", "口令",
-    "パスワード", "비밀번호",
-)  # fmt: skip
-# These and the other words for credentials are looked for in lower-case text.
+# The words for credentials are looked for in lower-case text.
 _PASSWORD_WORD = re.compile(
     r"pass(?:w|phrase|code)|(?:ssh|pg|store|key|require|[_/-])pass\b|\bpass(?=\W?[:=,|\"']|_)"
     r"|(?<![a-z])(?:pwd?|pin|otp|psk|creds?)(?![a-z])|secret|credential|securestring"
-    r"|(?:recovery|backup|access) code|identified (?:by|with)"
+    r"|(?:recovery|backup|access) code|identified (?:by|with)|keystore"
     # Logging in, where a password is given without being named.
     r"|(?:log|sign)(?:ged|ed)?[ -]?(?:in|on)\b|\b(?:admin|root|account|user(?:name| ?id))\b"
     r"|wi-?fi|unlock|auth(?:enticat\w+)?\W{0,3}\(|connect\w*\(|^auth |:\d{4,5}:| -[ud] ?\S| -p[ =]"
-    r"|kennwort|mot de passe|senha|wachtwoord|heslo|salasana|parol|" + "|".join(_TRANSLATIONS),
+    r"|\b(?:sudo|su|ssh|s?ftp|vpn|rdp|vnc|2fa|mfa)\b|(?:de|en)crypt"
+    r"|@[a-z-]+\.[a-z.]+ (?:/|with|and) "
+    r"|kennwort|mot de passe|senha|wachtwoord|heslo|salasana|parol|" + "|".join(wordy.TRANSLATIONS),
     re.MULTILINE,
 )
 _KEY_WORD = re.compile(
@@ -67,14 +58,6 @@ _PREFIXED_ID = re.compile(
     r"(?:toolu|call|msg|req|resp|ses|run|thread|asst|file|chatcmpl|cus|sub|pi|ch|evt|price|prod"
     r"|acct|org|user|sha\d+)[_-](?!.*secret)|01[0-9A-HJKMNP-TV-Z]{24}$"
 )
-_NO_PASSWORD = re.compile(
-    r"""(?x) [~^\#@v+]? \d [\d.,_/+*TZx-]* (?:[a-zA-Z]{1,3}|%)? \+?  # a number, a date or a version
-    | [\w-]+ @?v? \d+ (?:\.[\dx]+)+                                 # a package with its version
-    | --[\w-]+ | @[\w./-]+ | [\w.+-]+@[\w-]+\.[a-z.]+               # an option or an address
-    | [A-Z]+-\d+ | \w{8}\.[a-z]\d+                                  # a ticket or an item's ref
-    | [a-z]+ (?:_[a-z]+\d{0,2})+ | [A-Z][A-Z\d]* (?:_[A-Z\d]+)+     # a variable
-    """
-)
 _FILE_ENDING = re.compile(r"(?:\.(?:[a-z]{1,4}|jsonl|woff2|mp[34]))+(?![\w/@-])")
 # A part of a path, of a host name, or of what stands before a host.
 _PART = re.compile(r"(?:[^./@]|@(?![a-z][\w-]+\.[a-z]|[a-z]{2,}(?:/|$)))+")
@@ -83,25 +66,7 @@ _BEFORE_VALUE = re.compile(
     r"(?:[:=\"'\n是は\uff1a]|,(?! )|[/|] |\b(?:is|was|to|with)|pass\w*| -[pPwa])[ \t*`]{0,9}\Z"
 )
 _PASSPHRASE = re.compile(r"[a-z]+(?:-[a-z]+){2,}|(?:[A-Z][a-z]+){3,}")
-# `user:value@host:`, without the scheme of a URL.
-_BEFORE_HOST = re.compile(r"(?<![\w/.-])[\w.-]+[:/](?!/)([^\s:/@]{6,})@(?!sha\d)[a-z][\w.-]+[:/(]")
-# Plain words are a password only where the syntax after its name says so.
-_WORDY_VALUE = re.compile(
-    r"""(?xm)(?:
-        [^\n]{0,40}? \s{0,20} (?: \bvalue["']?\s?[:=] | <value> | --(?:body|value)[ =] )
-      | ["']\]?, (?=\s?["'])                                 # define("NAME", "value")
-      | \W{0,3} ["'][\w.@-]+["'], (?=\s?["'][^"']+["']\s?\)) # login("user", "value")
-      | [^\n.]{0,30}? (?::|\ (?:is|are|as|with)) \ \S+ \ /(?=\ ) # login is user / value
-      | (?<![a-z\d_]) \s?[:=是は\uff1a]+                     # after a name in another script
-      | (?:\ (?:ist|lautet|est|es|é|is|:))? (?=\ \S+$)       # the last word of its line
-    ) \ ?["'`]? (?P<value>[A-Za-z][\w-]{4,60}) (?=["'`<]|[.,]?(?:$|\s))"""
-)
-_GROUPS_OF_FOUR = re.compile(r"\b(?:[a-z]{4} ){3}[a-z]{4}\b")
-_WORDY_NAME = re.compile(
-    r"pass(?:w[a-z]+|phrase)|_pass\b|_secret\w*|secret_\w+|login|cred(?:ential)?s|auth(?==\()"
-    r"|mot de passe|" + "|".join(_TRANSLATIONS)
-)
-_WORDY_CLUES = ("pass", "secret", "login", "cred", "auth=(")
+_DIGITS = re.compile(r"\d+|\d{3,}(?:-\d{4,})+")
 
 _SYMBOLS = "!@#$%^&*+~"
 _SHORTEST = 4
@@ -165,9 +130,8 @@ def find(text: str, asked: str = "") -> Iterator[Span]:
         token = token._replace(start=token.start + token.value.rfind("/") + 1)
         if _is_near_credential(token):
             yield Span(token.start - offset, end, NEAR_CREDENTIAL, sure=False)
-    for start, end in _wordy_passwords(context):
-        if start >= offset:
-            yield Span(start - offset, end - offset, NEAR_CREDENTIAL, sure=False)
+    for start, end in wordy.find(text, asked):
+        yield Span(start, end, NEAR_CREDENTIAL, sure=False)
 
 
 def _unusual_tokens(text: str) -> Iterator[tuple[int, int]]:
@@ -190,6 +154,8 @@ def _random_part(token: _Token) -> _Token | None:
     """Return what is random in a token, without the plain parts of a path or URL around it."""
     if not holds_random(token.value[:_LONGEST]):
         return None
+    if looks_chosen(token.value):
+        return None if token.is_labelled_as_id or token.after(1) == "(" else token
     parts = [part for part in _PART.finditer(token.value) if not _is_plain(part[0])]
     if not parts:
         return token
@@ -231,9 +197,9 @@ def _is_near_credential(token: _Token) -> bool:
 @lru_cache(maxsize=1 << 12)
 def _is_name(value: str) -> bool:
     """Whether a token is a word, a name from code, a path or a placeholder."""
-    if value.isdigit():
+    if _DIGITS.fullmatch(value) or looks_chosen(value):
         return False
-    if is_placeholder(value) or _NO_PASSWORD.fullmatch(value) or _FILE_ENDING.search(value):
+    if is_placeholder(value) or wordy.NO_PASSWORD.fullmatch(value) or _FILE_ENDING.search(value):
         return True
     if is_code(value) or CAMEL_CASE.fullmatch(value) or SHORTCUT.fullmatch(value):
         return True
@@ -245,12 +211,12 @@ def _is_passphrase(token: _Token) -> bool:
     """Whether it is three or more joined words, given as a value and not as a name from code."""
     if not _PASSPHRASE.fullmatch(token.value) or token.before(1) == "`":
         return False
-    return token.is_given_as_value and not _is_prose_or_code(token.value)
+    return token.is_given_as_value and not wordy.is_prose_or_code(token.value)
 
 
 def _could_be_password(token: _Token) -> bool:
     value = token.value
-    if value.isdigit():
+    if _DIGITS.fullmatch(value):
         is_pin = re.search(r"(?i)\b(?:pin|passcode|otp)\b\D*$", token.before(40))
         return bool(is_pin) or (len(value) >= 6 and token.is_given_as_value)
     if COMMIT_OR_UUID.fullmatch(value) and len(value) > 12:
@@ -273,29 +239,3 @@ def _could_be_key(token: _Token) -> bool:
         return True
     is_mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
     return len(value) >= 12 and bool(is_mixed) and token.is_given_as_value
-
-
-def _wordy_passwords(text: str) -> Iterator[tuple[int, int]]:
-    """Return the places of passwords made of plain words, as in `login: admin / swordfish`."""
-    if "@" in text:
-        for found in _BEFORE_HOST.finditer(text):
-            if not is_placeholder(found[1]):
-                yield found.span(1)
-    # Text without curly apostrophes is mostly ASCII, and quicker. A dotted I lowers to two letters.
-    lowered = text.replace("\u2019", "'").replace("\u0130", "I").lower()
-    clues = _WORDY_CLUES if lowered.isascii() else _WORDY_CLUES + _TRANSLATIONS
-    if not any(map(lowered.__contains__, clues)):
-        return
-    for name in _WORDY_NAME.finditer(lowered):
-        given = _WORDY_VALUE.match(text, name.end())
-        if given and not _is_prose_or_code(given["value"]):
-            yield given.span("value")
-        grouped = _GROUPS_OF_FOUR.search(text, name.end(), name.end() + _REACH)
-        if grouped and has_odd_pairs(grouped[0].replace(" ", "-"), least=4, share=0):
-            yield grouped.span()
-
-
-def _is_prose_or_code(value: str) -> bool:
-    if value.lower() in STOP_WORDS or is_common_word(value) or is_word(value):
-        return True
-    return is_placeholder(value) or is_code(value) or bool(_NO_PASSWORD.fullmatch(value))
