@@ -59,11 +59,15 @@ def lost_line(repo):
     repo.edit("app.py", "line 10\n", "")
 
 
+def swapped_lines(repo):
+    repo.edit("app.py", "line 10\nline 11\n", "line 11\nline 10\n")
+
+
 def moved_file(repo):
     repo.git("mv", "packages/auth/login.py", "packages/auth/signin.py")
 
 
-EXTRAS = [nothing, new_file, new_line, lost_line, moved_file]
+EXTRAS = [nothing, new_file, new_line, lost_line, swapped_lines, moved_file]
 SKIP = "Tidy\n\nHandover-Skip: only a comment"
 
 

@@ -55,7 +55,11 @@ def _repeats(repo: Repo, made: Change, sources: list[Source]) -> bool:
         # Only the mode, or the order of the lines, has changed.
         return not may_add and not may_remove
     if added <= may_add and removed <= may_remove:
-        return True
+        touched = {*may_add, *may_remove}
+        if not _reorders(repo, made, touched):
+            return True
+        if any(_reorders(repo, source.change, touched) for source in sources):
+            return True
     return any(
         (source.may_rewrite or added <= may_add) and _conflicts(repo, made.old, source.change)
         for source in sources
@@ -72,6 +76,15 @@ def _lines_changed(repo: Repo, files: list[Change]) -> tuple[Counter[bytes], Cou
         added += new - old
         removed += old - new
     return added, removed
+
+
+def _reorders(repo: Repo, change: Change, touched: set[bytes]) -> bool:
+    """Whether a change moves lines other than those that it may add or remove."""
+    old, new = (
+        [line for line in content_of(repo, blob).splitlines() if line not in touched]
+        for blob in (change.old, change.new)
+    )
+    return old != new
 
 
 def _conflicts(repo: Repo, ours: str | None, change: Change) -> bool:
