@@ -179,6 +179,20 @@ def test_examples_and_free_form_logs_are_not_named(repo):
     assert named_lines(repo) == []
 
 
+@pytest.mark.parametrize(
+    "heading", ["## 2026-12-03 retry", "### 03.12.2026 - sam", "### Dec 3rd, 2026", "# 3 Dec 2026"]
+)
+def test_a_free_form_entry_below_ours_is_named(repo, heading):
+    repo.write(LOG, f"{FIRST}\n{heading}\n\nRetries work.\n")
+    assert named_lines(repo) == [(6, "warning")]
+
+
+@pytest.mark.parametrize("label", ["Warnign", "Warnung", "Decison"])
+def test_a_misspelt_label_is_named_however_short_its_text(repo, label):
+    repo.write(LOG, f"{FIRST}- **{label}**: key differs\n")
+    assert named_lines(repo) == [(5, "warning")]
+
+
 def test_entries_between_two_unclosed_fences_are_named(repo):
     repo.write(LOG, f"{FIRST}```\n{FIRST.replace('first', 'second')}```\n")
     assert named_lines(repo) == [(6, "warning")]

@@ -302,9 +302,14 @@ def _near_label(text: str) -> re.Match[str] | None:
     return found if has_emoji or is_foreign else None
 
 
-def _is_metadata(line: str, value: str) -> bool:
-    """Whether an unknown field is like `Ticket: X-1`, and not an item under a foreign label."""
-    return line.isascii() and 0 < len(value.split()) < 3 and not value.endswith((".", "!"))
+def _is_metadata(line: str, label: str, value: str) -> bool:
+    """Whether an unknown field is like `Ticket: X-1`, and no item under a mistyped label."""
+    # Few entries have an unknown field, so the hooks seldom load this.
+    from difflib import get_close_matches
+
+    if not line.isascii() or not 0 < len(value.split()) < 3 or value.endswith((".", "!")):
+        return False
+    return not get_close_matches(_label_words(label), _FIELD_NAMES, cutoff=0.8)
 
 
 class _Reader:
@@ -381,7 +386,7 @@ class _Reader:
         if not exact:
             message = f"{text[:40]!r} is read as part of the field above it"
             self.forgave.append(Doubt(offset, message, "Write a label as `- **Warning**: …`."))
-        if name is None and not _is_metadata(text, value):
+        if name is None and not _is_metadata(text, bold or title or plain or "", value):
             message = f"{text[:40]!r} is no field that this release knows; it is kept as a note"
             labels = ", ".join(kind.label.partition(" (")[0] for kind in KINDS.values())
             self.doubts.append(Doubt(offset, message, f"The labels of items are {labels}."))

@@ -38,6 +38,8 @@ _TOUCHED = {"and", "created", "deleted", "edited", "modified", "removed", "to", 
 # What our own hints and the ledger's header show in place of real words.
 _SAMPLES = ("what is true now that was not before", "what you did and why", "lorem ipsum")
 _GIVES_REASON = r"(?i)\b(?:because|since|so|as|why|reason|due to|otherwise|to avoid|to keep)\b"
+# A heading with a day: `2026-03-01`, `1.3.2026`, `1 March 2026` or `March 1st, 2026`.
+_DATED = r"#+ .{0,40}?(?:\d{4}(?:\W\d\d?){2}|(?:\d\d?\W){2}\d{4}|\b\d\d?\w{0,2}\W+(?:\w+ )?20\d\d)"
 _PATH = r"`[^`\s]+`|(?<!\S)[^\s/.]*[/.][^\s,;]*\w"
 
 
@@ -83,12 +85,16 @@ def check_loose_text(snapshot: Snapshot, paths: Iterable[str]) -> Iterator[Findi
         start, line = 0, 1
         for block in (*snapshot.blocks([path]), Block(path, 0, len(text), "")):
             if start < block.start:
-                yield from _mistyped_entries(path, line, text[start : block.start])
+                loose = text[start : block.start]
+                # Above the first entry, dated headings are the notes from before `init`.
+                yield from _mistyped_entries(path, line, loose, follows_entry=start > 0)
             start, line = block.end, block.line + block.text.count("\n")
 
 
-def _mistyped_entries(path: str, first_line: int, text: str) -> Iterator[Finding]:
-    if not re.search(r"(?i)[|\uff5c]|📝|task|scope", text):
+def _mistyped_entries(
+    path: str, first_line: int, text: str, *, follows_entry: bool
+) -> Iterator[Finding]:
+    if not re.search(r"(?i)[|\uff5c]|📝|task|scope", text) and not (follows_entry and "#" in text):
         return
     text = re.sub(r"(?s)<!--.*?-->", lambda comment: "\n" * comment[0].count("\n"), text)
     fences = Fences()
@@ -111,6 +117,9 @@ def _mistyped_entries(path: str, first_line: int, text: str) -> Iterator[Finding
             yield Finding(
                 "ledger-text", message, "error", path, first_line + min(labels.values()), hint
             )
+        elif follows_entry and (dated := [n for n in range(end) if re.match(_DATED, lines[n])]):
+            message = f"{lines[dated[0]][:70]!r} starts no entry, so nothing shows its text"
+            yield Finding("ledger-text", message, "error", path, first_line + dated[0], hint)
 
 
 def is_placeholder(text: str) -> bool:
