@@ -25,6 +25,7 @@ def test_the_whole_loop_works_and_publishes_nothing(repo, ignored, branch):
 
     added = repo.handover("add", "--completed", "Invoices are rounded.", "--warning", REMARK)
     assert "git ignores" in added.stderr
+    assert "waits there" not in added.stdout or ".handover/pending/" in added.stdout
     repo.handover("amend", "--todo", "Round refunds too.")
     assert repo.git("diff", "--cached", "--name-only") == ""
     repo.handover("check")
@@ -37,6 +38,17 @@ def test_the_whole_loop_works_and_publishes_nothing(repo, ignored, branch):
     brief = repo.handover("brief", "packages/billing").stdout
     assert REMARK in brief
     assert "Round refunds too." in brief
+
+
+def test_apply_says_that_git_ignores_the_entry(repo):
+    repo.write(".git/info/exclude", ".handover/\nHANDOVER_LOG.md\nHANDOVER.md\ntalk.md\n")
+    repo.handover("init")
+    repo.work()
+    repo.write("talk.md", "## User\n\nNever log card numbers.\n\n## Assistant\n\nUnderstood.\n")
+    repo.handover("compact", "talk.md")
+    applied = repo.handover("apply", "--all", "--propose", "--completed", "Logs are clean.")
+    assert "git ignores" in applied.stderr
+    assert "git add" not in applied.stderr
 
 
 def test_doctor_accepts_a_private_ledger(repo):

@@ -16,6 +16,7 @@ from handover.knowledge.proposal import Choice, Closing, Fact, Status, Verdict
 from handover.knowledge.review import Decisions, Review, is_ref
 from handover.knowledge.store import shown_path
 from handover.ledger.index.state import Index
+from handover.ledger.private import why_not_staged
 from handover.model import KINDS
 from handover.output import describe, show, tell
 from handover.project import Project
@@ -267,6 +268,6 @@ def show_applied(applied: Applied, dry_run: bool = False) -> None:
     if deferred := applied.decisions.deferred:
         tell(f"{count(len(deferred), 'map or ADR change')} proposed, for `handover review`.")
     if not written.staged:
-        tell(f"Git did not let us stage it. Before you commit, run: git add {written.path}")
+        tell(why_not_staged(Project.open(), [written.path]))
     for finding in written.findings:
         tell(describe(finding))

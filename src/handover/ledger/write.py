@@ -194,7 +194,7 @@ def _add(edit: Edit, draft: Entry, caller: Caller, module: str | None) -> Writte
         if original := originals.original_of(entry):
             return _repeated(edit, original, entry, caller)
     path = edit.put(entry)
-    if not project.on_trunk:
+    if layout.is_pending(path) and not project.on_trunk:
         reason += (
             f"; it waits there until it reaches {project.trunk.name}, so merges cannot conflict"
         )
