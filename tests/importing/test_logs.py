@@ -89,6 +89,15 @@ def test_entry_boundaries(text):
     assert [entry.completed for entry in entries(text)] == ["Rates are cached.", "Mail is queued."]
 
 
+def test_a_to_do_that_mentions_a_session_is_no_entry():
+    text = (
+        "## Log\n### 2026-03-01 (Session 1)\nRates are cached for a day, in Redis.\n"
+        "### 2026-03-02 (Session 2)\nMail is queued, and sent by a worker.\n"
+        "## Next up\n### Sync (from session 1)\n- Retry it.\n"
+    )
+    assert days(text) == ["2026-03-01", "2026-03-02"]
+
+
 def test_examples_in_fences_and_comments_are_no_entries():
     text = "```\n## 2026-01-01\n```\n<!--\n## 2026-01-02\n-->\n## 2026-03-01\nRates are cached.\n"
     assert days(text) == ["2026-03-01"]

@@ -118,7 +118,8 @@ class Outline:
         else:
             return []
         starts = sorted({*starts, *self._in_other_styles(starts, dated)})
-        return sorted({*starts, *self._undated_peers(starts)})
+        starts = sorted({*starts, *self._undated_peers(starts)})
+        return [at for at in starts if not (dated and self._is_in_standing_field(at, dated))]
 
     def starts_matching(self, pattern: re.Pattern[str]) -> list[int]:
         """Return the lines that match. A separator such as `---` stands for the line after it."""
@@ -318,6 +319,14 @@ class Outline:
                 yield from outside
             elif len(others) > 2 and others[0] > starts[-1] and not inline_label(heads[0]):
                 yield from others
+
+    def _is_in_standing_field(self, at: int, dated: list[int]) -> bool:
+        """Whether a heading is under one such as `Next up`, beside the dated entries."""
+        above = (n for n in range(at - 1, -1, -1) if 0 < self.lines[n].level < self.lines[at].level)
+        parent = next(above, None)
+        if parent is None or self._holds(parent, dated):
+            return False
+        return kind_of(self.lines[parent].text) in ("backlog", "warnings")
 
     def _is_lone_entry(self, at: int) -> bool:
         """False for the one dated section of a snapshot."""
