@@ -59,13 +59,18 @@ class Replay:
         for entry in key["entries"]:
             self.add_entry(entry)
         self.git("add", "-f", ".handover/config.yaml", "HANDOVER_LOG.md")
-        self.git("commit", "-qm", "Record the notes")
-        self.ledger = self.git("rev-parse", "HEAD").strip()
+        self.ledger = self.commit()
 
     def git(self, *arguments):
         # A copy of a repository may lack its largest files. Git then fails, but does the rest.
         done = subprocess.run(["git", *arguments], cwd=self.root, capture_output=True)
         return done.stdout.decode(errors="replace")
+
+    def commit(self, *parents):
+        tree = self.git("write-tree", "--missing-ok").strip()
+        commit = self.git("commit-tree", tree, "-p", "HEAD", *parents, "-m", "Notes").strip()
+        self.git("update-ref", "HEAD", commit)
+        return commit
 
     def add_entry(self, entry):
         notes = {f: [n for n in entry["notes"] if n["kind"] == kind] for kind, f in FIELDS.items()}
@@ -78,9 +83,7 @@ class Replay:
     def move_to(self, commit):
         self.git("checkout", "-qf", "-B", "main", commit)
         self.git("checkout", self.ledger, "--", ".handover", "HANDOVER_LOG.md")
-        tree = self.git("write-tree", "--missing-ok").strip()
-        merge = self.git("commit-tree", tree, "-p", "HEAD", "-p", self.ledger, "-m", "Merge")
-        self.git("update-ref", "HEAD", merge.strip())
+        self.commit("-p", self.ledger)
         return Index.load(Project.open(self.root), seconds=600)
 
     def told(self, session, event, **payload):

@@ -126,3 +126,14 @@ def test_an_agent_is_asked_once_within_the_block_and_never_blocked_for_it(tools,
     assert f"handover confirm {ref}" in agent.fire("stop")
     assert asked(tools.add(caller=Caller("claude", agent.id)).findings) == []
     assert agent.fire("stop") == ""
+
+
+def test_the_commit_hook_asks_only_where_the_rule_refuses(tools):
+    tools.set_up()
+    ref = tools.note(WAITS)
+    tools.edit(tools.FILE, "timeout=30", "timeout=60")
+    tools.add()
+    assert ref not in tools.commit().stderr
+    tools.configure("rules: {knowledge-touched: error}\n")
+    tools.edit(tools.FILE, "timeout=60", "timeout=90")
+    assert f"handover confirm {ref}" in tools.commit(code=1).stderr

@@ -39,7 +39,9 @@ _AMEND_ADVICE = (
 )
 
 
-def check_staged(project: Project, caller: Caller, message: str = "") -> list[Finding]:
+def check_staged(
+    project: Project, caller: Caller, message: str = "", *, quickly: bool = False
+) -> list[Finding]:
     """Check what is about to be committed with this message."""
     operation = history.operation_in_progress(project.repo)
     if operation == "rebase":
@@ -47,11 +49,11 @@ def check_staged(project: Project, caller: Caller, message: str = "") -> list[Fi
         return []
     change = NextCommit(project, caller, _without_diff(message))
     if not operation:
-        return judge(change)
+        return judge(change, quickly=quickly)
     # What a merge, a cherry-pick or a revert brings was checked elsewhere. Only the rest is new.
     change.drop_excused()
     brought = {file.path for file in change.diff}.difference(change.paths)
-    findings = judge(change) if change.work else []
+    findings = judge(change, quickly=quickly) if change.work else []
     return [finding for finding in findings if finding.path not in brought]
 
 

@@ -185,6 +185,8 @@ class Rule(NamedTuple):
     check: Callable[[ChangeSet], Iterable[Finding]]
     excusable: bool = False
     """Whether the ways out apply, such as a skip. Such a rule looks at `paths` or `work`."""
+    reads_code: bool = False
+    """Such a rule is too slow for every commit, so the commit hook runs it only if it refuses."""
 
 
 RULES = [
@@ -193,10 +195,10 @@ RULES = [
     Rule("entry-stale", "warning", lambda change: change.check_entry_stale(), excusable=True),
     Rule("scope", "warning", check_scope, excusable=True),
     Rule("contracts", "error", check_contracts, excusable=True),
-    Rule(TOUCHED, DEFAULT_LEVELS[TOUCHED], check_knowledge, excusable=True),
+    Rule(TOUCHED, DEFAULT_LEVELS[TOUCHED], check_knowledge, excusable=True, reads_code=True),
     Rule("required-files", "error", check_required_files),
     Rule("map-reference", DEFAULT_LEVELS["map-reference"], check_maps),
-    Rule("map-symbol", DEFAULT_LEVELS["map-symbol"], check_map_symbols),
+    Rule("map-symbol", DEFAULT_LEVELS["map-symbol"], check_map_symbols, reads_code=True),
     Rule("config-unknown", "warning", check_config),
 ]
 
@@ -204,10 +206,12 @@ LEVELS = DEFAULT_LEVELS | {rule.id: rule.level for rule in RULES}
 """The default level of every rule: the ledger's, the maps' and the gate's."""
 
 
-def judge(change: ChangeSet) -> list[Finding]:
+def judge(change: ChangeSet, *, quickly: bool = False) -> list[Finding]:
     """Validate the entries that a change touches, and apply every rule that is not turned off."""
     config = change.project.config
     rules = [rule for rule in RULES if config.level(rule.id, LEVELS) != "off"]
+    if quickly:
+        rules = [r for r in rules if not r.reads_code or config.level(r.id, LEVELS) == "error"]
     found = {rule.id: list(rule.check(change)) for rule in rules}
     # Looking for excuses takes several runs of git, and most changes need none.
     if objecting := [rule for rule in rules if rule.excusable and found[rule.id]]:

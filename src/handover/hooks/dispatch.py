@@ -67,7 +67,7 @@ def _commit_msg(message_file: Path) -> int:
     if predates_handover(project, project.repo.head):
         return 0
     message = decode(message_file.read_bytes())
-    return _report("commit", check_staged(project, detect_caller(project), message))
+    return _report("commit", check_staged(project, detect_caller(project), message, quickly=True))
 
 
 def _pre_push() -> int:
