@@ -14,8 +14,9 @@ from handover.errors import HandoverError
 from handover.findings import Finding, has_errors
 from handover.gate.commit import check_session
 from handover.knowledge.apply import apply_decisions
+from handover.knowledge.digest import ModelsKind, ModelsPriority
 from handover.knowledge.known import Known
-from handover.knowledge.proposal import Closing, Discard, Fact, FactKind, Text
+from handover.knowledge.proposal import Closing, Discard, Fact, Text
 from handover.knowledge.reply import find_json
 from handover.knowledge.review import Decisions
 from handover.knowledge.routing import Router
@@ -25,7 +26,7 @@ from handover.ledger.state import State
 from handover.ledger.write import Written, confirm
 from handover.maps.audit.run import audit
 from handover.maps.chain import map_chain
-from handover.model import Caller, Priority
+from handover.model import Caller
 from handover.project import Project
 from handover.transcripts.events import Edit
 
@@ -33,11 +34,11 @@ from handover.transcripts.events import Edit
 class StatedFact(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    kind: FactKind
+    kind: ModelsKind
     text: Text
     why: str = ""
     about: Listed[str] = []
-    priority: Priority = "normal"
+    priority: ModelsPriority = "normal"
     supersedes: str = ""
     quote: str = ""
     """Not needed, but an agent that has read the digest gives one."""
@@ -69,7 +70,7 @@ class WrappedUp(NamedTuple):
     findings: list[Finding]
     """The check's, with its questions about items whose code was changed."""
     map_findings: list[Finding]
-    """The audit's, in those maps. They do not fail the check."""
+    """The audit's other findings in those maps. They do not fail the check."""
 
     @property
     def passed(self) -> bool:
@@ -114,9 +115,9 @@ def wrap_up(project: Project, caller: Caller, account: Account) -> WrappedUp:
     # A call without a Completed answers the first one, which has reported on the maps.
     paths = [*work, *(written.entry.scope if written else ())] if account.completed else []
     maps = sorted({found for path in paths for found in map_chain(project, path)})
-    in_maps = (
-        [finding for finding in audit(project).findings if finding.path in maps] if maps else []
-    )
+    audited = audit(project).findings if maps else []
+    reported = {(finding.place, finding.rule) for finding in findings}
+    in_maps = [f for f in audited if f.path in maps and (f.place, f.rule) not in reported]
     return WrappedUp(written, proposed, repeated, maps, findings, in_maps)
 
 

@@ -11,7 +11,7 @@ FACTS = [
     {"kind": "decision", "text": "Retries are queued in Postgres.", "why": "We run it already."},
     {"kind": "rule", "text": "Card numbers stay out of the logs.", "about": [PAY]},
     {"kind": "map", "text": f"Charging lives in `{PAY}`."},
-    {"kind": "open", "text": "Alert on dead letters.", "priority": "high"},
+    {"kind": "todo", "text": "Alert on dead letters.", "priority": "high"},
     {"kind": "validation", "text": "`pytest`: 12 passed"},
     {"kind": "unverified", "text": "No real gateway was tried."},
 ]
@@ -23,6 +23,7 @@ def earlier(shop):
     shop.write(PAY, "def charge(amount):\n    timeout = 30\n    return send(amount, timeout)\n")
     warning = ["--warning", "`charge` gives up after a timeout of 30.", "--about", f"{PAY}#charge"]
     added = shop.json("add", "--completed", "Cards are charged.", *warning, "--todo", "Retry it.")
+    (shop.root / "packages/billing/invoice.py").unlink()
     shop.commit()
     shop.git("switch", "-qc", "retries")
     shop.write(PAY, "def charge(amount):\n    return retried(send, amount, limit=30)\n")
@@ -34,11 +35,10 @@ def wrap_up(shop, code=0, **account):
 
 
 def test_two_commands_record_ask_and_check_within_1500_tokens(shop, earlier):
-    (shop.root / "packages/billing/invoice.py").unlink()
     account = {"completed": "Charges are retried.", "facts": FACTS, "closes": [f"{earlier}.t1"]}
     first = wrap_up(shop, **account).stdout
     assert f"{earlier}.w1" in first and first.endswith("The check passed.\n")
-    assert "packages/billing/AGENTS.md:3" in first
+    assert first.count("packages/billing/AGENTS.md:3") == 1
     second = wrap_up(shop, confirms=[f"{earlier}.w1"]).stdout
     assert "knowledge-touched" in first and "knowledge-touched" not in second
 
@@ -73,3 +73,10 @@ def test_the_same_call_again_adds_nothing(shop):
 def test_a_bad_account_is_named_and_nothing_is_written(shop, account, message):
     assert message in wrap_up(shop, code=2, **account).stderr
     assert shop.state().records == []
+
+
+def test_a_map_that_the_work_broke_fails_the_check_and_is_named_once(shop):
+    # The check judges maps by what is staged.
+    shop.git("rm", "--quiet", "packages/billing/invoice.py")
+    shown = wrap_up(shop, code=1, completed="Invoices are gone.").stdout
+    assert shown.count("packages/billing/AGENTS.md:3") == 1 and "The check failed." in shown

@@ -292,15 +292,17 @@ def _as_list(given: object) -> object:
 
 
 _Kind = Literal["decision", "rule", "map", "warning", "open", "unverified", "validation"]
+ModelsKind = Annotated[_Kind, BeforeValidator(_as_kind)]
+ModelsPriority = Annotated[Priority, BeforeValidator(_as_priority)]
 _Optional = Annotated[str, BeforeValidator(lambda given: given or "")]
 
 
 class _ReplyFact(BaseModel):
-    kind: Annotated[_Kind, BeforeValidator(_as_kind)]
+    kind: ModelsKind
     text: Text
     why: _Optional = ""
     quote: _Optional = ""
-    priority: Annotated[Priority, BeforeValidator(_as_priority)] = "normal"
+    priority: ModelsPriority = "normal"
     about: Annotated[list[str], BeforeValidator(_as_list)] = []
     supersedes: _Optional = ""
 
