@@ -15,7 +15,7 @@ def outcome(open_code):
     def outcome(text):
         code = open_code()
         before, now = code.at("HEAD"), code.worktree
-        basis = basis_of(before, text, infer(before, text, ["tools/"]), ["tools/"])
+        basis = basis_of(before, text, infer(before, text, ["tools/"]), ["tools/"], is_fault=True)
         verdict = judge(basis, now, lambda path: [])
         asks = bool(rewrite_of(basis, before, now, lambda path: []))
         return verdict.state, asks, [str(place) for place in verdict.places]
@@ -51,6 +51,13 @@ def test_one_line_is_enough_if_it_held_a_cited_value(tools, outcome):
 def test_half_of_a_short_function_is_enough(tools, outcome):
     tools.edit(FILE, "self.pipe = None", "self.reset()")
     assert outcome("`Session.close` closes twice.")[0] == "changed"
+
+
+def test_a_fault_can_be_mended_by_new_lines_alone(tools, outcome):
+    guard = "    if bucket.is_closed:\n        raise ClosedError\n    for attempt"
+    tools.edit(FILE, "    for attempt", guard)
+    assert outcome("`retry_upload` hangs on a closed bucket.")[0] == "changed"
+    assert outcome("`retry_upload` never logs.")[0] == "holds"
 
 
 def test_a_definition_is_followed_into_another_file(tools, outcome):

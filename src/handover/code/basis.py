@@ -5,7 +5,7 @@ Lines are compared as tokens, without comments, layout and the punctuation that 
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from math import log
 from typing import Any, Literal, NamedTuple
@@ -50,6 +50,8 @@ class Anchor(NamedTuple):
     path: str
     name: str
     lines: list[Line]
+    mentions: dict[str, int]
+    """For a note that reports a fault or a gap, how often its definition had each of its words."""
 
     @property
     def place(self) -> Place:
@@ -70,8 +72,8 @@ class Basis(NamedTuple):
     @classmethod
     def from_json(cls, stored: list[Any]) -> "Basis":
         rows, *rest = stored
-        anchors = [Anchor(path, name, list(map(Line._make, lines))) for path, name, lines in rows]
-        return cls(anchors, *rest)
+        anchors = (Anchor._make(row) for row in rows)
+        return cls([a._replace(lines=list(map(Line._make, a.lines))) for a in anchors], *rest)
 
 
 class Rewrite(NamedTuple):
@@ -103,10 +105,22 @@ class Verdict(NamedTuple):
     """The lines or the name that are no longer there."""
 
 
-def basis_of(revision: Revision, text: str, places: Sequence[Place], scope: Sequence[str]) -> Basis:
-    """Without places, a note may still rest on lines of a file that its scope lists."""
+def basis_of(
+    revision: Revision,
+    text: str,
+    places: Sequence[Place],
+    scope: Sequence[str],
+    *,
+    is_fault: bool = False,
+) -> Basis:
+    """Without places, a note may still rest on lines of a file that its scope lists.
+
+    A note that `is_fault`, as a warning or a to-do is, can also be ended by adding code.
+    """
     cited, terms, scope = cited_in(text), terms_of(text), [bare(path) for path in scope]
     anchors = [_anchor(revision, place, terms, cited) for place in places]
+    if is_fault:
+        anchors = [a._replace(mentions=_mentions(revision, a.place, terms)) for a in anchors]
     if not places:
         listed = map(Place, scope[:_MOST_FILES])
         found = (_anchor(revision, file, terms, cited, _WORDS_WITHOUT_PLACE) for file in listed)
@@ -139,6 +153,8 @@ def judge(basis: Basis, now: Revision, follow: Follow) -> Verdict:
         lost = _lost(anchor, now.file(place.path), place.name) if place else anchor.lines
         if reason := _rewritten(anchor, place, lost):
             return Verdict("changed", reason, places, files, [line.text for line in lost])
+        if place and _has_grown(anchor, _mentions(now, place, anchor.mentions)):
+            return Verdict("changed", f"`{place}` has new code on its subject", places, files, [])
     if any(anchor.lines for anchor in basis.anchors):
         return Verdict("holds", "the lines that it rests on are as they were", places, files, [])
     return Verdict("unknown", "it rests on no lines of code", places, files, [])
@@ -222,7 +238,7 @@ def _anchor(
 ) -> Anchor:
     """The few lines of a place that share the most, and the rarest, words with a note."""
     if not (file := revision.file(place.path)):
-        return Anchor(*place, [])
+        return Anchor(*place, [], {})
     normal, (line_terms, counts) = _normal_lines(file), _line_terms(file)
     definitions = file.called(place.name) if place.name else []
     spans = [range(found.first - 1, found.last) for found in definitions] or [range(len(normal))]
@@ -247,7 +263,7 @@ def _anchor(
             text, is_unique = file.lines[row].strip(), copies[normal[row]] == 1
             lines.append(Line(normal[row], context, weight, cites, text, is_unique))
     lines.sort(key=lambda line: (line.weight, len(line.tokens)), reverse=True)
-    return Anchor(*place, lines[:_RESTING_LINES])
+    return Anchor(*place, lines[:_RESTING_LINES], {})
 
 
 def _file_with(revision: Revision, word: str, likely: Iterable[str]) -> str | None:
@@ -314,6 +330,21 @@ def _rewritten(anchor: Anchor, place: Place | None, lost: list[Line]) -> str:
     if lost and (is_half or _weight(lost) >= _weight(anchor.lines) * _REWRITTEN_SHARE):
         return f"{len(lost)} of the {len(anchor.lines)} lines that it rests on in `{place}` changed"
     return ""
+
+
+def _mentions(revision: Revision, place: Place, terms: Collection[str]) -> dict[str, int]:
+    """Return how often a definition's code has each of some words. Formatting cannot change it."""
+    if not terms or not place.name or not (file := revision.file(place.path)):
+        return {}
+    tokens = tokens_of(file, file.called(place.name))
+    counts = Counter(term for token in tokens for term in terms_of(token))
+    return {term: counts[term] for term in sorted(terms)}
+
+
+def _has_grown(anchor: Anchor, mentions: dict[str, int]) -> bool:
+    """Whether a definition has gained two of a note's words, and a quarter of what it had."""
+    added = (Counter(mentions) - Counter(anchor.mentions)).total()
+    return added >= max(2, sum(anchor.mentions.values()) / 4)
 
 
 def _lost(anchor: Anchor, file: SourceFile | None, name: str) -> list[Line]:

@@ -121,7 +121,7 @@ def commits_removing(
     """Return the commits between two that edited any of these lines or files, oldest first."""
     pattern = "|".join(re.sub(r"[][\\.*+?(){}|^$]", r"\\\g<0>", line[:200]) for line in lines)
     selection = ["--topo-order", "--reverse", "--no-merges", f"{old}..{new}"]
-    selection.append(f"-G{pattern}" if lines else "--diff-filter=D")
+    selection += [f"-G{pattern}"] if lines else []
     return [diff.header[0] for diff in _log(repo, ["%H"], selection, literal(files))]
 
 

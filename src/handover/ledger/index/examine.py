@@ -16,6 +16,7 @@ from handover.ledger.index import mentions, waiting
 from handover.ledger.index.database import IN_LIST, as_json
 from handover.ledger.index.origins import origins
 from handover.ledger.state import ItemState
+from handover.model import KINDS
 from handover.output import with_progress
 
 if TYPE_CHECKING:
@@ -123,7 +124,8 @@ class _Examiner:
         scope = self.places.ever(self.places.scope(item.record))
         stored = json.loads(self.rows[item.ref][1])
         places = list(map(Place.read, stored)) or infer(then, text, scope)
-        return basis_of(then, text, places, scope)
+        is_fault = KINDS[item.field].role in ("caution", "work")
+        return basis_of(then, text, places, scope, is_fault=is_fault)
 
     def _write(self, ref: str, found: Examined, verdict: Verdict) -> None:
         database, is_placed = self.database, found.basis.is_placed
