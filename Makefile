@@ -29,12 +29,12 @@ docs: $(RUNS)
 test-installed: $(LINTS)
 	sh .ci/installed.sh $(BIN)/python
 
-# husky, lefthook, pre-commit and actionlint. Needs npm, and micromamba or Go.
+# husky, lefthook, pre-commit, actionlint and PowerShell. Needs npm, and micromamba or Go and pwsh.
 test-managers: $(TESTS)
 	PYTHON=$(BIN)/python sh tests/install/get-tools.sh
 	$(BIN)/pytest -m managers
 
-# Claude Code, Codex and Gemini CLI against a scripted model. Needs Linux, npm and unshare.
+# The agents' real clients against a scripted model. Needs Linux, npm and unshare.
 test-agents: $(TESTS)
 	$(BIN)/pytest -m clients
 

@@ -31,6 +31,7 @@ USERS_FILES = [
     (".mcp.json", '{"mcpServers": {"handover": {"command": "mine"}}}\n'),
     ("opencode.json", '{\n  "mcp": {\n    "other": {"type": "local"}\n  }\n}\n'),
     (".codex/config.toml", "# mine\r\nmodel = 'x'\r\n\r\n[mcp_servers.other]\r\ncommand = 'y'\r\n"),
+    ("opencode.json", '{"plugin": ["mine"]}\n'),
     (".codex/config.toml", "\ufeffmodel = 'x'"),
     ("AGENTS.md", "# Shop\r\n\r\nRun the tests."),
     ("CLAUDE.md", "Be brief.\n"),

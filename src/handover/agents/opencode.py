@@ -14,7 +14,8 @@ ADAPTER = ""
 TRUST = "start it again, so that it loads the plugin"
 MCP = McpConfig("opencode.json", "mcp", lambda command: {"type": "local", "command": command})
 DIALECT = Dialect(
-    file=".opencode/plugins/handover.js",
+    # Release 0.1.0 would take a new file in `.opencode/plugins/` for work that needs an entry.
+    file=".handover/opencode.js",
     handler=None,
     sent=lambda payload: "opencode" in payload,
     local_map="AGENTS.md",

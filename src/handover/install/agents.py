@@ -38,6 +38,7 @@ NAMES = sorted(AGENTS)
 INSTALL_MCP = "install the `mcp` extra, as in `pipx install --force '.[mcp]'` in handover's clone"
 
 _SERVER = "handover"
+_PLUGINS = "plugin"
 _CONSTITUTION = "AGENTS.md"
 _SKILL_TEMPLATES = {SKILL: "agents/skill", "handover-map": "agents/map-skill"}
 _OUR_HOOK = re.compile(rf"\bhandover hook ({'|'.join(EVENTS)})\b")
@@ -74,6 +75,9 @@ def parts_of(agent: Agent, root: Path) -> list[Part]:
     else:
         add = partial(_with_plugin, agent.NAME)
         parts = [server, Part("plugin", dialect.file, add, marked.without_block)]
+        add = partial(_with_plugin_listed, f"./{dialect.file}")
+        remove = partial(_without_plugin_listed, f"./{dialect.file}")
+        parts.append(Part("plugin", mcp.file, add, remove))
     add = partial(_with_constitution, root)
     parts.append(Part("instructions", _CONSTITUTION, add, marked.without_block))
     # Many repositories link one of these files to the other.
@@ -277,6 +281,21 @@ def _with_plugin(agent: str, text: str | None) -> str:
     triggers = dict(triggers_of(agent))
     script = plugin_script(agent, triggers, triggers["tool"].matcher)
     return marked.with_block(text, script, marked.SLASHES)
+
+
+def _with_plugin_listed(path: str, text: str | None) -> str:
+    text = _with_default(_json_object(text), [], _PLUGINS, [])
+    is_listed = path in config_text.value_at(text, [_PLUGINS])
+    return text if is_listed else config_text.append(text, [_PLUGINS], path)
+
+
+def _without_plugin_listed(path: str, text: str | None) -> str | None:
+    if text is None or path not in text:
+        return text
+    listed = config_text.load_json(_json_object(text)).get(_PLUGINS)
+    if not isinstance(listed, list) or path not in listed:
+        return text
+    return _without_values(text, [[_PLUGINS, listed.index(path)]], {})
 
 
 def _without_hooks(dialect: Dialect, text: str | None) -> str | None:
