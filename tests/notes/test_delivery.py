@@ -31,10 +31,9 @@ def test_the_best_are_given_and_the_rest_counted_until_their_code_is_edited(tool
     backoff = tools.note("Uploads need jitter.", f"{tools.FILE}#retry_upload", field="backlog")
     warning = tools.note(CUTS)
     tools.note("Bytes are decoded late.", f"{tools.FILE}#read", field="decisions")
-    rule = tools.note("Never log a bucket.", f"{tools.FILE}#retry_upload", field="rules")
     assert agent.prompt("Is there jitter?") == ""
     said = agent.read()
-    assert refs(said) == [backoff, warning, rule]
+    assert refs(said) == [backoff, warning]
     assert "Not shown for `tools/session.py`: 2 decisions." in said
     tools.edit(tools.FILE, "LIMIT = 2000\n", "\n" * 30)
     assert refs(agent.edit("self.pipe = None", "del self.pipe")) == [closing]
@@ -45,9 +44,9 @@ def test_a_folders_notes_do_not_trickle_in_with_every_file(tools, agent):
     tools.add(scope=("packages/billing/",), warnings=warnings)
     tools.work("packages/billing/tax.py")
     first = agent.read("packages/billing/invoice.py")
-    assert len(refs(first)) == 3 and "6 warnings" in first
+    assert len(refs(first)) == 2 and "7 warnings" in first
     second = agent.read("packages/billing/tax.py")
-    assert not refs(second) and "6 warnings" in second
+    assert not refs(second) and "7 warnings" in second
 
 
 def test_what_is_closed_or_gone_is_not_told(tools, agent):

@@ -244,7 +244,7 @@ def _anchor(
     spans = [range(found.first - 1, found.last) for found in definitions] or [range(len(normal))]
     rows = [row for span in spans for row in span if normal[row]]
     headers = {found.line - 1 for found in file.definitions if found.kind != "value"}
-    marks = [_last_part(name) for name in cited.names if not f".{place.name}".endswith(f".{name}")]
+    marks = [mark for mark in map(_last_part, cited.names) if mark != _last_part(place.name)]
     marks_by_tokens = {f" {_normal(mark)} ": mark for mark in (*marks, *cited.values)}
     copies = Counter(normal)
     padded = ["", *(normal[row] for row in rows), ""]

@@ -18,10 +18,10 @@ from handover.paths import join, upwards
 from handover.render import listing
 from handover.text.markdown import code
 
-_ALWAYS_GIVEN = 3
+_ALWAYS_GIVEN = 2
 """How many of a file's notes are given whatever the prompt was."""
-_GOOD_FIT = 1.5
-"""A further note is given only if it fits the prompt this well: about two telling words."""
+_GOOD_FIT = 0.7
+"""A further note is given only if it fits the prompt this well: one word that few notes have."""
 _MOST_FILES = 20
 _LARGEST_FILE = 1_000_000
 
