@@ -28,6 +28,7 @@ git init --quiet --initial-branch=main "$HOME/shop"
 cd "$HOME/shop"
 mkdir -p packages/billing packages/auth
 echo 'def deliver(event): ...' >packages/billing/webhooks.py
+printf 'def read(pipe):\n    return pipe.read()[:2000]\n' >packages/auth/session.py
 echo 'def log_in(user): ...' >packages/auth/login.py
 echo '# Billing' >packages/billing/AGENTS.md
 echo 'packages/billing/ @shop/payments' >CODEOWNERS
@@ -56,7 +57,27 @@ step "4. The next session starts with a brief"
 run 'handover brief packages/billing'
 shows 'Postgres'
 
-step "5. The report for the pull request"
+step "5. A warning arrives unasked when an agent opens its file"
+run 'handover amend --warning "Long replies are cut: \`session.read\` keeps 2000 bytes."'
+run 'git commit --quiet -m "Record a warning"'
+cat >"$HOME/read.json" <<'END'
+{"session_id": "next", "hook_event_name": "PostToolUse", "tool_name": "Read",
+ "tool_input": {"file_path": "packages/auth/session.py"}}
+END
+run 'handover hook tool --agent claude <../read.json'
+shows 'Long replies are cut'
+
+step "6. Whoever changes that code is asked whether it is still true"
+printf 'def read(pipe):\n    return pipe.read()\n' >packages/auth/session.py
+run 'handover add --completed "Replies are no longer cut."'
+shows 'still true?'
+warning=$(sed -n 's/.*handover close //p' "$HOME/output")
+run 'handover verify'
+shows 'changed'
+run "handover close $warning --why 'Nothing is cut now.'"
+run 'git add --all && git commit --quiet -m "Keep long replies"'
+
+step "7. The report for the pull request"
 run 'handover report'
 shows 'Failed webhooks are retried'
 run 'handover check --base main'
