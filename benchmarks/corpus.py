@@ -45,10 +45,10 @@ def fetched(name: str) -> Path:
     return path
 
 
-def labelled_transcripts(folder: Path | None = None) -> list[Labelled]:
-    """Return the corpus's transcripts, or those in `folder` that have an <id>.labels.json."""
-    keys = folder or KEYS / "transcripts"
-    sources = folder or fetched("transcripts")
+def labelled_transcripts(folder: Path | None = None, name: str = "transcripts") -> list[Labelled]:
+    """Return the corpus's set of this name, or those in `folder` that have an <id>.labels.json."""
+    keys = folder or KEYS / name
+    sources = folder or fetched(name)
     found = []
     for key in sorted(keys.glob("*.labels.json")):
         labels = read_json(key)

@@ -1,6 +1,7 @@
 """Score `handover compact` against labelled transcripts.
 
-usage: python benchmarks/score.py [FOLDER] [--handover COMMAND] [--show ID] [--candidates]
+usage: python benchmarks/score.py [FOLDER | --unseen] [--handover COMMAND] [--show ID]
+                                [--candidates]
 
 It scores the corpus, or a FOLDER of <id>.<ext> transcripts beside <id>.labels.json. Facts count in
 the order proposed, each cut to 400 characters, until 4,000 characters (1,000 tokens) are spent.
@@ -120,8 +121,9 @@ def main() -> None:
     parser.add_argument("--handover", type=shlex.split, default=HANDOVER, help="the command to run")
     parser.add_argument("--show", metavar="ID", help="explain one transcript, fact by fact")
     parser.add_argument("--candidates", action="store_true", help="count them after the facts")
+    parser.add_argument("--unseen", action="store_true", help="the set that nothing was tuned on")
     options = parser.parse_args()
-    corpus = labelled_transcripts(options.folder)
+    corpus = labelled_transcripts(options.folder, "unseen" if options.unseen else "transcripts")
     if options.show:
         corpus = [each for each in corpus if each.labels["id"] == options.show]
         if not corpus:

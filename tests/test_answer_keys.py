@@ -2,6 +2,7 @@
 
 from pathlib import PurePath
 
+import pytest
 from corpus import KEYS, read_json, read_table
 
 
@@ -10,9 +11,10 @@ def listed(folder):
     return [file for file in files if file.parent.name == folder]
 
 
-def test_every_transcript_has_one_key_and_one_source():
-    ids = [read_json(key)["id"] for key in KEYS.glob("transcripts/*.labels.json")]
-    assert sorted(ids) == sorted(file.stem for file in listed("transcripts"))
+@pytest.mark.parametrize("name", ["transcripts", "unseen"])
+def test_every_transcript_has_one_key_and_one_source(name):
+    ids = [read_json(key)["id"] for key in KEYS.glob(f"{name}/*.labels.json")]
+    assert sorted(ids) == sorted(file.stem for file in listed(name))
 
 
 def test_every_log_has_one_key_and_one_source():
