@@ -259,6 +259,11 @@ def test_other_numbers_are_work(files):
     assert not only_a_release(files)
 
 
+def test_a_version_may_be_a_tuple():
+    assert only_a_release({"a.py": "VERSION = (@@)"}, "1, 2, 0", "1, 3, 0")
+    assert not only_a_release({"a.py": "MIN_VERSION = (@@)"}, "1, 2, 0", "1, 3, 0")
+
+
 def test_a_release_does_not_cover_another_number():
     old = {"VERSION": "1.2.0", "a.py": "TIMEOUT = 1.5"}
     new = {"VERSION": "1.3.0", "a.py": "TIMEOUT = 2.5"}

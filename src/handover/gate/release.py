@@ -22,6 +22,7 @@ _VERSION = rf"(?<![\d.])({_NUMBER})"
 _KEY = r"_*(?:app|assembly|current|file|marketing|package|project)?_?version_?(?:name|prefix)?_*"
 _ASSIGNMENT = r"""["']?(?:: \w+ =|[ \t]*(?::=|=>|:|=)|>|[ \t])[ \t]*["']?"""
 _DECLARATION = rf"(?i)(?<![\w.-])({_KEY}){_ASSIGNMENT}v?({_NUMBER})"
+_TUPLE = r"(?i)(version(?:_info|_tuple)?_* = )\((\d+), ?(\d+), ?(\d+)"
 # Where manifests give the versions of other projects: Maven, TOML, Gradle, CMake and YAML.
 _OTHER_PROJECTS = (
     r"(?m)<(parent|dependencies|build)>[\s\S]*?</\1>"
@@ -55,13 +56,18 @@ def _declared_versions(path: str, text: str) -> dict[str, str]:
         text = f"version = {text}"
     if "version" not in text.lower():
         return {}
-    own = re.sub(_OTHER_PROJECTS, "", text.replace("\r\n", "\n"))
+    own = re.sub(_OTHER_PROJECTS, "", _normalised(text))
     return dict(reversed(re.findall(_DECLARATION, own)))
+
+
+def _normalised(text: str) -> str:
+    """Return the text with LF line ends, and with `version = (1, 2, 0)` as `version = 1.2.0`."""
+    return re.sub(_TUPLE, r"\1\2.\3.\4", text.replace("\r\n", "\n"))
 
 
 def _differs_only_by(steps: set[tuple[str, str]], old: str, new: str) -> bool:
     # Splitting leaves the version numbers in a list, between the pieces of text around them.
-    before, after = (re.split(_VERSION, text.replace("\r\n", "\n")) for text in (old, new))
+    before, after = (re.split(_VERSION, _normalised(text)) for text in (old, new))
     if old == new or len(before) != len(after):
         return False
     return all(was == now or (was, now) in steps for was, now in zip(before, after, strict=True))
