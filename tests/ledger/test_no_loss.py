@@ -317,6 +317,15 @@ def test_the_same_words_may_describe_work_in_another_module(shop):
     assert len(shop.state().records) == 2
 
 
+def test_the_same_words_need_a_scope_that_is_or_was_code(shop):
+    shop.add("The dead code is gone.", scope=("packages/billing",), hours_ago=30)
+    with pytest.raises(HandoverError):
+        shop.add("The dead code is gone.", scope=("nowhere",))
+    shop.git("rm", "-rq", "packages/auth")
+    shop.add("The dead code is gone.", scope=("packages/auth",))
+    assert len(shop.state().records) == 2
+
+
 def test_checking_many_new_entries_compares_each_a_few_times(shop, monkeypatch):
     texts = {f"{PENDING}{n}.md": FIRST.replace("First", f"Number {n}") for n in range(200)}
     texts["a/HANDOVER.md"] = FIRST.replace("First", "Number 7").replace("10:00", "11:00")

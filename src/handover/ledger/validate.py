@@ -3,6 +3,7 @@
 A good entry can be read, says something, says it once, and holds no secret.
 """
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -11,6 +12,8 @@ from pathlib import Path
 
 from handover.files import decode
 from handover.findings import Finding
+from handover.git import history
+from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.blocks import Block, damage, looks_like_heading, unreadable
 from handover.ledger.heading import EXAMPLE
@@ -230,10 +233,10 @@ class Originals:
                 others = self._recent(
                     re.findall(r"[^\W_]+", entry.completed)[1:9] or [entry.completed[1:]]
                 )
-            earlier = (
-                o for o in others if self._came_first(o.entry, entry) and _same_code(o, entry)
-            )
-            self._found[entry.id] = next((o for o in earlier if claims <= _claims(o.entry)), None)
+            earlier = (other for other in others if self._came_first(other.entry, entry))
+            alike = (other for other in earlier if claims <= _claims(other.entry))
+            originals = (other for other in alike if not self._is_about_other_code(entry, other))
+            self._found[entry.id] = next(originals, None)
         return self._found[entry.id]
 
     @cached_property
@@ -258,10 +261,18 @@ class Originals:
             return is_new
         return (other.time, other.id) < (entry.time, entry.id)
 
-
-def _same_code(other: Record, entry: Entry) -> bool:
-    """The same job may be done in two modules, and be told in the same words."""
-    return any(overlaps(one, two) for one in entry.scope for two in other.entry.scope)
+    def _is_about_other_code(self, entry: Entry, other: Record) -> bool:
+        """The same job may be done in two modules, and be told in the same words."""
+        if any(overlaps(one, two) for one in entry.scope for two in other.entry.scope):
+            return False
+        project = self._snapshot.project
+        paths = [path for path in entry.scope if not path.startswith("/") and ".." not in path]
+        if any(os.path.exists(project.root / path) for path in paths):
+            return True
+        # The work may have deleted the code, or be on a branch that is not checked out.
+        return bool(
+            paths and history.commits(project.repo, "--all", pathspecs=literal(paths), most=1)
+        )
 
 
 def about(record: Record, rule: str, message: str, hint: str) -> Finding:
