@@ -23,15 +23,18 @@ _CHOSEN_PASSWORD = re.compile(
         (?=.*[A-Za-z]{3}) (?=.*\d) (?=.+[!\#$%&*]) [^/.]+      # Summer2024!
       | (?:[a-z]{5,} | [a-z]*(?:[A-Z][a-z]+)+) \d{2,4}         # sunflower88, BlueSky42
       | (?:[A-Z][a-z]+[._-]){1,3} (?:\d{4} | [A-Z][a-z]+\d+)   # Tiger_2025, Harbour.Light5
+      | [A-Z][a-z]+ [_-] [a-z]+ \d+                            # Kestrel-prod2
       | [A-Za-z]+ (?:[01345]+[a-z]+[A-Za-z]*)+ \d*             # Wint3rTime
     )"""
 )
+# Two digits for letters in one word, as in `s3cr3t`.
+_LEET = re.compile(r"(?=.{8})[A-Za-z_-]*(?:[a-z]+[01345]){2}[a-z][\w-]*")
 # Things that are numbered: `python311`, `ResNet50`, `error404`, `Float32Array`.
 _NUMBERED_NAME = re.compile(
     r"(?:^|\.|(?=[A-Z]))(?i:python|node|java|jdk|postgres(?:ql)?|mysql|windows|ubuntu|debian"
     r"|(?:many)?linux|(?:res)?net|cuda|office|server|studio|u?int|b?float|decimal|vector|conv|pool"
     r"|norm|error|status|issue|ticket|phase|step|session|sprint|version|release|build|line|port"
-    r"|latin|cha|log|neo)[._-]?\d"
+    r"|latin|cha|log|neo|v|py|web|html|mp|h)[._-]?\d"
 )
 
 # Each letter, with those that commonly follow it in English words and in names from code.
@@ -58,6 +61,8 @@ def holds_random(token: str) -> bool:
 
 def looks_chosen(token: str) -> bool:
     """Whether a token has the shape of a password that a person made up."""
+    if len(token) < 40 and _LEET.fullmatch(token) and not HEX.fullmatch(token.replace("-", "")):
+        return not _NUMBERED_NAME.search(token)
     if not _CHOSEN_PASSWORD.fullmatch(token) or is_placeholder(token):
         return False
     is_name = _NUMBERED_NAME.search(token) or without_jargon(token) != token or HEX.fullmatch(token)

@@ -37,7 +37,7 @@ _PASSWORD_WORD = re.compile(
     r"|wi-?fi|unlock|auth(?:enticat\w+)?\W{0,3}\(|connect\w*\(|^auth |:\d{4,5}:| -[ud] ?\S| -p[ =]"
     r"|\b(?:sudo|su|ssh|s?ftp|vpn|rdp|vnc|2fa|mfa)\b|(?:de|en)crypt"
     r"|@[a-z-]+\.[a-z.]+ (?:/|with|and) "
-    r"|kennwort|mot de passe|senha|wachtwoord|heslo|salasana|parol|" + "|".join(wordy.TRANSLATIONS),
+    r"|\| pass\b|parol|" + "|".join(wordy.TRANSLATIONS),
     re.MULTILINE,
 )
 _KEY_WORD = re.compile(

@@ -6,6 +6,7 @@ a command that logs in, in a table's column, or as the answer to a request for i
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from handover.secrets.randomness import has_odd_pairs
 from handover.secrets.values import is_code, is_common_word, is_mixed, is_placeholder, is_word
@@ -13,8 +14,9 @@ from handover.text.words import STOP_WORDS
 
 Place = tuple[int, int]
 
-# "Password" in other languages. None is ASCII, so most texts need no search for them.
+# "Password" in other languages.
 TRANSLATIONS = (
+    "kennwort", "mot de passe", "senha", "wachtwoord", "heslo", "salasana",
     "contraseña", "hasło", "lösenord", "şifre", "mật khẩu", "пароль", "密码", "密碼", "口令",
     "パスワード", "비밀번호",
 )  # fmt: skip
@@ -28,12 +30,12 @@ NO_PASSWORD = re.compile(
 )
 
 # Names are looked for in lower-case text, and only in a text that has one of the clues.
-_CLUES = ("pass", "pw", "secret", "login", "cred", "auth=(")
+_CLUES = ("pass", "pw", "secret", "login", "cred", "auth=(", *TRANSLATIONS)
 _NAME = re.compile(
     r"pass(?:w[a-z]+|phrase)|_pass\b|\bpwd?\b|_secret\w*|secret_\w+|login|cred(?:ential)?s"
-    r"|auth(?==\()|mot de passe|" + "|".join(TRANSLATIONS)
+    r"|auth(?==\()|" + "|".join(TRANSLATIONS)
 )
-_OWNER = r"(?:\ (?:for|of|on|from)(?:\ [^\s=:]{1,40}){1,4}?)?"
+_OWNER = r"(?:\ (?:for|of|on|from|für|pour|para|voor|d[aeou])(?:\ [^\s=:]{1,40}){1,4}?)?"
 _AFTER_NAME = re.compile(
     r"""(?xm)(?:
         [^\n]{0,40}? \s{0,20} (?: \bvalue["']?\s?[:=] | <value> | --(?:body|value)[ =] )
@@ -46,7 +48,8 @@ _AFTER_NAME = re.compile(
     ) \ ?["'`]? (?P<value>[A-Za-z][\w-]{4,60}) (?=["'`<]|[.,]?(?:$|\s))"""
 )
 _STATED = re.compile(
-    rf"""(?xm) {_OWNER} (?: :? \ (?:is|was) (?:\ (?:now|still|just))? | \ to | : ) \ ["'`]?
+    rf"""(?xm) {_OWNER} (?: :? \ (?:is|was|ist|lautet|est|es|é) (?:\ (?:now|still|just))?
+      | \ to | : ) \ ["'`]?
     (?P<value> [A-Za-z][\w-]{{5,60}} | [a-z]{{3,}} (?:\ [a-z]{{3,}}){{3,7}} )
     (?= ["'`] | [.,;!]? $ | [.,;!]\  | \ [(-]
       | \ (?:and|but|so|for|on|if|now|today|yesterday)\b )"""
@@ -60,6 +63,12 @@ _GROUPS_OF_FOUR = re.compile(r"\b(?:[a-z]{4} ){3}[a-z]{4}\b")
 _REACH = 120
 
 _QUOTED = re.compile(r"""(["'])(?:[\w.-]+:)?(?P<value>[A-Za-z][\w-]{5,60})\1(?!\s?[:\]])""")
+# Backticks mostly hold names from code, so there a word such as `is` must lead up to the value.
+_QUOTED_NEARBY = re.compile(
+    r"(?:pass(?:word|phrase)|\b(?:pwd?|psk|creds)\b|credentials|(?:encrypted|signed)(?= with))"
+    r"""[^\n]{0,50}?(?:(?<![\w\[])["']|\b(?:is|was|to|with|value) `)"""
+    r"""(?!pass|cred)(?P<value>[a-z][a-z-]{5,60})["'`](?!\s?[:\]])"""
+)
 # What takes a password as an argument or on its input, without naming it.
 _LOGS_IN = re.compile(
     r"(?:sign|log_?in|auth(?:enticate)?|connect(?:ion)?|credentials?|hmac(?:\.new)?|hashpw|crypt"
@@ -86,7 +95,7 @@ _REQUEST = re.compile(
     rf"{_PASSWORD}|{_PASSWORD}(?: for [^\n]{{1,40}})?:(?: *\Z|[`\"'])"
 )
 _ANSWER = re.compile(
-    r"""(?i)\s*(?:(?:sure|ok|yes)\W+)?(?:it'?s |it is |try |\S+ ?/ ?)?["'`]?"""
+    r"""(?i)\s*(?:(?:sure|ok|yes)\W+)?(?:.{0,20}\b(?:it'?s|it is|try) |\S+ ?/ ?)?["'`]?"""
     r"""(?P<value>\w[\w-]{4,}(?: [\w-]+){0,7})["'`]?\.?\s*"""
 )
 _REPLIES = ("continue", "proceed", "cancel", "check", "sorry", "later", "ignore")
@@ -98,7 +107,13 @@ def find(text: str, asked: str = "") -> Iterator[Place]:
     yield from _before_hosts(text)
     yield from _seed_phrases(lowered)
     yield from _after_names(text, lowered)
-    for found in (*_arguments(text, lowered), *_cells(text, lowered), *_answer(text, asked)):
+    places = (
+        _arguments(text, lowered),
+        _quoted(lowered),
+        _cells(text, lowered),
+        _answer(text, asked),
+    )
+    for found in chain(*places):
         if not any(map(is_prose_or_code, found["value"].split())):
             yield found.span("value")
 
@@ -115,8 +130,7 @@ def _lower(text: str) -> str:
 
 
 def _after_names(text: str, lowered: str) -> Iterator[Place]:
-    clues = _CLUES if lowered.isascii() else _CLUES + TRANSLATIONS
-    if not any(map(lowered.__contains__, clues)):
+    if not any(map(lowered.__contains__, _CLUES)):
         return
     for found in _IN_SYNTAX.finditer(lowered):
         if not (is_common_word(found["value"]) or is_placeholder(found["value"])):
@@ -125,12 +139,17 @@ def _after_names(text: str, lowered: str) -> Iterator[Place]:
         given = _AFTER_NAME.match(text, name.end())
         if given and not is_prose_or_code(given["value"]):
             yield given.span("value")
-        stated = _STATED.match(text, name.end()) if name[0].startswith("p") else None
+        stated = _STATED.match(text, name.end()) if _is_password(name[0]) else None
         if stated and not _is_sentence(stated["value"]):
             yield stated.span("value")
         grouped = _GROUPS_OF_FOUR.search(text, name.end(), name.end() + _REACH)
         if grouped and has_odd_pairs(grouped[0].replace(" ", "-"), least=4, share=0):
             yield grouped.span()
+
+
+def _is_password(name: str) -> bool:
+    """What is said of a login or a secret is seldom its value."""
+    return name.startswith("p") or name in TRANSLATIONS
 
 
 def _is_sentence(value: str) -> bool:
@@ -166,6 +185,12 @@ def _arguments(text: str, lowered: str) -> Iterator[re.Match[str]]:
         for pattern, clue in ((_LOGS_IN, "("), (_PIPED, "echo ")):
             for call in pattern.finditer(lowered) if clue in lowered else ():
                 yield from _QUOTED.finditer(text, *call.span("arguments"))
+
+
+def _quoted(lowered: str) -> Iterator[re.Match[str]]:
+    """Yield the quoted words that closely follow a word for a password."""
+    if any(map(lowered.__contains__, ("pass", "pw", "psk", "cred", "ed with"))):
+        yield from _QUOTED_NEARBY.finditer(lowered)
 
 
 def _cells(text: str, lowered: str) -> Iterator[re.Match[str]]:
