@@ -37,7 +37,9 @@ def programs():
 def desk(repo, home, programs):
     repo.handover("init", *(f"--agent={name}" for name in CLIENTS))
     earlier = {"CODEX_THREAD_ID": "earlier"}
-    repo.handover("add", "--completed", "Invoices are exported.", "--warning", WARNING, env=earlier)
+    # What is about the whole repository is in the short brief too.
+    options = ["--warning", WARNING, "--about", "."]
+    repo.handover("add", "--completed", "Invoices are exported.", *options, env=earlier)
     repo.commit("Adopt handover")
     yield Desk(repo, home, programs)
     assert not (repo.root / FAILURES).exists(), repo.read(FAILURES)
@@ -196,13 +198,17 @@ def test_the_brief_and_the_baseline_outlast_codexs_compaction(desk):
 
 def test_each_vendor_hands_over_to_the_next(desk):
     earlier = []
-    for client in ("claude", "codex", "gemini", "claude"):
-        decision = f"Step {len(earlier)} keeps the rates that {client} chose."
-        todo = f"Have {client}'s rounding at step {len(earlier)} reviewed."
-        completed = f"Rounding step {len(earlier)} is in place."
+    for step, client in enumerate(["claude", "codex", "gemini", "claude"]):
+        decision = f"Step {step} keeps the rates that {client} chose."
+        todo = f"Have {client}'s rounding at step {step} reviewed."
+        completed = f"Rounding step {step} is in place."
         options = ["--decision", decision, "--why", "They match the bank's.", "--todo", todo]
         run = desk.session(client, EDIT, handover("add", "--completed", completed, *options), DONE)
-        assert all(text in run.requests[0] for text in earlier)
+        if step < 3:
+            assert all(text in run.requests[0] for text in earlier)
+        else:
+            # Claude Code's tool hook is known to work by now, so it hears them at the file.
+            assert all(text in run.requests[1] for text in earlier[-2:])
         assert blocks(run) == 0
         earlier += [decision, todo.partition("'")[2]]
 

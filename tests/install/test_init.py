@@ -147,10 +147,16 @@ def test_a_file_that_cannot_be_written_leaves_nothing_half_written(repo):
     assert repo.files() == before
 
 
-def test_an_ignored_config_is_pointed_out(repo):
-    repo.write(".gitignore", ".handover/\n")
-    assert "git check-ignore" in repo.init().as_text()
-    assert list(repo.faults()) == ["files"]
+@pytest.mark.parametrize(
+    ("ignored", "effect", "faults"),
+    [("*.yaml", "your team would not get it", ["files"]), (".handover/", "stays private", [])],
+)
+def test_an_ignored_config_is_pointed_out(repo, ignored, effect, faults):
+    repo.write(".gitignore", f"{ignored}\n")
+    report = repo.init().as_text()
+    assert effect in report
+    assert "git check-ignore" in report
+    assert list(repo.faults()) == faults
 
 
 def test_no_tracked_file_holds_this_machines_path(repo):
