@@ -20,6 +20,7 @@ Payload = Mapping[str, Any]
 TIMEOUT_SECONDS = 30
 # Codex may show a model nothing of a skill but its name.
 SKILL = "handover-wrap-up"
+MAP_SKILL = "handover-map"
 
 # Slugs longer than this are cut and given a hash.
 _LONGEST_SLUG = 200

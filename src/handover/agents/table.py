@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from handover.agents import claude, codex, copilot, cursor, gemini, opencode
-from handover.agents.base import SKILL, Agent
+from handover.agents.base import MAP_SKILL, SKILL, Agent
 from handover.errors import HandoverError
 
 # A payload goes to the first that claims it, so those with the surest signs come first.
@@ -30,6 +30,7 @@ def agents_in(root: Path) -> list[Agent]:
 
 
 def _is_users(path: Path) -> bool:
-    """Our skill goes into `.claude/` whichever agent is set up, so it alone is no sign."""
-    held = [inner.name for inner in (*path.glob("*"), *path.glob("skills/*"))]
-    return path.exists() and held != ["skills", SKILL]
+    """Our skills go into `.claude/` whichever agent is set up, so they alone are no sign."""
+    held = {inner.name for inner in (*path.glob("*"), *path.glob("skills/*"))}
+    only_ours = SKILL in held and held <= {"skills", SKILL, MAP_SKILL}
+    return path.exists() and not only_ours

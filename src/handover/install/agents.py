@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from handover.agents.base import SKILL, Agent, Dialect, McpConfig, Payload
+from handover.agents.base import MAP_SKILL, SKILL, Agent, Dialect, McpConfig, Payload
 from handover.agents.table import AGENTS, agent_named, agents_in
 from handover.errors import HandoverError
 from handover.files import decode
@@ -40,7 +40,7 @@ INSTALL_MCP = "install the `mcp` extra, as in `pipx install --force '.[mcp]'` in
 _SERVER = "handover"
 _PLUGINS = "plugin"
 _CONSTITUTION = "AGENTS.md"
-_SKILL_TEMPLATES = {SKILL: "agents/skill", "handover-map": "agents/map-skill"}
+_SKILL_TEMPLATES = {SKILL: "agents/skill", MAP_SKILL: "agents/map-skill"}
 _OUR_HOOK = re.compile(rf"\bhandover hook ({'|'.join(EVENTS)})\b")
 _IMPORT = re.compile(r"^[ \t\ufeff]*@(\./)?AGENTS\.md\s", re.MULTILINE)
 _FRONT_MATTER = re.compile(r"\ufeff?---\r?\n.*?\n---\r?\n", re.DOTALL)
