@@ -7,7 +7,7 @@ LINTS := .venv/.lints
 .PHONY: demo test lint format docs test-installed test-managers test-agents test-browser bench corpus
 
 demo: $(RUNS)
-	PATH="$(CURDIR)/$(BIN):$$PATH" sh demo/play.sh
+	PATH="$(CURDIR)/$(BIN):$$PATH" python demo/play.py
 
 test: $(TESTS)
 	$(BIN)/pytest -n auto -q
@@ -24,6 +24,7 @@ format: $(LINTS)
 
 docs: $(RUNS)
 	$(BIN)/python docs/commands.py > docs/commands.md
+	PATH="$(CURDIR)/$(BIN):$$PATH" python demo/play.py --write >/dev/null
 
 # The demo's loop, from the built wheel and from a git URL.
 test-installed: $(LINTS)

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Installs handover outside the checkout, from its wheel and from a git URL, and plays the demo
+# Installs handover outside the checkout, from its wheel and from a git URL, and plays the tutorial
 # with each. The argument is a Python that has `build`.
 set -eu
 checkout=$(cd "$(dirname "$0")/.." && pwd)
@@ -7,7 +7,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 play() {
-	if ! PATH="$scratch/venv/bin:$PATH" sh "$checkout/demo/play.sh" >"$scratch/log" 2>&1; then
+	if ! PATH="$scratch/venv/bin:$PATH" python "$checkout/demo/play.py" >"$scratch/log" 2>&1; then
 		cat "$scratch/log"
 		exit 1
 	fi

@@ -1,0 +1,6 @@
+from urllib.request import urlopen
+
+
+def post(url, body, timeout):
+    timeout = min(timeout, 10)
+    return urlopen(url, body, timeout=timeout)
