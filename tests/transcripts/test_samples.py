@@ -14,7 +14,7 @@ from handover.transcripts.events import Command, Edit, Header, Message, Todo
 from handover.transcripts.read import READERS, peek, read_transcript
 
 FOLDER = Path(__file__).parents[1] / "samples" / "transcripts"
-SAMPLES = sorted(path for path in FOLDER.iterdir() if path.suffix != ".txt")
+SAMPLES = sorted(path for path in FOLDER.iterdir() if ".expected" not in path.name)
 each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda path: path.name)
 
 
@@ -79,7 +79,7 @@ def _slots(value):
 
 @pytest.mark.parametrize(
     "sample",
-    [path for path in SAMPLES if path.suffix != ".md" and "damaged" not in path.name],
+    [path for path in SAMPLES if ".json" in path.suffix and "damaged" not in path.name],
     ids=lambda path: path.name,
 )
 def test_a_value_of_the_wrong_type_never_crashes_a_reader(sample, tmp_path):

@@ -6,7 +6,7 @@ from typing import Any
 Record = dict[str, Any]
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text", None)
-_MESSAGE_LISTS = ("messages", "conversation", "history", "contents")
+_MESSAGE_LISTS = ("messages", "conversation", "history", "contents", "requests")
 
 
 def mapping(value: object) -> Record:

@@ -8,14 +8,18 @@ from handover.transcripts.events import Header, Message, Transcript
 from handover.transcripts.formats import (
     aider,
     claude,
+    claude_export,
+    cline,
     codex,
     copilot,
     cursor,
     gemini,
     opencode,
+    pi,
     plain_json,
     plain_markdown,
     specstory,
+    vscode,
 )
 from handover.transcripts.recorder import Recorder, clean_text
 from handover.transcripts.source import Source, open_source, open_start
@@ -41,6 +45,10 @@ READERS: dict[str, Reader] = {
     "cursor": cursor,
     "gemini": gemini,
     "opencode": opencode,
+    "pi": pi,
+    "vscode": vscode,
+    "cline": cline,
+    "claude-export": claude_export,
     "json": plain_json,
     "markdown": plain_markdown,
 }
@@ -91,6 +99,6 @@ def _record(source: Source) -> tuple[str, Recorder]:
             return name, recorder
     raise HandoverError(
         f"{source.name}:1: not a transcript in any known format",
-        hint="Give a session of Claude Code, Codex, Gemini CLI, Cursor, Copilot CLI, OpenCode, "
-        "Aider or SpecStory, role/content JSON or a Markdown chat, in UTF-8.",
+        hint="Give a session of Claude Code, Codex, Gemini CLI, Cursor, Copilot, OpenCode, Cline, "
+        "Roo Code, pi, Aider or SpecStory, role/content JSON or a Markdown chat, in UTF-8.",
     )

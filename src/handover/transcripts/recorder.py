@@ -54,6 +54,7 @@ _HARNESS_OPENINGS = (
     "Briefly inform the user about the task result",
     "[Oversize transcript blob omitted",
     "@agent Continue:",
+    "@agent Try Again",
     "System: Please continue.",
     "</image>",
 )

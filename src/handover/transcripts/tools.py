@@ -22,17 +22,28 @@ EDIT_START = 400
 _SHELL_TOOLS = {
     *("bash", "powershell", "shell", "shell_command", "exec_command", "run_shell_command"),
     *("run_terminal_cmd", "run_terminal_command", "run_terminal_command_v2", "run_in_terminal"),
+    "execute_command",
 }
 _EDIT_TOOLS = {
     *("edit", "multiedit", "notebookedit", "strreplace", "replace", "search_replace", "edit_file"),
     *("write", "write_file", "create", "delete", "delete_file"),
+    *("write_to_file", "replace_in_file", "apply_diff", "insert_content", "search_and_replace"),
 }
 _PATCH_TOOLS = {"apply_patch", "applypatch", "patch"}
 _TODO_TOOLS = {"todowrite", "todo_write", "write_todos", "update_plan"}
 _PLAN_TOOLS = {"exitplanmode", "exit_plan_mode", "createplan"}
 _MEMORY_TOOLS = {"store_memory", "save_memory"}
 _QUESTION_TOOLS = {"ask_user", "request_user_input", "question"}
-_NEW_TEXT_KEYS = ("new_string", "newString", "new_str", "content", "contents", "file_text")
+_PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "absolutePath")
+_NEW_TEXT_KEYS = (
+    "new_string",
+    "newString",
+    "new_str",
+    "newText",
+    "content",
+    "contents",
+    "file_text",
+)
 
 _TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -89,7 +100,7 @@ def interpret(place: str, name: str, arguments: Record) -> Call:
     if tool in _SHELL_TOOLS:
         call.events += _shell(place, arguments)
     elif tool in _EDIT_TOOLS:
-        if path := first_string(arguments, "file_path", "filePath", "path", "notebook_path"):
+        if path := first_string(arguments, *_PATH_KEYS):
             text = first_string(arguments, *_NEW_TEXT_KEYS)
             call.events.append(Edit(place, path, text[:EDIT_START]))
     elif tool in _PATCH_TOOLS:
@@ -133,7 +144,7 @@ def _todo_list(place: str, arguments: Record) -> TodoList:
     items = tuple(
         Todo(place, text, item.get("status") in ("completed", "cancelled"))
         for item in mappings(arguments.get("todos") or arguments.get("plan"))
-        if (text := first_string(item, "content", "step", "description"))
+        if (text := first_string(item, "content", "step", "description", "title"))
     )
     return TodoList(items, partial=arguments.get("merge") is True)
 

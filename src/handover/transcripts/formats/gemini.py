@@ -3,7 +3,16 @@
 import re
 from itertools import chain
 
-from handover.transcripts.fields import Record, embedded, joined, mapping, mappings, string, texts
+from handover.transcripts.fields import (
+    Record,
+    embedded,
+    first_string,
+    joined,
+    mapping,
+    mappings,
+    string,
+    texts,
+)
 from handover.transcripts.recorder import Recorder, Step
 from handover.transcripts.source import Source
 
@@ -13,6 +22,9 @@ _STATUS_LINE = re.compile(
 _EXIT_CODE = re.compile(r"^Exit Code: (-?\d{1,10})$", re.MULTILINE)
 _SLASH_COMMAND = re.compile(r"[/?][\w:-]*(?:\s+|\Z)")
 _SUMMARY_REPLY = "Got it. Thanks for the additional context!"
+
+_Files = dict[str, str]
+"""The text of each Markdown file that the agent wrote, by name. A plan is given only as a path."""
 
 
 def recognises(source: Source) -> bool:
@@ -25,9 +37,10 @@ def read(source: Source, recorder: Recorder) -> None:
     header = _header(source)
     recorder.session = string(header.get("sessionId"))
     recorder.subagent = header.get("kind") == "subagent"
+    files: _Files = {}
     if source.document is not None:
         for place, message in source.messages():
-            recorder.steps += _steps(place, message)
+            recorder.steps += _steps(place, message, files)
         return
     # A message is written again whenever it changes: the last copy counts, at the first's position.
     messages: dict[str, list[Step]] = {}
@@ -36,9 +49,9 @@ def read(source: Source, recorder: Recorder) -> None:
             while messages and messages.popitem()[0] != record["$rewindTo"]:
                 pass
         elif history := mappings(mapping(record.get("$set", record)).get("messages")):
-            _replace_history(messages, place, history)
+            _replace_history(messages, place, history, files)
         elif "type" in record:
-            messages[string(record.get("id")) or place] = _steps(place, record)
+            messages[string(record.get("id")) or place] = _steps(place, record, files)
     recorder.steps += chain.from_iterable(messages.values())
 
 
@@ -46,7 +59,9 @@ def _header(source: Source) -> Record:
     return mapping(source.document) or next(iter(source.opening_records), {})
 
 
-def _replace_history(messages: dict[str, list[Step]], place: str, history: list[Record]) -> None:
+def _replace_history(
+    messages: dict[str, list[Step]], place: str, history: list[Record], files: _Files
+) -> None:
     """Follow the model's new history, but keep the turns that it lost only to compression."""
     current = {
         string(message.get("id")) or f"{place}.{number}": message
@@ -57,10 +72,10 @@ def _replace_history(messages: dict[str, list[Step]], place: str, history: list[
             messages.popitem()
     for key, message in current.items():
         if key not in messages:
-            messages[key] = _steps(place, message)
+            messages[key] = _steps(place, message, files)
 
 
-def _steps(place: str, message: Record) -> list[Step]:
+def _steps(place: str, message: Record, files: _Files) -> list[Step]:
     recorder = Recorder()
     if message.get("type") == "user":
         text = "\n".join(texts(message.get("displayContent") or message.get("content")))
@@ -73,12 +88,19 @@ def _steps(place: str, message: Record) -> list[Step]:
         text = "".join(texts(message.get("content")))
         recorder.assistant(place, text.removeprefix(_SUMMARY_REPLY))
         for tool_call in mappings(message.get("toolCalls")):
-            _call(recorder, place, tool_call)
+            _call(recorder, place, tool_call, files)
     return recorder.steps
 
 
-def _call(recorder: Recorder, place: str, tool_call: Record) -> None:
-    call = recorder.call(place, string(tool_call.get("name")), mapping(tool_call.get("args")))
+def _call(recorder: Recorder, place: str, tool_call: Record, files: _Files) -> None:
+    name, arguments = string(tool_call.get("name")), mapping(tool_call.get("args"))
+    path = first_string(arguments, "file_path", "plan_path", "plan_filename")
+    file = path.replace("\\", "/").rpartition("/")[2]
+    if name == "exit_plan_mode":
+        arguments = {"plan": files.get(file)} | arguments
+    elif file.endswith(".md") and tool_call.get("status") == "success":
+        files[file] = _edited(files.get(file, ""), arguments)
+    call = recorder.call(place, name, arguments)
     result = next(iter(mappings(tool_call.get("result"))), {})
     response = mapping(mapping(result.get("functionResponse")).get("response"))
     output = string(response.get("output"))
@@ -97,3 +119,10 @@ def _call(recorder: Recorder, place: str, tool_call: Record) -> None:
         # The exit code is written only when it is not 0.
         exit_code = int([0, *_EXIT_CODE.findall(output)][-1])
         call.settle(exit_code, _STATUS_LINE.sub("", output.removeprefix("Output: ")))
+
+
+def _edited(text: str, arguments: Record) -> str:
+    old, new = string(arguments.get("old_string")), string(arguments.get("new_string"))
+    # The same call comes again whenever its message changes.
+    is_done = not old or (old in new and new in text)
+    return string(arguments.get("content")) or (text if is_done else text.replace(old, new))
