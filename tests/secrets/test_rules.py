@@ -193,6 +193,7 @@ def test_harmless_text_stays(text):
         "OPENAI_API_KEY=sk-" + "proj-your-key-goes-right-here",
         'Weak password: "Choose one with ten characters or more" is shown under the field.',
         '{"password": "must have a digit"}',
+        "cache key: Linux-pnpm-store-a3da83b28ebd6d8bccff656d87fe8062",
     ],
 )
 def test_an_entry_may_hold_a_sample_or_a_quoted_message(text):
@@ -208,3 +209,8 @@ def test_looking_for_a_secret_loads_no_heavy_library():
     code = "import sys, handover.secrets as s; s.find_secret('a key'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"kingfisher_sdk", "dataclasses", "pydantic"} & set(loaded)
+
+
+@pytest.mark.parametrize("text", ["| password | varchar(255) | yes |", "password: CHAR(60)"])
+def test_a_columns_type_is_no_password(text):
+    assert find_secret(text) is None

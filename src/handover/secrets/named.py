@@ -121,7 +121,10 @@ def _judge(rule: _Rule, match: re.Match[str], text: str) -> Span | None:
     found = Found(value, quoted, lead, text[end : end + 8])
     if not rule.is_secret(found):
         return None
-    return Span(start, end, rule.kind, sure=not (is_sample(value) or found.is_message))
+    # Not every harmless name will do with a space: Azure calls a secret its `primary key`.
+    is_cache_key = before.lower().endswith("cache ")
+    is_sure = not (is_sample(value) or found.is_message or is_cache_key)
+    return Span(start, end, rule.kind, is_sure)
 
 
 def always(found: Found) -> bool:

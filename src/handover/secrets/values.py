@@ -9,6 +9,7 @@ _PLACEHOLDER = r"""(?ix)
   | (?:your|some|example|placeholder|redacted|insert|replace)(?:[ _-][a-z _-]*)?$
   | (?:my[_-]?)?(?:pass(?:word|wd|phrase)?|pwd?|token|(?:api[_-]?)?key|value|x)$
   | (?:true|false|yes|no|on|off|none|null|nil|undefined|str|string|bytes|int|number|bool)$
+  | n?(?:var)?(?:char|binary|string)2?\(\d+\)?$
   | (?:op|vault|arn|env|file|https?):
 """
 _CODE = r"""(?x)
