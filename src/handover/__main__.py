@@ -15,7 +15,7 @@ def main() -> None:
     """Run a command, and turn an expected failure into one message and its exit code."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
     # A command builds many small objects and frees few, so frequent collections find nothing.
     gc.set_threshold(1_000_000)
     try:

@@ -25,6 +25,12 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
+def decode_saved(data: bytes) -> str:
+    """Text to read and not write back, in UTF-8 or in the UTF-16 of Windows PowerShell's `>`."""
+    is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+
+
 def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 

@@ -11,7 +11,8 @@ from typing import Annotated, Any, ParamSpec
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.shared.exceptions import MCPError
+from mcp.types import INVALID_PARAMS, ToolAnnotations
 from pydantic import Field
 
 from handover.agents.discovery import default_transcript
@@ -251,7 +252,9 @@ class _StrictServer(MCPServer):
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         schemas = {tool.name: tool.input_schema for tool in await self.list_tools()}
-        known = schemas[name]["properties"] if name in schemas else arguments
+        if name not in schemas:
+            raise MCPError(INVALID_PARAMS, f"no tool {name!r}; there are {', '.join(schemas)}")
+        known = schemas[name]["properties"]
         if unknown := [key for key in arguments if key not in known]:
             takes = ", ".join(known) or "none"
             raise ToolError(f"{name} has no argument {unknown[0]!r}; it takes {takes}")

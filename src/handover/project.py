@@ -19,13 +19,16 @@ from handover.files import (
     source_version,
     write_atomically,
 )
+from handover.git.changes import LINK_MODE, staged_mode
 from handover.git.repo import Repo, Trunk, find_trunk
 from handover.paths import LOCAL_FOLDER as LOCAL_FOLDER
 from handover.paths import OUR_FOLDER as OUR_FOLDER
-from handover.paths import bare, parent
+from handover.paths import bare, is_within, join, parent, upwards
+from handover.system import as_git_spells, is_file_as_spelled
 from handover.text.shapes import from_json
 
 MODULE_LEDGER = "HANDOVER.md"
+_LONGEST_LINK = 260
 
 
 class Project:
@@ -74,7 +77,7 @@ class Project:
         globs = (glob.split("/") for glob in self.config.modules)
         return any(
             len(glob) == len(parts) and all(map(fnmatchcase, parts, glob)) for glob in globs
-        ) or os.path.isfile(self.root / folder / MODULE_LEDGER)
+        ) or is_file_as_spelled(self.root / folder / MODULE_LEDGER)
 
     def relative(self, typed: str, folder: Path | None = None) -> str:
         """A path as a user typed it in `folder`, made relative to the root.
@@ -93,8 +96,9 @@ class Project:
             raise HandoverError(
                 f"{typed} is outside the repository", hint=f"Give a path under {self.root}."
             )
-        path = full.relative_to(self.root).as_posix()
-        return f"{path}/" if path != "." and (os.path.isdir(full) or typed.endswith("/")) else path
+        path = as_git_spells(self.root, full.relative_to(self.root).as_posix())
+        is_folder = os.path.isdir(self.root / path) or typed.endswith("/")
+        return f"{path}/" if path != "." and is_folder else path
 
     def as_arguments(self, paths: Iterable[str]) -> str:
         """Spell paths for a command that the user will paste into a shell in the current folder."""
@@ -120,7 +124,22 @@ class Project:
             hint = "Give a path from the repository's root."
             raise HandoverError(f"{path} leads outside the working tree", hint=hint)
         refuse_unsafe_links(self.root / path)
+        if not is_within(path, LOCAL_FOLDER) and (target := self.followed(path)) != path:
+            raise HandoverError(
+                f"{path} is a link to {target}, which this clone holds as a plain file",
+                hint=f"Writing there would break it in other clones. Use {target}.",
+            )
         return self.root / path
+
+    def followed(self, path: str) -> str:
+        """Return where a path leads, given that git writes a link as text where there are none."""
+        for step in upwards(path):
+            file = self.root / step
+            if os.path.isfile(file) and not file.is_symlink():
+                text = decode(file.read_bytes()) if file.stat().st_size < _LONGEST_LINK else ""
+                if text and "\n" not in text and staged_mode(self.repo, step) == LINK_MODE:
+                    return join(parent(step), text + path.removeprefix(step))
+        return path
 
     def write(self, path: str, text: str, *, sync: bool = True) -> None:
         """Replace a file of the repository, whole or not at all."""

@@ -79,7 +79,9 @@ def test_a_line_in_a_linked_worktree_can_answer_for_another_tree(shop, fire):
 def test_installed_lines_change_only_when_asked(repo, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr("handover.install.agents.hook_command", first_hook_command)
-        earlier.setattr("handover.install.agents.server_command", commands.first_server_command)
+        earlier.setattr(
+            "handover.install.agents.server_command", lambda *_: commands.first_server_command()
+        )
         init(repo.project(), list(AGENTS))
     repo.edit(".cursor/hooks.json", "stop --agent cursor || true", "stop --agent cursor || :")
     assert init(repo.project()).steps == []

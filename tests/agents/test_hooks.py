@@ -446,3 +446,13 @@ def test_work_inside_a_merge_commit_counts(repo, session):
     edit(repo)
     repo.commit()
     assert INVOICE in session.stop()
+
+
+def test_cursor_is_sent_back_once_in_a_turn(repo):
+    session = Session(repo, "cursor")
+    session.fire("start")
+    blocked = []
+    for count in (0, 1, 1):
+        edit(repo)
+        blocked.append("followup_message" in session.fire("stop", loop_count=count))
+    assert blocked == [True, False, True]

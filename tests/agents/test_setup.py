@@ -23,6 +23,7 @@ USERS_FILES = [
     (SETTINGS, "{}\n"),
     (SETTINGS, '{"model": "x", "hooks": {"Stop": []}}'),
     (".mcp.json", '{"mcpServers": {}}\n'),
+    (".mcp.json", '{"docs": {"url": "http://docs"}}\n'),
     ("GEMINI.md", ""),
     (".codex/hooks.json", json.dumps({"hooks": {"Stop": [OWN_HOOK]}}, indent=2)),
     (".gemini/settings.json", '{\n  /* a "b */\n  "url": "http://a" // why\n}\n'),
@@ -246,3 +247,37 @@ def test_json_edits_agree_with_the_parser_and_undo_exactly():
         assert json.loads(longer)["b"] == [*inner, added]
         assert config_text.remove(longer, ["b", len(inner)]) == text
         assert json.loads(config_text.remove(text, ["a"])) == {"b": inner}
+
+
+def test_servers_without_a_wrapper_stay_so(repo):
+    repo.write(".mcp.json", '{"docs": {"command": "docs-server"}}')
+    install(repo, "copilot")
+    assert list(json.loads(repo.read(".mcp.json"))) == ["docs", "handover"]
+
+
+def test_an_agents_md_of_ours_points_to_the_claude_md_that_it_hides(repo):
+    repo.write("CLAUDE.md", "Be brief.\n")
+    install(repo, "opencode")
+    assert "instructions are in `CLAUDE.md`" in repo.read("AGENTS.md")
+    repo.write("AGENTS.md", "Be thorough.\n" + repo.read("AGENTS.md"))
+    install(repo, "opencode")
+    assert "CLAUDE.md" not in repo.read("AGENTS.md")
+
+
+@pytest.mark.parametrize(("link", "file"), [("CLAUDE.md", "AGENTS.md"), ("AGENTS.md", "CLAUDE.md")])
+def test_links_stay_links_in_a_clone_that_has_them_as_text(repo, link, file):
+    repo.write(file, "# Shop\n")
+    repo.write(".agents/skills/deploy/SKILL.md", "Deploy.\n")
+    repo.write(".claude/settings.json", "{}")
+    (repo.root / link).symlink_to(file)
+    (repo.root / ".claude/skills").symlink_to("../.agents/skills")
+    repo.commit()
+    clone = repo.clone("clone", "--config", "core.symlinks=false")
+    install(clone, "claude")
+    assert (clone.read(link), clone.read(".claude/skills")) == (file, "../.agents/skills")
+    assert "handover brief" in clone.read(file) and "@AGENTS.md" not in clone.read(file)
+    assert checks(clone)["claude"].status == "ok"
+    with pytest.raises(HandoverError, match=f"{link} is a link to {file}"):
+        clone.project().write(link, "Anything")
+    uninstall(clone)
+    assert clone.git("status", "--porcelain") == ""

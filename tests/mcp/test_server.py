@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.shared.exceptions import MCPError
 from mcp.types import Implementation
 
 from handover.agents import sessions
@@ -135,10 +136,19 @@ def test_errors_reach_the_model(repo, tool, arguments, complaint):
     assert repo.git("status", "--porcelain") == ""
 
 
-def test_the_registered_command_serves_over_stdio(repo):
+def test_an_unknown_tool_is_an_error_of_the_protocol():
+    with pytest.raises(MCPError, match="no tool 'breif'; there are brief") as failure:
+        asyncio.run(build_server().call_tool("breif", {}))
+    assert failure.value.code == -32602
+
+
+@pytest.mark.parametrize("workspace", ["", "${workspaceFolder}", "the repository"])
+def test_the_registered_command_serves_over_stdio(repo, home, workspace):
     repo.git("config", "handover.python", sys.executable)
-    command, *arguments = server_command()
-    server = StdioServerParameters(command=command, args=arguments, env={"PATH": os.defpath})
+    workspace, start = (str(repo.root), home) if " " in workspace else (workspace, repo.root)
+    command, *arguments = server_command(workspace)
+    variables = {"PATH": os.defpath}
+    server = StdioServerParameters(command=command, args=arguments, env=variables, cwd=start)
     assert data("backlog", server=server)["items"] == []
 
 

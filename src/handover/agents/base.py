@@ -70,6 +70,8 @@ class McpConfig(NamedTuple):
     key: str
     server: Callable[[list[str]], Json]
     """The value that starts a server with this command line."""
+    workspace: str = ""
+    """What the agent replaces with the project's folder, if it may start a server elsewhere."""
 
 
 class Subagent(NamedTuple):

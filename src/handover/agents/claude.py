@@ -1,12 +1,12 @@
 """Claude Code."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from handover.agents import base
 from handover.agents.base import Dialect, McpConfig, Payload, Subagent, Switch
 from handover.model import Caller
+from handover.system import is_terminal
 
 NAME = "claude"
 TITLE = "Claude Code"
@@ -42,7 +42,7 @@ DIALECT = Dialect(
 def caller() -> Caller | None:
     found = base.shell_caller(NAME, "CLAUDECODE", _SESSION)
     # The editor extension sets CLAUDECODE in people's terminals too. The agent's shell has none.
-    return None if found and not found.session and os.isatty(_STDERR) else found
+    return None if found and not found.session and is_terminal(_STDERR) else found
 
 
 def transcripts(root: Path) -> Iterator[Path]:

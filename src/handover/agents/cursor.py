@@ -18,7 +18,7 @@ def _server(command: list[str]) -> Json:
     return {"type": "stdio", **base.stdio_server(command)}
 
 
-MCP = McpConfig(".cursor/mcp.json", "mcpServers", _server)
+MCP = McpConfig(".cursor/mcp.json", "mcpServers", _server, "${workspaceFolder}")
 DIALECT = Dialect(
     file=".cursor/hooks.json",
     header={"version": 1},

@@ -61,6 +61,8 @@ class Marker(NamedTuple):
     """Whether the start hook has fired. An agent may run the prompt hook first."""
     inherited: Leftover | None = None
     """The work that an earlier session had left without an entry when this one began."""
+    loops: int = 0
+    """Cursor's count of blocked stops, as of the last stop."""
 
     @property
     def caller(self) -> Caller:

@@ -8,7 +8,7 @@ import typer
 from handover.cli.options import Format, Json
 from handover.config.settings import CONFIG_PATH
 from handover.errors import HandoverError
-from handover.files import decode
+from handover.files import decode_saved
 from handover.git.repo import Repo
 from handover.hooks.dispatch import run_hook, usage
 from handover.output import show_findings
@@ -67,7 +67,7 @@ def check(
     if base is not None:
         from handover.gate.push import check_base
 
-        text = decode(description.read_bytes()) if description else None
+        text = decode_saved(description.read_bytes()) if description else None
         findings = check_base(project, base, text)
         if style == "github" and not as_json:
             from handover.views.report.standing import with_annotations

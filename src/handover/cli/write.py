@@ -13,6 +13,7 @@ from handover.output import describe, show, show_json, tell
 from handover.paths import bare
 from handover.project import Project
 from handover.render import count, one_line
+from handover.system import is_terminal
 
 if TYPE_CHECKING:
     from handover.ledger.write import Written
@@ -88,7 +89,7 @@ def add(
     draft = _draft(project, source, completed, scope, items)
     draft = draft._replace(task=task or draft.task, agent=agent or draft.agent)
     caller = detect_caller(project)
-    if draft == Entry() and source is None and sys.stdin.isatty():
+    if draft == Entry() and source is None and is_terminal(sys.stdin.fileno()):
         from handover.ledger.drafts import add_from_editor
 
         written = add_from_editor(project, caller, module=folder, dry_run=dry_run)

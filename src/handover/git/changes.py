@@ -14,6 +14,8 @@ from handover.git.repo import GitError, Repo, literal
 FileMap = dict[str, str | None]
 """Path to blob id, or to None for a file that is read from disk."""
 
+LINK_MODE = "120000"
+EXECUTABLE_MODE = "100755"
 _SUBMODULE_MODE = "160000"
 
 # Each of these undoes a setting that a user may have.
@@ -60,6 +62,7 @@ def between_with_renames(repo: Repo, old: str | None, new: str | None) -> Diff:
 def made_by_merges(repo: Repo, merges: Sequence[str]) -> dict[str, list[Change]]:
     """Return, by merge, its changes to its first parent in the files that no parent has so."""
     options = ["--stdin", "-c", "-r", "--raw", "-z", "--no-renames", "--always"]
+    options.append("--ignore-submodules=dirty")
     output = repo.text("diff-tree", *options, stdin="".join(f"{id}\n" for id in merges).encode())
     found: dict[str, list[Change]] = {}
     fields = iter(output.split("\0")[:-1])
@@ -156,6 +159,11 @@ def list_files(
     return list(files.values())
 
 
+def staged_mode(repo: Repo, path: str) -> str:
+    """Return a file's mode in the index, or "". A disk may lack links and executable bits."""
+    return repo.text("ls-files", "--stage", "--", *literal([path])).partition(" ")[0]
+
+
 def conflict_bases(repo: Repo, pathspecs: Sequence[str]) -> dict[str, bytes]:
     """For each path in conflict, what it held before the two sides changed it."""
     bases = {}
@@ -169,7 +177,7 @@ def conflict_bases(repo: Repo, pathspecs: Sequence[str]) -> dict[str, bytes]:
 
 def ignored_among(repo: Repo, paths: Sequence[str]) -> set[str]:
     """Return the paths that `git add` would pass over. A tracked file is never among them."""
-    asked = encode("".join(f"./{path}\0" for path in paths))
+    asked = _listed(f"./{path}" for path in paths)
     found = repo.ask("check-ignore", "-z", "--stdin", stdin=asked) if paths else None
     return {path.removeprefix("./") for path in (found or "").split("\0")[:-1]}
 
@@ -178,16 +186,22 @@ def stage(repo: Repo, written: Sequence[str], removed: Sequence[str] = ()) -> bo
     """Stage files, and return whether all were: git may ignore some, or `.git` be read-only."""
     ignored = ignored_among(repo, written)
     # `--force` is for a tracked file in an ignored folder.
-    add = ["add", "--force", "--sparse", "--"]
+    add = ["add", "--force", "--sparse", "--pathspec-from-file=-", "--pathspec-file-nul"]
+    remove = ["update-index", "--force-remove", "-z", "--stdin"]
     # Detached, because a git that is killed along with us leaves `index.lock` behind.
     try:
         if wanted := [path for path in written if path not in ignored]:
-            repo.output(*add, *literal(wanted), detached=True)
+            repo.output(*add, stdin=_listed(literal(wanted)), detached=True)
         if removed:
-            repo.output("update-index", "--force-remove", "--", *removed, detached=True)
+            repo.output(*remove, stdin=_listed(removed), detached=True)
     except GitError:
         return False
     return not ignored
+
+
+def _listed(paths: Iterable[str]) -> bytes:
+    """Return paths as git's input. A command line holds only 32,767 characters on Windows."""
+    return encode("".join(f"{path}\0" for path in paths))
 
 
 def merge_lines(repo: Repo, base: Path, ours: Path, theirs: Path) -> bool:
@@ -226,9 +240,10 @@ def files_with_any_word(
     repo: Repo, words: Iterable[str], revision: str | None, pathspecs: Sequence[str] = ()
 ) -> list[str]:
     """Return the files with any of the words: of a commit, the index ("") or the disk (None)."""
-    patterns = [argument for word in sorted(words) for argument in ("-e", word)]
+    patterns = encode("".join(f"{word}\n" for word in sorted(words)))
     if not patterns:
         return []
     where = "--untracked" if revision is None else revision or "--cached"
-    found = repo.ask(*_GREP, "-l", "-z", "-w", *patterns, where, "--", *pathspecs) or ""
+    options = ["-l", "-z", "-w", "-f", "-", where]
+    found = repo.ask(*_GREP, *options, "--", *pathspecs, stdin=patterns) or ""
     return [path.removeprefix(f"{revision}:") for path in found.split("\0")[:-1]]

@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from handover.files import decode
+from handover.files import decode, encode
 from handover.git.changes import Change, Diff, made_by_merges, read_raw
 from handover.git.repo import Repo, literal
 
@@ -14,7 +14,7 @@ _COMMIT_FIELDS = ("%H", "%P", "%an", "%ae", "%aI", "%B")
 # Each of these undoes a setting that a user may have.
 _NEUTRAL = (
     *("--no-show-signature", "--no-notes", "--no-follow", "--no-color", "--no-textconv"),
-    *("--no-renames", "--no-abbrev", "--root", "--encoding=UTF-8"),
+    *("--no-renames", "--no-abbrev", "--root", "--encoding=UTF-8", "--ignore-submodules=dirty"),
 )
 
 
@@ -70,7 +70,8 @@ def commits(
 
 def with_ids(repo: Repo, ids: Sequence[str]) -> list[Commit]:
     """Return these commits, in the order given."""
-    return _commits(repo, ["--no-walk=unsorted", *ids]) if ids else []
+    listed = encode("".join(f"{id}\n" for id in ids))
+    return _commits(repo, ["--no-walk=unsorted", "--stdin"], stdin=listed) if ids else []
 
 
 def with_merge_changes(repo: Repo, found: list[Commit]) -> list[Commit]:
@@ -240,13 +241,15 @@ def operation_in_progress(repo: Repo) -> str | None:
         "CHERRY_PICK_HEAD": "cherry-pick",
         "REVERT_HEAD": "revert",
     }
-    return next((name for file, name in markers.items() if (repo.git_dir / file).exists()), None)
+    for marker, name in markers.items():
+        if marker in repo.pending_heads or (repo.git_dir / marker).is_dir():
+            return name
+    return None
 
 
 def named_by(repo: Repo, head: str) -> list[str]:
     """Return the commits that `MERGE_HEAD` or the like names while an operation is in progress."""
-    file = repo.git_dir / head
-    return file.read_text(encoding="ascii").split() if file.exists() else []
+    return repo.pending_heads.get(head, [])
 
 
 def skip_reason(message: str) -> str | None:
@@ -260,9 +263,11 @@ def skip_reason(message: str) -> str | None:
     return found[1].strip() if found else None
 
 
-def _commits(repo: Repo, selection: list[str], pathspecs: Sequence[str] = ()) -> list[Commit]:
+def _commits(
+    repo: Repo, selection: list[str], pathspecs: Sequence[str] = (), stdin: bytes = b""
+) -> list[Commit]:
     found = []
-    for diff in _log(repo, _COMMIT_FIELDS, selection, pathspecs):
+    for diff in _log(repo, _COMMIT_FIELDS, selection, pathspecs, stdin):
         id, parents, author, email, time, message = diff.header
         when = datetime.fromisoformat(time)
         found.append(Commit(id, parents.split(), author, email, when, message, diff.changes))
@@ -270,11 +275,16 @@ def _commits(repo: Repo, selection: list[str], pathspecs: Sequence[str] = ()) ->
 
 
 def _log(
-    repo: Repo, header: Sequence[str], selection: list[str], pathspecs: Sequence[str] = ()
+    repo: Repo,
+    header: Sequence[str],
+    selection: list[str],
+    pathspecs: Sequence[str] = (),
+    stdin: bytes = b"",
 ) -> list[Diff]:
     """Run `git log`. Each commit's header has these placeholders of `--format`."""
     options = [f"--format={'%x00'.join(header)}", "--raw", "-z", *_NEUTRAL]
-    return read_raw(repo.fields("log", *options, *selection, "--", *pathspecs), len(header))
+    fields = repo.fields("log", *options, *selection, "--", *pathspecs, stdin=stdin)
+    return read_raw(fields, len(header))
 
 
 def _since(time: datetime | None) -> list[str]:

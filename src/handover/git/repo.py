@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from handover.errors import HandoverError
 from handover.files import decode, encode
+from handover.system import NEW_GROUP, find_program
 
 # A user's pathspec defaults would change the meaning of ours.
 _DROPPED = ("GIT_LITERAL_PATHSPECS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS")
@@ -40,12 +41,13 @@ def _spawn(
     environment = {name: value for name, value in os.environ.items() if name not in _DROPPED}
     try:
         return subprocess.run(
-            ["git", "--no-optional-locks", *arguments],
+            [find_program("git"), "--no-optional-locks", *arguments],
             cwd=folder,
             env=environment,
             input=stdin,
             capture_output=True,
             start_new_session=detached,
+            creationflags=NEW_GROUP if detached else 0,
         )
     except OSError as error:
         raise GitError(
@@ -71,10 +73,11 @@ class Repo:
         answers = decode(found.stdout).removesuffix("\n").split("\n")
         if len(answers) < len(questions):
             complaint = decode(found.stderr).strip().removeprefix("fatal: ")
+            if "not a git repository" not in complaint:
+                # Git gives its own remedy, as for a folder that another user owns.
+                raise NotARepositoryError(f"{folder}: {complaint}")
             raise NotARepositoryError(
-                f"{folder} is not a git repository"
-                if "not a git repository" in complaint
-                else f"{folder}: {complaint}",
+                f"{folder} is not a git repository",
                 hint="Run this inside a repository's working tree, or make one with `git init`.",
             )
         self.root = Path(answers[0])
@@ -104,7 +107,7 @@ class Repo:
     def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
         """Start a git that answers questions as they come. A partial clone fetches nothing."""
         return subprocess.Popen(
-            ["git", *arguments],
+            [find_program("git"), *arguments],
             cwd=self.root,
             env=os.environ | {"GIT_NO_LAZY_FETCH": "1"},
             stdin=subprocess.PIPE,
@@ -115,9 +118,9 @@ class Repo:
     def text(self, *arguments: str, stdin: bytes = b"") -> str:
         return decode(self.output(*arguments, stdin=stdin)).removesuffix("\n")
 
-    def fields(self, *arguments: str) -> list[str]:
+    def fields(self, *arguments: str, stdin: bytes = b"") -> list[str]:
         """The NUL-terminated output of a command that was given `-z`."""
-        return decode(self.output(*arguments)).split("\0")[:-1]
+        return decode(self.output(*arguments, stdin=stdin)).split("\0")[:-1]
 
     def ask(self, *arguments: str, stdin: bytes = b"") -> str | None:
         """The output of a command whose failure means "no"."""
@@ -149,6 +152,18 @@ class Repo:
     @cached_property
     def is_shallow(self) -> bool:
         return self.text("rev-parse", "--is-shallow-repository") == "true"
+
+    @cached_property
+    def pending_heads(self) -> dict[str, list[str]]:
+        """The commits that a merge, a cherry-pick or a revert in progress names."""
+        # Only `MERGE_HEAD` is sure to be a file: with reftable the others are refs.
+        names, merge = ("CHERRY_PICK_HEAD", "REVERT_HEAD"), self.git_dir / "MERGE_HEAD"
+        answers = self.text("cat-file", "--batch-check", stdin=encode("\n".join(names)))
+        heads = {"MERGE_HEAD": merge.read_text("ascii").split()} if merge.exists() else {}
+        for name, answer in zip(names, answers.split("\n"), strict=True):
+            if not answer.endswith(" missing"):
+                heads[name] = answer.split()[:1]
+        return heads
 
     def find_commit(self, revision: str) -> str | None:
         arguments = ["--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}"]
@@ -193,8 +208,8 @@ class Repo:
         """Open a file in the editor that git would use, and wait."""
         # The editor is a shell command such as `code --wait`. An alias runs it in git's own shell.
         editor = self.text("var", "GIT_EDITOR")
-        command = ["git", "-c", f"alias.handover-edit=!{editor}", "handover-edit", str(file)]
-        if subprocess.run(command, cwd=self.root).returncode:
+        alias = ["-c", f"alias.handover-edit=!{editor}", "handover-edit", str(file)]
+        if subprocess.run([find_program("git"), *alias], cwd=self.root).returncode:
             raise GitError(f"the editor failed: {editor}", hint="Set `core.editor` or $EDITOR.")
 
     def file_at(self, revision: str, path: str) -> bytes | None:

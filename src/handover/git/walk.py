@@ -5,7 +5,7 @@ from datetime import datetime
 from io import BytesIO
 from typing import NamedTuple
 
-from handover.files import decode, encode
+from handover.files import encode
 from handover.git.changes import Change, Diff, read_raw
 from handover.git.repo import Repo, literal
 from handover.paths import bare
@@ -24,6 +24,7 @@ class Step(NamedTuple):
 def recent(repo: Repo, tip: str, most: int, *, without: str = "") -> list[Step]:
     """The newest commits that one commit reaches and another does not, newest first."""
     options = [f"-{most}", "--ignore-missing", "--no-commit-header", "--format=%H %at %P"]
+    options.append("--encoding=UTF-8")
     listed = repo.text("rev-list", *options, tip, *([f"^{without}"] if without else []))
     rows = (line.split() for line in listed.splitlines())
     return [Step(id, int(time), parents) for id, time, *parents in rows]
@@ -122,8 +123,8 @@ def uncommitted_under(repo: Repo, paths: Collection[str]) -> list[str]:
 
 def _diffs(repo: Repo, commits: Iterable[str], paths: Collection[str], *options: str) -> list[str]:
     listed = encode("".join(f"{commit}\n" for commit in commits))
-    arguments = ["diff-tree", "--stdin", "-r", "-z", *options, "--", *_pathspecs(paths)]
-    return decode(repo.output(*arguments, stdin=listed)).split("\0")[:-1] if listed else []
+    arguments = ["diff-tree", "--stdin", "-r", "-z", "--ignore-submodules=dirty", *options]
+    return repo.fields(*arguments, "--", *_pathspecs(paths), stdin=listed) if listed else []
 
 
 def _pathspecs(paths: Collection[str]) -> list[str]:

@@ -57,6 +57,12 @@ class Call(NamedTuple):
         return first_text(self.payload, "last_assistant_message", "prompt_response")
 
     @property
+    def loops(self) -> int:
+        """How often a stop hook has sent the agent back in this conversation, if it counts that."""
+        count = self.payload.get("loop_count")
+        return count if isinstance(count, int) else 0
+
+    @property
     def may_block(self) -> bool:
         """False if the session has no id, or the turn was cut short or has been blocked already."""
         if not self.caller.session or self.payload.get("stop_hook_active"):

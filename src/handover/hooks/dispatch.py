@@ -29,6 +29,8 @@ def run_hook(arguments: list[str]) -> int:
             return 1
         case ["commit-msg", message_file]:
             return _commit_msg(Path(message_file))
+        case ["commit-msg"]:
+            return _commit_msg(None)
         case ["pre-push", *_]:
             return _pre_push()
         case ["merge", base, ours, theirs, path]:
@@ -58,7 +60,7 @@ def usage() -> str:
     return "\n".join(f"{command:30}{summary}" for command, summary in hooks.items())
 
 
-def _commit_msg(message_file: Path) -> int:
+def _commit_msg(message_file: Path | None) -> int:
     from handover.agents.sessions import detect_caller
     from handover.gate.commit import check_staged, predates_handover
     from handover.project import Project
@@ -66,8 +68,15 @@ def _commit_msg(message_file: Path) -> int:
     project = Project.open()
     if predates_handover(project, project.repo.head):
         return 0
-    message = decode(message_file.read_bytes())
+    message_file = message_file or _latest_message(project.repo.git_dir)
+    message = decode(message_file.read_bytes()) if message_file else ""
     return _report("commit", check_staged(project, detect_caller(project), message, quickly=True))
+
+
+def _latest_message(git_dir: Path) -> Path | None:
+    """Return the message being committed. A `files:` in pre-commit's config withholds its name."""
+    files = filter(Path.exists, [git_dir / "COMMIT_EDITMSG", git_dir / "MERGE_MSG"])
+    return max(files, key=lambda file: file.stat().st_mtime_ns, default=None)
 
 
 def _pre_push() -> int:

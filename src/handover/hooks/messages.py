@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from handover.render import listing, one_line, printable
 
@@ -21,5 +22,7 @@ def some_paths(paths: Sequence[str]) -> str:
 
 def if_not_on_path() -> str:
     """Codex runs commands in a login shell, which can lose the PATH that its hooks have."""
-    command = shlex.join([sys.executable, "-P", "-m", "handover"])
-    return f"Where `handover` is not on PATH, {code(command)} is the same command."
+    command = shlex.join([Path(sys.executable).as_posix(), "-P", "-m", "handover"])
+    needs_call = sys.platform == "win32" and command.startswith("'")
+    remark = " In PowerShell, put `&` before it." if needs_call else ""
+    return f"Where `handover` is not on PATH, {code(command)} is the same command.{remark}"

@@ -50,6 +50,7 @@ def handle(root: Path, call: Call) -> Answer:
     marker = before.caught_up(tree, own=True)._replace(
         transcript=call.transcript or before.transcript,
         phase="unknown" if before.phase == "unknown" else "waiting",
+        loops=call.loops,
     )
     findings = _findings(tree, marker) if marker.unrecorded else []
     errors = [finding for finding in findings if finding.level == "error"]
@@ -58,7 +59,7 @@ def handle(root: Path, call: Call) -> Answer:
     if not errors:
         _forget_reminders(reminders)
         return Answer()
-    if not call.may_block or not before.differing(marker.changes):
+    if not call.may_block or call.loops > before.loops or not before.differing(marker.changes):
         return Answer()
     if ends_in_question(call.last_words or _last_words(marker.transcript)):
         return Answer()

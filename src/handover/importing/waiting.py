@@ -14,6 +14,7 @@ from handover.ledger.index import records
 from handover.ledger.index.state import Index
 from handover.paths import join
 from handover.project import Project
+from handover.system import is_file_as_spelled
 
 SESSION_PREFIX = "import:"
 """An imported entry's session is this and the path of its source."""
@@ -52,7 +53,7 @@ def _named_like_logs(project: Project) -> Iterator[str]:
 def _has_notes(state: Index, path: str) -> bool:
     """Whether a file has text of its own above any entry in our format."""
     file = state.project.root / path
-    if file.is_symlink() or not file.is_file():
+    if file.is_symlink() or not is_file_as_spelled(file):
         return False
     first_entry = records.first_line_in(state.database, path)
     try:

@@ -58,9 +58,9 @@ class Part(NamedTuple):
     """Replaces the command lines that an earlier release wrote, once `add` has run."""
 
 
-def parts_of(agent: Agent, root: Path) -> list[Part]:
+def parts_of(agent: Agent, project: Project) -> list[Part]:
     """Return an agent's parts. No other agent shares the first, so it shows that it is set up."""
-    dialect, mcp = agent.DIALECT, agent.MCP
+    root, dialect, mcp = project.root, agent.DIALECT, agent.MCP
     rewrites = (_with_server, _without_server, _with_renewed_server)
     server = Part("MCP server", mcp.file, *(partial(rewrite, mcp) for rewrite in rewrites))
     if dialect.handler:
@@ -78,10 +78,9 @@ def parts_of(agent: Agent, root: Path) -> list[Part]:
         add = partial(_with_plugin_listed, f"./{dialect.file}")
         remove = partial(_without_plugin_listed, f"./{dialect.file}")
         parts.append(Part("plugin", mcp.file, add, remove))
-    add = partial(_with_constitution, root)
+    add = partial(_with_constitution, project)
     parts.append(Part("instructions", _CONSTITUTION, add, marked.without_block))
-    # Many repositories link one of these files to the other.
-    if agent.ADAPTER and (root / agent.ADAPTER).resolve() != (root / _CONSTITUTION).resolve():
+    if agent.ADAPTER and not _is_constitution(project, agent.ADAPTER):
         point = partial(_with_pointer, root)
         parts.append(
             Part(f"pointer to {_CONSTITUTION}", agent.ADAPTER, point, marked.without_block)
@@ -89,7 +88,13 @@ def parts_of(agent: Agent, root: Path) -> list[Part]:
     for skill, template in _SKILL_TEMPLATES.items():
         add = partial(_with_skill, root, skill, template)
         parts += [Part("skill", file, add, _without_skill) for file in _skill_files(skill)]
-    return parts
+    return [part._replace(file=project.followed(part.file)) for part in parts]
+
+
+def _is_constitution(project: Project, name: str) -> bool:
+    """Many repositories link one of their instruction files to the other."""
+    files = {(project.root / project.followed(each)).resolve() for each in (name, _CONSTITUTION)}
+    return len(files) == 1
 
 
 def _skill_files(skill: str) -> list[str]:
@@ -98,7 +103,7 @@ def _skill_files(skill: str) -> list[str]:
 
 
 def is_set_up(project: Project, agent: Agent) -> bool:
-    part = parts_of(agent, project.root)[0]
+    part = parts_of(agent, project)[0]
     text = read_text(project.root / part.file)
     try:
         return part.remove(text) != text
@@ -121,7 +126,7 @@ def plan_install(project: Project, names: Iterable[str], *, renew: bool = False)
     agents += [agent for agent in AGENTS.values() if is_set_up(project, agent)]
     files: dict[Path, list[Part]] = {}
     for agent in agents:
-        for part in parts_of(agent, project.root):
+        for part in parts_of(agent, project):
             files.setdefault(project.inside(part.file).resolve(), []).append(part)
     edits = []
     for path, parts in files.items():
@@ -133,7 +138,7 @@ def plan_uninstall(project: Project) -> list[Edit]:
     """Plan the edits that take every agent's parts out again."""
     files: dict[Path, list[Part]] = {}
     for agent in AGENTS.values():
-        for part in parts_of(agent, project.root):
+        for part in parts_of(agent, project):
             # Nothing was ever written through a link that leads outside.
             with suppress(HandoverError):
                 files.setdefault(project.inside(part.file).resolve(), []).append(part)
@@ -211,8 +216,21 @@ def _committed_texts(project: Project, path: Path) -> Iterator[str | None]:
 # The texts that agents read.
 
 
-def _with_constitution(root: Path, text: str | None) -> str:
-    body = render("agents/constitution.md.j2", root, skill=SKILL, skill_file=_skill_files(SKILL)[1])
+def _with_constitution(project: Project, text: str | None) -> str:
+    """OpenCode reads CLAUDE.md only until there is an AGENTS.md, so one of ours points to it."""
+    claudes = AGENTS["claude"].ADAPTER
+    is_hidden = (
+        marked.without_block(text) is None
+        and not _is_constitution(project, claudes)
+        and marked.without_block(read_text(project.root / claudes))
+    )
+    body = render(
+        "agents/constitution.md.j2",
+        project.root,
+        skill=SKILL,
+        skill_file=_skill_files(SKILL)[1],
+        hidden_map=claudes if is_hidden else "",
+    )
     return marked.with_block(text, body, marked.HTML)
 
 
@@ -320,17 +338,31 @@ def _our_handlers(value: object, place: Place) -> Iterator[Place]:
 
 def _with_server(config: McpConfig, text: str | None) -> str:
     """A server that already has our name is the user's choice, and stays."""
-    server = config.server(server_command())
+    server = config.server(server_command(config.workspace))
     if config.file.endswith(".toml"):
         return config_text.with_table(text or "", config.key, _SERVER, server)
-    text = _with_default(_json_object(text), [], config.key, {})
+    text = _json_object(text)
+    if _is_flat(config, text):
+        return _with_default(text, [], _SERVER, server)
+    text = _with_default(text, [], config.key, {})
     return _with_default(text, [config.key], _SERVER, server)
+
+
+def _is_flat(config: McpConfig, text: str) -> bool:
+    """Copilot CLI also takes servers at the top of the file, and a mixture might hide those."""
+    top = config_text.load_json(text)
+    servers = (value for value in top.values() if isinstance(value, dict))
+    return (
+        config == AGENTS["copilot"].MCP
+        and config.key not in top
+        and any("command" in server or "url" in server for server in servers)
+    )
 
 
 def _with_renewed_server(config: McpConfig, text: str | None) -> str | None:
     """Replace the server of release 0.1.0, unless the user has adjusted it."""
     load = config_text.load_toml if config.file.endswith(".toml") else config_text.load_json
-    if load(text or "")[config.key][_SERVER] != config.server(first_server_command()):
+    if load(text or "").get(config.key, {}).get(_SERVER) != config.server(first_server_command()):
         return text
     return _with_server(config, _without_server(config, text))
 
@@ -343,6 +375,8 @@ def _without_server(config: McpConfig, text: str | None) -> str | None:
             return config_text.without_table(text, config.key, _SERVER) or None
     elif _has_our_server(config_text.load_json(_json_object(text)).get(config.key)):
         return _without_values(text, [[config.key, _SERVER]], {})
+    elif _has_our_server(config_text.load_json(text)):
+        return _without_values(text, [[_SERVER]], {})
     return text
 
 

@@ -116,9 +116,14 @@ def plugin_script(agent: str, events: Iterable[str], tools: str) -> str:
     return f"{_shipped_lines(f'{agent}.js')}\n{constants}\n"
 
 
-def server_command() -> list[str]:
+def server_command(workspace: str = "") -> list[str]:
     """Return the command with which an agent starts the MCP server, through git's own `sh`."""
-    return ["git", "-c", f"alias.sh=!{_FORGET_GIT_DIR}; exec sh", *first_server_command()]
+    name, *arguments = first_server_command()
+    if not workspace:
+        return ["git", "-c", f"alias.sh=!{_FORGET_GIT_DIR}; exec sh", name, *arguments]
+    # Unlike `git -C`, this goes on if the agent has not filled in the folder.
+    alias = f'alias.sh=!{_FORGET_GIT_DIR}; test -d "$1" && cd "$1"; shift; exec sh'
+    return ["git", "-c", alias, name, workspace, *arguments]
 
 
 def first_server_command() -> list[str]:

@@ -161,7 +161,7 @@ def _check_agent(project: Project, agent: Agent) -> Iterator[Check]:
 
 
 def _check_parts(project: Project, agent: Agent) -> Check:
-    parts = parts_of(agent, project.root)
+    parts = parts_of(agent, project)
     try:
         stale = [part for part in parts if edit(project.root / part.file, part.add, part.name)]
     except HandoverError as error:

@@ -7,7 +7,6 @@ message, or a push of nothing.
 
 import os
 import shlex
-import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -24,6 +23,7 @@ from handover.install.plan import read_text, shown_path
 from handover.install.scripts import calls_handover, how_to_call, how_to_restore, misnamed_hook
 from handover.project import Project
 from handover.render import one_line
+from handover.system import end_with_children, find_program
 from handover.text.marked import has_block
 
 RUN_INIT = "Run `handover init`."
@@ -176,7 +176,7 @@ def _try_hook(repo: Repo, hook: str, script: Path | None) -> _Trial:
 def _run(repo: Repo, command: list[str], variables: dict[str, str]) -> tuple[int | None, str]:
     """Return a command's exit code, or None if it ran out of time, and all that it printed."""
     # An alias is run by git's own shell, which Windows has nowhere else.
-    alias = ["git", "-c", f"alias.run-hook=!{shlex.join(command)}", "run-hook"]
+    alias = [find_program("git"), "-c", f"alias.run-hook=!{shlex.join(command)}", "run-hook"]
     with tempfile.TemporaryFile() as output:
         # In a session of its own it has no terminal to ask questions on.
         process = subprocess.Popen(
@@ -194,13 +194,6 @@ def _run(repo: Repo, command: list[str], variables: dict[str, str]) -> tuple[int
             code = None
         finally:
             if process.poll() is None:
-                _end(process)
+                end_with_children(process, gently=True)
         output.seek(0)
         return code, output.read().decode(errors="replace")
-
-
-def _end(process: subprocess.Popen[bytes]) -> None:
-    if hasattr(os, "killpg"):
-        os.killpg(process.pid, signal.SIGTERM)
-    process.kill()
-    process.wait()

@@ -3,8 +3,6 @@
 import json
 import os
 import shlex
-import shutil
-import signal
 import subprocess
 import time
 from collections.abc import Callable
@@ -17,6 +15,7 @@ from handover.errors import HandoverError
 from handover.files import write_atomically
 from handover.render import one_line
 from handover.secrets.scrub import scrub
+from handover.system import end_with_children, find_program
 
 _MAX_OUTPUT_BYTES = 10_000_000
 _SYSTEM_PROMPT = "You read about a coding project and answer with JSON that fits the schema."
@@ -101,8 +100,13 @@ def _unwrapped(output: bytes, *keys: str) -> bytes:
 
 
 def _split(command: str) -> list[str]:
+    words = shlex.shlex(command, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if os.name == "nt":
+        # There a backslash separates folders.
+        words.escape = ""
     try:
-        return shlex.split(command) or [command]
+        return list(words) or [command]
     except ValueError as error:
         raise HandoverError(f"cannot read the command: {str(error).lower()}") from error
 
@@ -121,8 +125,7 @@ def _run(
         prompt.seek(0)
         try:
             child = subprocess.Popen(
-                # On Windows only `which` finds the `.cmd` files that npm installs.
-                [shutil.which(name) or name, *command[1:]],
+                [find_program(name), *command[1:]],
                 stdin=prompt,
                 stdout=output,
                 stderr=errors,
@@ -153,10 +156,7 @@ def _wait(child: subprocess.Popen[bytes], name: str, timeout: float, files: list
     finally:
         if child.poll() is None:
             # The agents' commands are wrappers, so their children must be killed too.
-            if hasattr(os, "killpg"):
-                os.killpg(child.pid, signal.SIGKILL)
-            child.kill()
-            child.wait()
+            end_with_children(child)
 
 
 def _content(file: IO[bytes]) -> bytes:

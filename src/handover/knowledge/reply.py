@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from handover.config.yaml import MAX_BYTES, validate_model
 from handover.errors import HandoverError
+from handover.files import decode_saved
 from handover.knowledge.digest import Passage, Reply, quotable
 from handover.knowledge.proposal import (
     WORD,
@@ -83,7 +84,7 @@ def find_json(data: bytes, source: str) -> object:
     """Find the JSON in a reply. Models wrap it in a fence and in prose, whatever they are told."""
     if len(data) > MAX_BYTES:
         raise HandoverError(f"{source}: larger than {MAX_BYTES:,} bytes")
-    text = data.decode("utf-8-sig", "replace").lstrip()
+    text = decode_saved(data).lstrip()
     start = re.search(r'\{\s*"|\[\s*\{', text)
     try:
         return json.JSONDecoder(strict=False).raw_decode(text, start.start() if start else 0)[0]

@@ -63,7 +63,12 @@ def joined(transcripts: Sequence[Transcript]) -> Transcript:
 def relative_path(path: str, cwd: str) -> str:
     """Make a path that the agent edited relative to the folder that it worked in."""
     path, cwd = path.replace("\\", "/"), cwd.replace("\\", "/")
-    return path.removeprefix(f"{cwd.rstrip('/')}/") if cwd else path
+    start = f"{cwd.rstrip('/')}/"
+    # On Windows, one program writes `c:/work` where another writes `C:/Work`.
+    is_inside = (
+        path.lower().startswith(start.lower()) if cwd[1:2] == ":" else path.startswith(start)
+    )
+    return path[len(start) :] if cwd and is_inside else path
 
 
 def _placed(events: Iterable[Event], session: str) -> tuple[Event, ...]:

@@ -117,7 +117,7 @@ def pass_states(project: Project, transcripts: Sequence[Path]) -> list[PassState
 def shown_path(file: Path) -> str:
     """Return a path relative to the current folder, if it is inside it."""
     here = Path.cwd()
-    return str(file.relative_to(here) if file.is_relative_to(here) else file)
+    return (file.relative_to(here) if file.is_relative_to(here) else file).as_posix()
 
 
 def as_json(proposal: Proposal) -> dict[str, object]:

@@ -18,6 +18,7 @@ from handover.ledger.private import is_private
 from handover.ledger.snapshot import Snapshot
 from handover.model import Entry
 from handover.project import Project
+from handover.system import namesake
 
 _KEEP_FILE = f"{layout.PENDING}.gitkeep"
 
@@ -121,6 +122,11 @@ class Edit:
             return self._as_found.texts([path])[path]
         # A ledger in a folder that git ignores is in no snapshot, and must not be overwritten.
         ignored = (self.project.root / path).is_file()
+        if ignored and (other := namesake(self.project.root / path)):
+            raise HandoverError(
+                f"this disk cannot hold {path} beside {other}, as it ignores case",
+                hint=f"Rename {other}. Nothing was written.",
+            )
         return Snapshot(self.project, {path: None}).texts()[path] if ignored else ""
 
     def _result(self, path: str) -> str:

@@ -29,6 +29,7 @@ from handover.ledger.store import Edit, editing, module_exists
 from handover.model import REDACTED, Entry
 from handover.paths import is_within
 from handover.project import Project
+from handover.system import namesake
 
 
 class Move(NamedTuple):
@@ -139,7 +140,8 @@ def _target_of(project: Project, record: Record) -> str:
     if not places:
         return layout.archive_of(record.ledger)
     is_folder = module_exists(project, places[0])
-    return layout.ledger_of(places[0] if is_folder else project.module_of(places[0]))
+    ledger = layout.ledger_of(places[0] if is_folder else project.module_of(places[0]))
+    return layout.GLOBAL_LEDGER if namesake(project.root / ledger) else ledger
 
 
 def _open_fences(edit: Edit) -> list[Finding]:

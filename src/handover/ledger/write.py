@@ -39,6 +39,7 @@ from handover.model import (
 from handover.paths import covers
 from handover.project import Project
 from handover.render import one_line
+from handover.system import namesake
 
 PERSON = "human"
 UNCHANGED = "it already says all of this"
@@ -279,6 +280,8 @@ def _refuse_secret_or_placeholder(project: Project, draft: Entry) -> None:
 def _choose_module(project: Project, paths: list[str], asked: str | None) -> tuple[str, str]:
     if asked is None:
         module, reason = layout.module_for(project, paths)
+        if module and (other := namesake(project.root / layout.ledger_of(module))):
+            return "", f"on Windows and macOS the ledger of {module} would clash with its {other}"
         return (module, reason) if module_exists(project, module) else ("", f"{module} is gone")
     if asked and (layout.is_managed(f"{asked}/") or not module_exists(project, asked)):
         raise HandoverError(

@@ -100,7 +100,9 @@ def find_moment(typed: str, *, end_of_day: bool = False) -> datetime | None:
         return None
     whole_day = end_of_day and len(text) == len("2026-03-09")
     try:
-        return datetime.fromisoformat(f"{text}T23:59:59.999999" if whole_day else text).astimezone()
+        time = datetime.fromisoformat(f"{text}T23:59:59.999999" if whole_day else text)
+        # Windows knows no local time before 1970.
+        return time.astimezone() if time.year > 1970 else time.replace(tzinfo=time.tzinfo or UTC)
     except (ValueError, OverflowError):
         return None
 
