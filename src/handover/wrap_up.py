@@ -6,7 +6,7 @@ Maps and ADRs are still a person's to change: what is bound for them becomes `Pr
 
 from typing import NamedTuple
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 from handover.agents.sessions import current_baseline
 from handover.config.yaml import Listed, validate_model
@@ -26,14 +26,24 @@ from handover.ledger.state import State
 from handover.ledger.write import Written, confirm
 from handover.maps.audit.run import audit
 from handover.maps.chain import map_chain
-from handover.model import Caller
+from handover.model import Caller, Entry
 from handover.project import Project
 from handover.transcripts.events import Edit
 
 
-class StatedFact(BaseModel):
+class _Given(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: object) -> object:
+        """A model writes `null` where it has nothing to say."""
+        if isinstance(given, dict):
+            return {key: value for key, value in given.items() if value is not None}
+        return given
+
+
+class StatedFact(_Given):
     kind: ModelsKind
     text: Text
     why: str = ""
@@ -44,10 +54,8 @@ class StatedFact(BaseModel):
     """Not needed, but an agent that has read the digest gives one."""
 
 
-class Account(BaseModel):
+class Account(_Given):
     """What an agent says about its session."""
-
-    model_config = ConfigDict(extra="forbid")
 
     completed: str = ""
     facts: Listed[StatedFact] = []
@@ -62,6 +70,8 @@ class Account(BaseModel):
 class WrappedUp(NamedTuple):
     written: Written | None
     """None if the entry did not change."""
+    earlier: Entry
+    """What the entry said before this call."""
     proposed: list[Fact]
     repeated: list[Discard]
     """The facts that the ledger or a map has already."""
@@ -92,7 +102,8 @@ class WrappedUp(NamedTuple):
 def wrap_up(project: Project, caller: Caller, account: Account) -> WrappedUp:
     """Write the session's entry or add to it, then check the work and the maps that cover it."""
     state = State.load(project)
-    if not account.completed.strip() and not session_record(project, state, caller):
+    record = session_record(project, state, caller)
+    if not account.completed.strip() and not record:
         hint = 'Give "completed": what is true now that was not before. Nothing was written.'
         raise HandoverError("this session has no entry yet", hint=hint)
     work = layout.work_in(project, layout.unrecorded_paths(project))
@@ -118,7 +129,10 @@ def wrap_up(project: Project, caller: Caller, account: Account) -> WrappedUp:
     audited = audit(project).findings if maps else []
     reported = {(finding.place, finding.rule) for finding in findings}
     in_maps = [f for f in audited if f.path in maps and (f.place, f.rule) not in reported]
-    return WrappedUp(written, proposed, repeated, maps, findings, in_maps)
+    earlier = (
+        record.entry if record and written and record.entry.id == written.entry.id else Entry()
+    )
+    return WrappedUp(written, earlier, proposed, repeated, maps, findings, in_maps)
 
 
 def _as_fact(state: State, stated: StatedFact) -> Fact:

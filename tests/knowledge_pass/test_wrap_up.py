@@ -11,7 +11,7 @@ FACTS = [
     {"kind": "decision", "text": "Retries are queued in Postgres.", "why": "We run it already."},
     {"kind": "rule", "text": "Card numbers stay out of the logs.", "about": [PAY]},
     {"kind": "map", "text": f"Charging lives in `{PAY}`."},
-    {"kind": "todo", "text": "Alert on dead letters.", "priority": "high"},
+    {"kind": "todo", "text": "Alert on dead letters.", "priority": "high", "why": None},
     {"kind": "validation", "text": "`pytest`: 12 passed"},
     {"kind": "unverified", "text": "No real gateway was tried."},
 ]
@@ -41,6 +41,7 @@ def test_two_commands_record_ask_and_check_within_1500_tokens(shop, earlier):
     assert first.count("packages/billing/AGENTS.md:3") == 1
     second = wrap_up(shop, confirms=[f"{earlier}.w1"]).stdout
     assert "knowledge-touched" in first and "knowledge-touched" not in second
+    assert second.splitlines()[1:] == [f"  confirms {earlier}.w1", "The check passed."]
 
     entry = shop.state().records[0].entry
     assert [item.text for item in entry.closes + entry.confirms] == [
@@ -52,6 +53,19 @@ def test_two_commands_record_ask_and_check_within_1500_tokens(shop, earlier):
     assert "Card numbers" not in shop.read("packages/billing/AGENTS.md")
     skill = render("agents/skill.md.j2", None)
     assert estimate_tokens(skill + json.dumps(account) + first + second) <= 1500
+
+
+def test_facts_in_the_words_of_a_finished_to_do_are_kept(shop):
+    added = shop.json("add", "--completed", "Cards are charged.", "--todo", "Queue the refunds.")
+    facts = [
+        {"kind": "decision", "text": "Refunds are queued."},
+        {"kind": "open", "text": "Drain the refund queue."},
+        {"kind": "open", "text": "Queue refunds"},
+    ]
+    wrap_up(shop, facts=facts, closes=[f"{added['id']}.t1"])
+    state = shop.state()
+    live = [*state.live("decisions"), *state.live("backlog")]
+    assert [each.item.text for each in live] == ["Refunds are queued.", "Drain the refund queue."]
 
 
 def test_the_same_call_again_adds_nothing(shop):

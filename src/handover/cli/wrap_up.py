@@ -47,15 +47,20 @@ def wrap_up(
 
 def _lines(project: Project, outcome: "WrappedUp") -> list[str]:
     from handover.ledger.private import why_not_staged
-    from handover.model import REF_LETTERS
+    from handover.model import LINK_FIELDS, REF_LETTERS
 
     lines = ["The entry says all of this already."]
     if written := outcome.written:
         lines = [f"Wrote {written.entry.id} to {written.path}."]
         for field in REF_LETTERS:
-            for ref, item in written.entry.numbered(field):
+            for ref, item in list(written.entry.numbered(field))[
+                len(outcome.earlier.items(field)) :
+            ]:
                 about = f" (about {', '.join(item.about)})" if item.about else ""
                 lines.append(f"  {ref} {_short(item.text, 40)}{about}")
+        for field in LINK_FIELDS:
+            if links := written.entry.items(field)[len(outcome.earlier.items(field)) :]:
+                lines.append(f"  {field} {', '.join(link.text for link in links)}")
         if not written.staged:
             lines.append(why_not_staged(project, [written.path]))
     lines += [f"Left out, {each.reason}: {_short(each.text, 60)}" for each in outcome.repeated]

@@ -5,6 +5,7 @@ are scrubbed, compared with what the repository knows, cut to the budget and giv
 """
 
 import math
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -49,6 +50,7 @@ from handover.secrets.scrub import scrub, scrub_all, shorten_homes
 from handover.text.words import is_english
 from handover.transcripts.events import Message, Transcript
 
+_WORD = r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+"
 _MOST_RUNS = 8
 _MOST_DISCARDS = 40
 _MOST_PATHS = 20
@@ -315,7 +317,8 @@ def _goal(transcript: Transcript) -> str:
     """Return the user's first request that is more than a greeting or an answer to a question."""
     messages = (event for event in transcript.events if isinstance(event, Message))
     said = (m.text for m in messages if m.speaker == "user" and m.origin == "prose")
-    return next((text for text in said if len(text[:200].split()) > 3), "")
+    # Some scripts put no spaces between words.
+    return next((text for text in said if len(re.findall(_WORD, text[:200])) > 3), "")
 
 
 def _abridged(text: str) -> str:

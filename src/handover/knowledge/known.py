@@ -94,7 +94,10 @@ class Known:
         self._live = live_by_ref(state)
         # A closed or superseded item may be decided again in new words, but its own are no news.
         self._recorded = {_fact_text(item) for field in REF_LETTERS for item in state.items(field)}
-        self._in_ledger = _matcher(map(_fact_text, self._live.values()))
+        # What a session made of a to-do is told in that to-do's words, and is no repeat of it.
+        live = self._live.values()
+        self._in_backlog = _matcher(_fact_text(item) for item in live if item.field == "backlog")
+        self._in_ledger = _matcher(_fact_text(item) for item in live if item.field != "backlog")
         self._in_map = _matcher(map_statements)
 
     def split(self, facts: list[Fact]) -> tuple[list[Fact], list[Discard]]:
@@ -103,8 +106,9 @@ class Known:
         for fact in facts:
             if fact.supersedes not in self._live:
                 fact = fact.but(supersedes="")
+            in_ledger = self._in_backlog if fact.kind == "open" else self._in_ledger
             # A correction reads much like what it corrects.
-            if fact.text in self._recorded or (not fact.supersedes and self._in_ledger(fact.text)):
+            if fact.text in self._recorded or (not fact.supersedes and in_ledger(fact.text)):
                 known.append(Discard.of(fact, "already in the ledger"))
             elif not fact.supersedes and self._in_map(fact.text):
                 known.append(Discard.of(fact, "already in a map"))
@@ -129,8 +133,11 @@ def _matcher(texts: Iterable[str]) -> Callable[[str], bool]:
     whole = "\n".join(unique)
 
     def is_stated(text: str) -> bool:
+        claim = _claim_of(text)
+        extra = (claim.terms - other.terms for other in known.agreeing_with(claim))
+        adds_little = any(4 * len(terms) <= len(claim.terms) for terms in extra)
         # "It lives in `a.py`" reads much like "it lives in `b.py`", and is news all the same.
-        return text in known and all(span.strip("`") in whole for span in _CODE_SPAN.findall(text))
+        return adds_little and all(span.strip("`") in whole for span in _CODE_SPAN.findall(text))
 
     return is_stated
 
