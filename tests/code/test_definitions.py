@@ -39,6 +39,7 @@ SAMPLES = {
         "namespace N { class Session { const int Limit = 3; int Size { get; } void Read() {} } }\n",
         "Session Session.Limit Session.Size Session.Read",
     ),
+    "b.cs": ("namespace N;\nclass Session { void Read() {} }\n", "Session Session.Read"),
     "a.rb": (
         "module Shop\n class Session\n  LIMIT = 3\n"
         "  def read; end\n  def self.open; end\n end\nend\n",

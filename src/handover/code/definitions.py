@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 LARGEST_FILE = 1_000_000
 """A file of more bytes than this has no lines and no definitions, as a binary one has none."""
-_LONGEST_SIGNATURE = 200
+_LONGEST_SIGNATURE = 400
+_COMMENT_LINE = r"(?m)^\s*(?://|/\*|\*/|[*#] ).*"
 _NAME_FIELDS = ("name", "declarator", "left", "property", "type")
 
 Kind = Literal["function", "type", "value"]
@@ -159,7 +160,8 @@ class _Walk:
         while earlier := self._step_back(top):
             top = earlier
         start = self.data.rfind(b"\n", 0, named.start_byte) + 1
-        signature = " ".join(decode(self.data[start : self._end_of_header(node, named)]).split())
+        opening, *rest = decode(self.data[start : self._end_of_header(node, named)]).split("\n", 1)
+        signature = " ".join(f"{opening} {re.sub(_COMMENT_LINE, '', ''.join(rest))}".split())
         lines = (named.start_point.row, top.start_point.row, _last_row(self._statement(node)))
         line, first, last = (row + 1 for row in lines)
         return Definition(
@@ -181,14 +183,15 @@ class _Walk:
         return node.parent if node.parent and node.parent.type == "property_declaration" else node
 
     def _end_of_header(self, node: "Node", named: "Node") -> int:
-        """Where a definition's body starts, or else where the line with its name ends."""
+        """Where a definition's body starts, or else the line with its name and parameters ends."""
         holder = node.child_by_field_name("value") or node
         if body := holder.child_by_field_name("body"):
             before = body.prev_sibling
             while before and before.type in self.preambles:
                 before = before.prev_sibling
             return (before or named).end_byte
-        end_of_line = self.data.find(b"\n", named.end_byte)
+        parameters = (c for c in node.named_children if re.search("parameter|constructor$", c.type))
+        end_of_line = self.data.find(b"\n", max(part.end_byte for part in (named, *parameters)))
         return end_of_line if end_of_line >= 0 else len(self.data)
 
     def _receiver(self, node: "Node") -> str:

@@ -100,8 +100,8 @@ LANGUAGES = (
         types="class_declaration interface_declaration struct_declaration enum_declaration "
         "record_declaration delegate_declaration",
         values="property_declaration variable_declarator",
-        wrappers="namespace_declaration declaration_list field_declaration variable_declaration "
-        "preproc_if preproc_else",
+        wrappers="namespace_declaration file_scoped_namespace_declaration declaration_list "
+        "field_declaration variable_declaration preproc_if preproc_else",
     ),
     Language(
         "tree_sitter_ruby:language",

@@ -24,7 +24,10 @@ _MANY_TERMS = 600
 """A definition with this many different words scores half of what a tiny one does."""
 _CLEAR_LEAD = 1.15
 _ENOUGH_WORDS, _ENOUGH_SHARE = 6, 0.35
-_TESTS = r"(?i)(?:^|[/._-])(?:__)?(?:tests?|specs?|fixtures|mocks?|examples?|vendor)(?:__)?[/._-]"
+_TESTS = (
+    r"(?i:(?:^|[/._-])(?:tests?|test(?:data|fixtures)|specs?|fixtures|mocks?|examples?|vendor)"
+    r"[/._-])|[a-z]Tests?[/.]|/test[A-Z]\w*/"
+)
 
 
 class Place(NamedTuple):
