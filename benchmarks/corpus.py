@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -66,6 +67,23 @@ def git(folder: Path, *arguments: str) -> bytes:
     environment = os.environ | {"GIT_TERMINAL_PROMPT": "0"}
     command = ["git", "-C", str(folder), *arguments]
     return subprocess.run(command, env=environment, capture_output=True, check=True).stdout
+
+
+def lines(folder: Path, *arguments: str) -> list[str]:
+    return git(folder, *arguments).decode(errors="replace").splitlines()
+
+
+@contextmanager
+def checked_out(clone: Path, commit: str) -> Iterator[Path]:
+    """Yield a temporary copy of a clone at one commit, without the files that the clone lacks."""
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder)
+        git(copy, "clone", "--shared", "--no-checkout", str(clone.resolve()), ".")
+        git(copy, "update-ref", "--no-deref", "HEAD", lines(clone, "rev-parse", commit)[0])
+        git(copy, "read-tree", "HEAD")
+        with suppress(subprocess.CalledProcessError):
+            git(copy, "checkout-index", "--all", "--index")
+        yield copy
 
 
 def fetch_commit(folder: Path, repository: str, commit: str, *options: str) -> None:

@@ -10,10 +10,9 @@ than a test, that existed at that commit. The clones are not changed.
 
 import re
 import sys
-import tempfile
 from pathlib import Path
 
-from corpus import KEYS, clone_name, fetched, git, read_json
+from corpus import KEYS, checked_out, clone_name, fetched, lines, read_json
 
 from handover.code.languages import language_of
 from handover.code.places import is_test
@@ -23,10 +22,6 @@ from handover.views.skeleton import skeleton
 
 COMMITS = 60
 MOST_FILES = 8
-
-
-def lines(clone: Path, *arguments: str) -> list[str]:
-    return git(clone, *arguments).decode(errors="replace").splitlines()
 
 
 def changed_sources(clone: Path, commit: str) -> set[str]:
@@ -49,10 +44,7 @@ def tasks_from_history(clone: Path) -> tuple[str, list[dict[str, str]]]:
 def measure(name: str, clone: Path, base: str, tasks: list[dict[str, str]]) -> list[int]:
     """Print and return the number of tasks, and the hits of each command."""
     totals = [0, 0, 0]
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder)
-        git(copy, "clone", "--shared", "--no-checkout", str(clone.resolve()), ".")
-        git(copy, "checkout", "--detach", lines(clone, "rev-parse", base)[0])
+    with checked_out(clone, base) as copy:
         (copy / ".handover").mkdir(exist_ok=True)
         for task in tasks:
             wanted = {p for p in changed_sources(clone, task["commit"]) if (copy / p).exists()}
