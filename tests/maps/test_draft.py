@@ -102,3 +102,20 @@ def test_init_installs_the_skill_that_finishes_the_maps(monorepo):
     assert "name: handover-map\n" in monorepo.read(".agents/skills/handover-map/SKILL.md")
     monorepo.handover("uninstall")
     assert not (monorepo.root / ".agents").exists()
+
+
+def test_examples_share_a_row_and_get_no_map(monorepo):
+    monorepo.edit("pnpm-workspace.yaml", "  - apps/*\n", "  - apps/*\n  - examples/*/*\n")
+    manifest = {"scripts": {"test": "vitest"}, "dependencies": {"@shop/core": "*"}}
+    for folder in ("vue/basic", "vue/ssr", "react/basic"):
+        monorepo.write(f"examples/{folder}/package.json", json.dumps(manifest))
+    assert not [path for path in draft(monorepo).written if path.startswith("examples/")]
+    assert "| `examples/` | 3 modules (observed: the file tree) |  |" in monorepo.read("AGENTS.md")
+    assert "## Dependents\n\n- `packages/billing/`" in monorepo.read("packages/core/AGENTS.md")
+
+
+def test_a_description_that_repeats_the_name_is_no_purpose(monorepo):
+    manifest = {"name": "@shop/core", "description": "Shop Core"}
+    monorepo.write("packages/core/package.json", json.dumps(manifest))
+    draft(monorepo)
+    assert "- What is this module for?" in monorepo.read("packages/core/AGENTS.md")

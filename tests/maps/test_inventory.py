@@ -1,5 +1,7 @@
 """Modules, their dependencies and their owners, in each ecosystem."""
 
+import json
+
 import pytest
 
 from handover.maps.chain import map_chain, nearest_map
@@ -203,3 +205,23 @@ def test_the_chain_of_maps(monorepo):
         monorepo, dict.fromkeys(["AGENTS.md", "CLAUDE.md", "apps/CLAUDE.md"], "")
     )
     assert map_chain(project, "apps/web/") == ["AGENTS.md", "apps/CLAUDE.md"]
+
+
+def test_each_purpose_has_one_script_of_the_plainest_name(monorepo):
+    names = ["analyze", "test:lib", "test:lib:dev", "test:types", "test:eslint", "lint", "test:e2e"]
+    manifest = json.dumps({"scripts": dict.fromkeys(names, "x")})
+    project = project_with(monorepo, {"apps/web/package.json": manifest})
+    [step] = validation_scope(project, ["apps/web/src/index.ts"])
+    assert [command.split()[-1] for command in step.commands] == ["lint", "test:types", "test:lib"]
+
+
+def test_a_ci_step_builds_for_itself_and_is_printed_once(empty_repo):
+    workflow = "jobs:\n  test:\n    steps:\n      - run: dotnet test --no-build -v q\n"
+    sources = {"net/a/A.cs": "", "net/b/B.cs": "", ".github/workflows/ci.yml": workflow}
+    steps = validation_scope(project_with(empty_repo, DOTNET | sources), ["net/b/B.cs"])
+    assert [(step.commands, step.repeats) for step in steps] == [
+        (["dotnet test -v q"], False),
+        (["dotnet test -v q"], True),
+    ]
+    printed = empty_repo.handover("map", "route", "net/b").stdout
+    assert printed.endswith("       dotnet test -v q\n  The same commands serve net/a.\n")

@@ -125,5 +125,26 @@ def test_a_packet_has_the_signatures_that_neighbours_really_use(monorepo):
     monorepo.write("apps/web/src/index.ts", web)
     made = packed(monorepo, "billing")
     assert [row["name"] for row in made.data["uses"]] == ["toCents"]
-    assert [row["name"] for row in made.data["offers"]] == ["Invoice", "Invoice.refund"]
+    assert [row["name"] for row in made.data["offers"]] == ["Invoice.refund", "Invoice"]
+    assert "  - `Invoice: refund(cents: number)`\n" in made.text
     assert "  - `export function toCents(n: number)`\n" in made.text
+
+
+@pytest.mark.parametrize(
+    ("provided", "using"),
+    [
+        (
+            {"Cents.java": "package shop;\nclass Cents {}\nclass Refund {}\nclass Idle {}"},
+            {"Pay.java": "import shop.Cents;\nimport shop.Refund;"},
+        ),
+        (
+            {"Cents.cs": "namespace Shop;\nclass Cents {}\nclass Refund {}\nclass Idle {}"},
+            {"Usings.cs": "global using Shop;", "Pay.cs": "class Pay { Cents a; Refund b; }"},
+        ),
+    ],
+)
+def test_a_neighbour_is_known_by_its_namespace_and_the_tasks_names_lead(monorepo, provided, using):
+    for module, files in (("core", provided), ("billing", using)):
+        for name, text in files.items():
+            monorepo.write(f"packages/{module}/{name}", text)
+    assert [row["name"] for row in packed(monorepo, "billing").data["uses"]] == ["Refund", "Cents"]

@@ -76,3 +76,32 @@ def test_route_names_the_same_files_and_the_docs_of_the_area(code):
     code.write("docs/install.md", "# Install\n")
     found = route(code.project(), ["receipts bounce"])
     assert (found.files[0], found.docs) == ("mail.py", ["docs/receipts.md"])
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "signature"),
+    [
+        (
+            "a.kt",
+            "data class Page(\n  /** Its place. */\n  val n: Int,\n) {\n}",
+            "data class Page(val n: Int)",
+        ),
+        ("a.ts", "declare function get(\n  key: Key,\n): T", "declare function get(key: Key): T"),
+        ("a.ts", f"function get<{'T = Map<A, B>, ' * 12}>(key: T) {{}}", "function get<…>(key: T)"),
+        ("a.py", "PAGES = [\n    1,\n]", "PAGES = […"),
+    ],
+)
+def test_a_signature_over_several_lines_keeps_its_parameters(repo, path, text, signature):
+    repo.write(path, f"{text}\n")
+    assert skeleton(repo.project(), [path]).data["symbols"][0]["signature"] == signature
+
+
+def test_files_that_the_clone_lacks_are_not_asked_for(code):
+    code.write("AGENTS.md", "`never_defined`\n")
+    code.write("media/logo.png", "large")
+    code.commit("Add a logo\n\nHandover-Skip: only a picture")
+    blob = code.git("rev-parse", "HEAD:media/logo.png")
+    code.git("sparse-checkout", "set", "packages")
+    (code.root / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert names(code)[0] == "to_cents"
+    code.handover("map", "audit")

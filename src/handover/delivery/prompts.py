@@ -9,7 +9,7 @@ from handover.delivery import notes
 from handover.delivery.notes import IS_DELIVERED
 from handover.heard import Heard
 from handover.paths import name_of
-from handover.text.words import TASK_WORDS, Terms, terms_of
+from handover.text.words import Terms, subject_of, terms_of
 
 _CLEAR_FIT = 2.2
 """A word that only one note has counts 1, so this takes three words, or two of its place's name."""
@@ -28,7 +28,7 @@ def for_prompt(index: sqlite3.Connection, heard: Heard, prompt: str, *, give: bo
     The fits are kept for the tool hook, also where the agent takes no text here and `give` is off.
     """
     prompt = prompt[:_LONGEST_PROMPT]
-    terms = terms_of(prompt) - terms_of(" ".join(TASK_WORDS))
+    terms = subject_of(prompt)
     # A long prompt shares some words with any note.
     damping = sqrt(max(1, len(terms) / _USUAL_TERMS))
     fits = {ref: fit / damping for ref, fit in _by_words(index, terms).items()}

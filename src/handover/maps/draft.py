@@ -12,13 +12,14 @@ from handover.ledger.escape import escape_code, escape_imports, escape_inline
 from handover.ledger.state import State
 from handover.maps.chain import MAP_NAMES, ROOT_MAP, chain_among, map_in
 from handover.maps.documents import is_foreign
-from handover.maps.inventory import Inventory
+from handover.maps.inventory import Inventory, is_example
 from handover.maps.manifests.package import Claim
 from handover.maps.references.markdown import read_references
 from handover.maps.references.model import NameReference
+from handover.maps.team_commands import purpose_of
 from handover.maps.tree import Tree
 from handover.model import Field
-from handover.paths import ROOT, below, join, name_of, parent, top_of
+from handover.paths import ROOT, below, join, name_of, parent, top_of, upwards
 from handover.project import Project
 from handover.render import one_line, render
 from handover.secrets import redact
@@ -95,12 +96,14 @@ class Draft:
         return min(own, key=lambda path: path.count("/"), default=None)
 
     def _has_something_to_say(self, folder: str) -> bool:
-        """Whether more is known of a module than a listing of its files shows."""
+        """Whether a module has notes, or is no example and has a purpose, a test or dependents."""
+        if self._recorded("rules", folder) or self._recorded("warnings", folder):
+            return True
         inventory = self.inventory
         module = inventory.module(folder)
-        related = inventory.dependencies(folder) + inventory.dependents(folder)
-        recorded = self._recorded("rules", folder) + self._recorded("warnings", folder)
-        return bool(related or recorded or module.commands or module.purpose)
+        is_tested = any(purpose_of(command.text) == "test" for command in module.commands)
+        is_known = is_tested or module.purpose or inventory.dependents(folder)
+        return bool(is_known) and not is_example(folder)
 
     def _lone_block(self) -> str:
         """The root map's text if it is only the block that `init` wrote, which is no map yet."""
@@ -110,19 +113,40 @@ class Draft:
 
     def _root(self) -> str:
         inventory = self.inventory
-        # The largest families of modules share a row until the table is short.
-        families = Counter(parent(folder) for folder in inventory.folders if "/" in folder)
-        grouped: list[str] = []
-        for family, _ in families.most_common():
-            if len(inventory.folders) - sum(families[g] - 1 for g in grouped) > _MOST_ROWS:
-                grouped.append(family)
-        alone = [folder for folder in inventory.folders if parent(folder) not in grouped]
+        families = self._families()
+        grouped = {folder for members in families.values() for folder in members}
+        alone = [folder for folder in inventory.folders if folder not in grouped]
         return self._render(
             "root.md.j2",
             ROOT,
             rows=[(inventory.module(folder), self._maps.get(folder, "")) for folder in alone],
-            grouped=sorted(grouped),
+            grouped={
+                family: (len(members), not self._maps.keys().isdisjoint(members))
+                for family, members in sorted(families.items())
+            },
         )
+
+    def _families(self) -> dict[str, list[str]]:
+        """Return the modules that share a row of the root's table, by the folder that holds them.
+
+        Examples always do. So do others while the table is long, those with the fewest maps first.
+        """
+        families: dict[str, list[str]] = {}
+        for folder in self.inventory.folders:
+            outermost = next(filter(is_example, reversed(upwards(parent(folder)))), parent(folder))
+            families.setdefault(outermost, []).append(folder)
+
+        def worth(family: str) -> tuple[bool, float, int]:
+            members = families[family]
+            mapped = len(self._maps.keys() & members) / len(members)
+            return not is_example(family), mapped, -len(members)
+
+        rows, shared = len(self.inventory.folders), {}
+        for family in sorted(families, key=worth):
+            if family and len(families[family]) > 1 and (is_example(family) or rows > _MOST_ROWS):
+                shared[family] = families[family]
+                rows -= len(families[family]) - 1
+        return shared
 
     def _local(self, folder: str) -> str:
         inventory = self.inventory
@@ -131,6 +155,7 @@ class Draft:
             "local.md.j2",
             folder,
             reviewers=[each for each in inventory.module(folder).owners if each not in by_default],
+            is_validated=any(command.observed for command in inventory.validation(folder)),
             nested=inventory.nested(folder),
             dependencies=inventory.dependencies(folder),
             dependents=inventory.dependents(folder),

@@ -23,7 +23,7 @@ from handover.maps.manifests import (
     packages_in,
     python,
 )
-from handover.maps.manifests.package import Claim, Package
+from handover.maps.manifests.package import Claim, Package, checks_among
 from handover.maps.owners import Owners
 from handover.maps.runners import JUST, MAKE
 from handover.maps.team_commands import TeamCommands, is_for, purpose_of
@@ -42,6 +42,7 @@ from handover.paths import (
 from handover.project import MODULE_LEDGER, Project
 from handover.render import listing, one_line
 from handover.text.markdown import Fences
+from handover.text.words import terms_of
 
 USUAL_LAYOUTS = (
     "packages/*",
@@ -61,8 +62,7 @@ _SCAFFOLDING = (
     r"|^(?:my|an?) (?:awesome|short description|\w+ (?:starter|template))\b"
 )
 _SAMPLES = {"test", "tests", "testdata", "fixtures", "__fixtures__", "vendor", "node_modules"}
-
-_CHECKS = ("check", "lint", "typecheck", "test")
+_EXAMPLES = r"(?i)(?:^|/)(?:examples?|samples?|demos?|playgrounds?)(?:[/-]|$)"
 
 
 class Module(NamedTuple):
@@ -86,6 +86,8 @@ class ValidationStep(NamedTuple):
     """To be run at the root. A module with no test of its own has the root's."""
     guessed: list[str]
     """Those of the commands that are only usual for the language, and written down nowhere."""
+    repeats: bool
+    """Whether earlier steps have all its commands."""
 
 
 class Inventory:
@@ -136,11 +138,13 @@ class Inventory:
         entries = entries or self._conventional_entries(folder)
         described = [Claim(package.description, package.manifest) for package in packages]
         purposes = (claim for claim in (*described, self._readme_opening(folder)) if claim)
+        in_name = terms_of(f"{folder} {self.name(folder)}")
+        telling = (claim for claim in purposes if terms_of(claim.text) - in_name)
         ownership = self._owners.of(folder)
         return Module(
             folder,
             self.name(folder),
-            next((c for c in purposes if c.text and not re.search(_SCAFFOLDING, c.text)), None),
+            next((claim for claim in telling if not re.search(_SCAFFOLDING, claim.text)), None),
             _distinct(entry for entry in entries if self.holder(entry.text) == folder),
             _distinct(self._commands(folder)),
             [Claim(owner, ownership.evidence) for owner in ownership.owners],
@@ -156,7 +160,7 @@ class Inventory:
         return self._dependencies[folder]
 
     def dependents(self, folder: str) -> list[Claim]:
-        """The folders of the modules that use this one directly."""
+        """The folders of the modules that use this one directly, with examples last."""
         return self._dependents.get(folder, [])
 
     def in_dependency_order(self, folders: Iterable[str]) -> list[str]:
@@ -192,7 +196,7 @@ class Inventory:
     @cached_property
     def _dependents(self) -> dict[str, list[Claim]]:
         users: dict[str, list[Claim]] = {}
-        for folder in (ROOT, *self.folders):
+        for folder in (ROOT, *sorted(self.folders, key=is_example)):
             for used in self.dependencies(folder):
                 users.setdefault(used.text, []).append(used._replace(text=folder))
         return users
@@ -272,14 +276,17 @@ class Inventory:
         return TeamCommands(self.tree, {folder: self.name(folder) for folder in self._known})
 
     def _tasks(self, folder: str) -> Iterator[Claim]:
-        if file := MAKE.file_in(self.tree, folder):
-            make = f"make -C {quote(folder)}" if folder else "make"
-            targets = MAKE.definitions(self.tree, file).targets
-            yield from (Claim(f"{make} {name}", file) for name in _CHECKS if name in targets)
-        if file := JUST.file_in(self.tree, folder):
-            just = f"just -f {quote(file)}" if folder else "just"
-            recipes = JUST.definitions(self.tree, file).targets
-            yield from (Claim(f"{just} {name}", file) for name in _CHECKS if name in recipes)
+        for runner, program in ((MAKE, "make"), (JUST, "just")):
+            if file := runner.file_in(self.tree, folder):
+                place = f" -C {quote(folder)}" if runner is MAKE else f" -f {quote(file)}"
+                run = program + place if folder else program
+                checks = checks_among(runner.definitions(self.tree, file).targets)
+                yield from (Claim(f"{run} {name}", file) for name in checks if name != "build")
+
+
+def is_example(folder: str) -> bool:
+    """Whether a module only shows how the others are used."""
+    return bool(re.search(_EXAMPLES, folder))
 
 
 def validation_scope(project: Project, paths: Iterable[str]) -> list[ValidationStep]:
@@ -289,23 +296,25 @@ def validation_scope(project: Project, paths: Iterable[str]) -> list[ValidationS
 
 
 def steps_for(inventory: Inventory, changed: set[str]) -> list[ValidationStep]:
-    """The changed modules, then all that depend on them, each group in dependency order."""
+    """The changed modules, their dependents, then dependent examples, each in dependency order."""
     affected = sorted(changed)
     for folder in affected:
         affected += [
             user.text for user in inventory.dependents(folder) if user.text not in affected
         ]
     order = inventory.in_dependency_order(affected)
-    return [
-        ValidationStep(
-            shown(folder),
-            folder in changed,
-            [shown(used.text) for used in inventory.dependencies(folder) if used.text in affected],
-            [command.text for command in inventory.validation(folder)],
-            [command.text for command in inventory.validation(folder) if not command.observed],
+    steps, run = [], set[str]()
+    for folder in sorted(order, key=lambda f: 0 if f in changed else 1 + is_example(f)):
+        used = [shown(c.text) for c in inventory.dependencies(folder) if c.text in affected]
+        claims = inventory.validation(folder)
+        commands = [claim.text for claim in claims]
+        guessed = [claim.text for claim in claims if not claim.observed]
+        repeats = bool(commands) and run.issuperset(commands)
+        steps.append(
+            ValidationStep(shown(folder), folder in changed, used, commands, guessed, repeats)
         )
-        for folder in sorted(order, key=lambda folder: folder not in changed)
-    ]
+        run.update(commands)
+    return steps
 
 
 def propose_module_globs(project: Project) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from handover.code.languages import language_of
 from handover.maps.chain import chain_among
 from handover.maps.documents import with_imports
-from handover.maps.manifests.package import Claim, dig, load_yaml, strings
+from handover.maps.manifests.package import PURPOSES, Claim, dig, load_yaml, strings
 from handover.maps.references.commands import read_commands
 from handover.maps.references.model import NameReference, TargetReference
 from handover.maps.tree import Tree
@@ -31,13 +31,6 @@ _TOOLS = {
     **dict.fromkeys(("make", "just", "mise", "task", "bazel", "bash", "sh"), ""),
 }
 """The programs that validate, each with the endings of the files that it is for, if only some."""
-_PURPOSES = {
-    "test": r"tests?|test[:-](?:unit|ci|run|all)|\w*UnitTest|(?:py|vi|nex|unit)test|jest|rspec|tox",
-    "lint": r"(?:golangci-)?lint|clippy|vet|ruff|analyze",
-    "types": r"type-?check|check-types|tsc|mypy|pyright",
-    "check": r"check|verify",
-    "build": r"build",
-}
 # These commands change files, wait, run one test, or are yet to be filled in.
 _UNFIT = (
     r"[<>{}$…\[|;]|(?<!/)\.\.\.|::|\s-(?:k|t|u|run|-tests?|-ui|-help|-version|Dtest\S*)(?!\S)"
@@ -53,6 +46,8 @@ _FORBIDS_BUILDS = (
     rf"{_NEVER}(?:run(?:ning)? (?:an? |the |any )?(?:full |production )?builds?\b|build\b(?! \w))"
 )
 _NOT_FOR_EACH_CHANGE = r"(?i)nightly|release|deploy|publish|bench|e2e|cron"
+_AFTER_EARLIER_STEP = r" --no-(?:build|restore)\b"
+"""Outside CI, a command with one of these would test an old build."""
 _OUR_GUESS = "(a guess"
 _LONGEST_LINE = 1000
 
@@ -116,7 +111,7 @@ class TeamCommands:
             if "test" not in text or re.search(_NOT_FOR_EACH_CHANGE, name_of(path)):
                 continue
             for folder, script in _scripts(load_yaml(text)):
-                lines = script.replace("\\\n", " ").split("\n")
+                lines = re.sub(_AFTER_EARLIER_STEP, "", script).replace("\\\n", " ").split("\n")
                 # After a `cd`, the later lines run somewhere else.
                 if len(lines) == 1 or not any(line.strip().startswith("cd ") for line in lines):
                     found += [_Mention(" ".join(line.split()), path, folder) for line in lines]
@@ -183,14 +178,16 @@ def purpose_of(command: str) -> str:
     """Return `test`, `lint`, `types`, `check` or `build`, or "" for any other command line."""
     commands = (each.from_program for each in simple_commands(command))
     found = {_purpose_of_words(words) for words in commands if words[:1] != ["cd"]}
-    return next((purpose for purpose in _PURPOSES if purpose in found), "")
+    return next((purpose for purpose in ("test", *PURPOSES) if purpose in found), "")
 
 
 def _purpose_of_words(words: list[str]) -> str:
+    if words[1:2] == ["analyze"] and words[0] in ("dart", "flutter", "melos"):
+        return "lint"
     for word in words:
         # `./scripts/test.sh` and `:app:test` both test, and the folder `app/tests` does not.
         task = re.sub(r"^:(?:.*:)?|^.*/(?=.*\.sh$)|\.sh$", "", word)
-        for purpose, pattern in _PURPOSES.items():
+        for purpose, pattern in PURPOSES.items():
             if re.fullmatch(pattern, task):
                 return purpose
     return ""

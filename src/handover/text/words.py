@@ -86,6 +86,11 @@ def terms_of(text: str) -> Terms:
     return frozenset().union(*map(_terms_of_chunk, text.split()))
 
 
+def subject_of(task: str) -> Terms:
+    """Return the stems that say what a request is about."""
+    return terms_of(task) - terms_of(" ".join(TASK_WORDS))
+
+
 @lru_cache(maxsize=1 << 16)
 def _terms_of_chunk(chunk: str) -> tuple[str, ...]:
     if not chunk.isalnum():

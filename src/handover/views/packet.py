@@ -16,6 +16,7 @@ from handover.paths import parent, shown
 from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, render
 from handover.text.markdown import code, inline
+from handover.text.words import subject_of, terms_of
 from handover.views.budget import Budget, fit
 from handover.views.skeleton import symbol_data
 
@@ -40,7 +41,7 @@ def packet(project: Project, state: Index, module: str, task: str, budget: int) 
     folder = inventory.named(module)
     fixed = _always_included(project, inventory, folder) | {"objective": task.strip()}
     sections = _knowledge(state, folder) | _neighbours(inventory, folder)
-    sections |= _signatures(inventory, folder)
+    sections |= _signatures(inventory, folder, task)
     # The sections take turns, so that none crowds out another.
     turns = zip_longest(*([(name, item) for item in items] for name, items in sections.items()))
     ranked = [line for line in chain.from_iterable(turns) if line]
@@ -104,6 +105,7 @@ def _neighbours(inventory: Inventory, folder: str) -> Sections:
                 "direct": step.module in direct,
                 "validation": step.commands,
                 "guessed": step.guessed,
+                "repeats": step.repeats,
             }
             for step in steps_for(inventory, {folder})
             if not step.changed
@@ -111,8 +113,11 @@ def _neighbours(inventory: Inventory, folder: str) -> Sections:
     }
 
 
-def _signatures(inventory: Inventory, folder: str) -> Sections:
-    """Return the definitions that a module uses of its dependencies, and its dependents of it."""
+def _signatures(inventory: Inventory, folder: str, task: str) -> Sections:
+    """Return the definitions that a module uses of its dependencies, and its dependents of it.
+
+    Those named with the task's words come first, then the most used.
+    """
     providers = [claim.text for claim in inventory.dependencies(folder)]
     users = [claim.text for claim in inventory.dependents(folder)]
     if not providers and not users:
@@ -124,8 +129,12 @@ def _signatures(inventory: Inventory, folder: str) -> Sections:
         for symbol in used_from(symbols, inventory, user, folder):
             offered.setdefault(symbol, []).append(shown(user))
     widest_first = sorted(offered, key=lambda symbol: (symbol.is_member, -len(offered[symbol])))
+    used = [symbol for symbol in chain.from_iterable(zip_longest(*by_provider)) if symbol]
+    terms = subject_of(task)
+    for found in (used, widest_first):
+        found.sort(key=lambda symbol: -len(terms & terms_of(symbol.short_name)))
     return {
-        "uses": [symbol_data(s) for s in chain.from_iterable(zip_longest(*by_provider)) if s],
+        "uses": list(map(symbol_data, used)),
         "offers": [symbol_data(symbol) | {"used_by": offered[symbol]} for symbol in widest_first],
     }
 

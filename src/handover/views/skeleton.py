@@ -63,7 +63,14 @@ def skeleton(
 def symbol_data(symbol: Symbol) -> dict[str, Any]:
     """Return a definition as it is shown. A constant's line may hold a secret."""
     # A signature that was wrapped over lines still has their spaces and last comma.
-    signature = re.sub(r"(?<=[(\[]) |,? (?=[)\]])| =$", "", redact(symbol.signature))
+    signature = re.sub(
+        r"(?<=[(\[]) |(?<=\w<) |,? (?=[)\]])|, (?=>)| =$", "", redact(symbol.signature)
+    )
+    signature = re.sub(r"[(\[]$", r"\g<0>…", signature)
+    if len(signature) > _LONGEST_SIGNATURE:
+        # Type parameters say less than the parameters that they would push out.
+        type_parameters = rf"\b({re.escape(symbol.short_name)}(?: = )?)<(?:[^<>]|<[^<>]*>)*>"
+        signature = re.sub(type_parameters, r"\1<…>", signature, count=1)
     if len(signature) > _LONGEST_SIGNATURE:
         signature = f"{signature[: _LONGEST_SIGNATURE - 1]}…"
     return {"path": symbol.path, "name": symbol.name, "line": symbol.line, "signature": signature}

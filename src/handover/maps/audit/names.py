@@ -49,10 +49,12 @@ class _Citation(NamedTuple):
 def dead_names(history: History, documents: list[Document]) -> list[Finding]:
     """Return a finding for each dead name of the maps, however long ago the code lost it."""
     cited = _citations(documents)
-    absent = absent_from(history.tree, history.tree.files, cited)
+    # Of the files that a sparse checkout hides, only source code is worth asking git for.
+    files = [path for path, hidden in history.tree.files.items() if not hidden or language_of(path)]
     losses: dict[str, FileEdit] = {}
-    # A partial clone that is offline lacks old files.
+    # A partial clone that is offline lacks those, and old files.
     with suppress(GitError):
+        absent = absent_from(history.tree, files, cited)
         for commit, names in _commits_to_search(history, {name: cited[name] for name in absent}):
             for name, files in _definers(history, commit, names - losses.keys()).items():
                 if loss := _final_loss(history, name, files):

@@ -5,13 +5,20 @@ from collections.abc import Iterator
 from shlex import quote
 from typing import Any
 
-from handover.maps.manifests.package import Claim, Package, dig, load, load_yaml, strings
+from handover.maps.manifests.package import (
+    Claim,
+    Package,
+    checks_among,
+    dig,
+    load,
+    load_yaml,
+    strings,
+)
 from handover.maps.tree import Tree
 from handover.paths import ROOT, join, upwards
 
 MANIFESTS: tuple[str, ...] = ("package.json",)
 
-_CHECKS = ("check", "lint", "typecheck", "type-check", "check-types", "tsc", "test", "build")
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _LOCKS = {
     "pnpm-lock.yaml": "pnpm",
@@ -44,7 +51,7 @@ def read(tree: Tree, folder: str) -> Package:
     run = _RUN_IN[runner].format(quote(folder)) if folder else f"{runner} run"
     scripts = dig(dict, manifest, "scripts")
     # `npm init` writes a test script that only fails.
-    checks = [n for n in _CHECKS if n in scripts and "no test specified" not in str(scripts[n])]
+    checks = checks_among(n for n in scripts if "no test specified" not in str(scripts[n]))
     entries = list(_declared_entries(tree, folder, manifest))
     entries.sort(key=lambda entry: (entry.text.count("/"), "/index." not in entry.text))
     return Package(

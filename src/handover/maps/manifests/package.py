@@ -1,13 +1,25 @@
 """A package as any ecosystem describes it, and reading manifests that may hold anything."""
 
 import json
+import re
 import tomllib
+from collections.abc import Iterable
 from typing import Any, NamedTuple, TypeVar
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from handover.maps.tree import Tree
 
 Kind = TypeVar("Kind", str, list[Any], dict[str, Any])
+
+PURPOSES = {
+    "check": r"check|verify",
+    "lint": r"(?:golangci-|test:)?(?:es)?lint|clippy|vet|ruff",
+    "types": r"type-?check|(?:check-|test:)types|tsc|mypy|pyright",
+    "test": r"tests?|test[:-](?:unit|lib|ci|run|all)|\w*UnitTest|(?:py|vi|nex|unit)test|jest|rspec"
+    r"|tox",
+    "build": r"build",
+}
+"""What a script, a target or a tool is for, by its name. They are run in this order."""
 
 
 class Claim(NamedTuple):
@@ -30,6 +42,13 @@ class Package(NamedTuple):
     """Files, from the root."""
     commands: list[Claim]
     """What validates it, to be run at the root."""
+
+
+def checks_among(tasks: Iterable[str]) -> list[str]:
+    """Return the script or target with the plainest name for each purpose."""
+    by_length = sorted(tasks, key=len)
+    found = ([t for t in by_length if re.fullmatch(names, t)] for names in PURPOSES.values())
+    return [tasks[0] for tasks in found if tasks]
 
 
 def load(tree: Tree, path: str) -> dict[str, Any]:

@@ -13,9 +13,8 @@ from handover.code.cited import cited_in, is_ordinary
 from handover.code.places import is_test
 from handover.maps.symbols.store import Symbol, Symbols
 from handover.paths import covers
-from handover.text.words import terms_of
+from handover.text.words import subject_of, terms_of
 
-_TASK_WORDS = terms_of("add bug change fix make new support update")
 _TEST_WORDS = terms_of("test example fixture mock spec")
 _MOST_TERMS = 40
 
@@ -38,10 +37,10 @@ class Ranking:
         self._sources = {source.path: source for source in symbols.sources}
         self._definers = Counter(name for s in self._sources.values() for name in s.defines)
         self._cited = {name.rpartition(".")[2] for name in cited_in(task).names}
-        terms = terms_of(task) - _TASK_WORDS
+        terms = subject_of(task) or terms_of(task)
         found = {term: symbols.occurrences(term) for term in sorted(terms)[:_MOST_TERMS]}
         self._occurrences = {term: files for term, files in found.items() if files}
-        self._wants_tests = not terms.isdisjoint(_TEST_WORDS)
+        self._wants_tests = not terms_of(task).isdisjoint(_TEST_WORDS)
         self.rarity = {
             term: log(1 + (len(self._sources) - len(files) + 0.5) / (len(files) + 0.5))
             for term, files in self._occurrences.items()

@@ -134,7 +134,9 @@ class Symbols:
         if not touched and not removed:
             return
         # Parsing comes before the lock, which `add` and the hooks wait for.
-        texts = self.tree.texts(self._paths[key] for key in touched if not _DATA.search(key))
+        paths = (self._paths[key] for key in touched if not _DATA.search(key))
+        # A partial clone would download, one by one, the files that a sparse checkout hides.
+        texts = self.tree.texts(path for path in paths if not self.tree.files[path])
         digests, parsed = {}, {}
         for key in touched:
             text = texts.get(self._paths[key], "")

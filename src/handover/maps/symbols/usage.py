@@ -12,9 +12,11 @@ from handover.paths import below, name_of
 
 # An import statement of any of the languages, with the names in its braces or brackets.
 _IMPORT = (
-    r"(?m)^[ \t]*+(?:(?:pub |global )?(?:import|from|use|using|#include)\b|export (?:type )?[{*]"
+    r"(?m)^[ \t]*+(?:(?:pub )?(?:import|from|use|using|#include)\b|export (?:type )?[{*]"
     r"|(?:const|let|var) [^=;]{1,500}= require\b)(?:[^\n{(]|\{[^{}]*+\}|\([^()]*+\))*+"
 )
+# Java, Kotlin, C# and PHP import by these names, which need not be those of a folder.
+_NAMESPACE = r"(?m)^(?:package|namespace) ([\w.\\]+)"
 
 
 def used_from(symbols: Symbols, inventory: Inventory, user: str, provider: str) -> list[Symbol]:
@@ -27,9 +29,14 @@ def used_from(symbols: Symbols, inventory: Inventory, user: str, provider: str) 
     for name in candidates.keys() - own:
         by_short_name.setdefault(candidates[name].short_name, []).append(candidates[name])
     marks = {_spelling(name_of(provider)), _spelling(name_of(inventory.name(provider)))}
+    for text in inventory.tree.texts(offered).values():
+        marks.update(map(_spelling, re.findall(_NAMESPACE, text)))
+    texts = inventory.tree.texts(own_files).values()
+    everywhere = [found for text in texts for found in re.findall(r"(?m)^global (using .*)", text)]
     uses: Counter[Symbol] = Counter()
-    for text in inventory.tree.texts(own_files).values():
-        imports = [found for found in _imports(text) if any(m in _spelling(found) for m in marks)]
+    for text in texts:
+        spelt = {found: _spelling(found) for found in (*_imports(text), *everywhere)}
+        imports = [found for found in spelt if any(mark in spelt[found] for mark in marks)]
         if not imports:
             continue
         imported = set(NAME.findall(" ".join(imports)))

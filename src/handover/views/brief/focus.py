@@ -13,8 +13,6 @@ from handover.views.branch import Unmerged
 
 _MOST_MODULES = 3
 _MOST_MATCHES = 15
-_GENERIC_VERBS = r"(?i)(?<!\S)(?:add|fix|make|update|change|implement|improve|work|get|use)(?!\S)"
-"""Words that any task may have, and that say nothing of its subject."""
 
 
 class Focus(NamedTuple):
@@ -104,10 +102,12 @@ def _places_of(state: Index, record: Record) -> list[str]:
 def _matches(state: Index, unmerged: Unmerged, task: str, among: Nearby | None = None) -> list[str]:
     """Scores of two indexes cannot be compared, so unmerged work is ranked apart, and last."""
     # The start hook gives no task, and should not pay for loading the stemmer.
+    from handover.text.words import TASK_WORDS
     from handover.views.search import hits
 
+    subject = " ".join(word for word in task.split() if word.lower() not in TASK_WORDS)
     refs: list[str] = []
     for index in filter(None, (state, unmerged.entries)):
-        found = hits(index, re.sub(_GENERIC_VERBS, " ", task), "OR", among)
+        found = hits(index, subject, "OR", among)
         refs += [hit.ref for hit in found[:_MOST_MATCHES] if hit.score >= found[0].score / 2]
     return list(dict.fromkeys(refs))
