@@ -6,20 +6,30 @@ async function server({ directory }) {
 
   // A failure must never hold the session up, so it gives no text.
   function run(event, session, more = {}) {
-    const [program, ...words] = COMMANDS[event]
+    const words = ["-c", HOOKS[event].alias, "handover"]
+    const payload = { opencode: 1, hook_event_name: event, session_id: session, cwd: directory }
     return new Promise((resolve) => {
-      const child = execFile(program, words, { cwd: directory, timeout: 30_000 }, (_, output) =>
+      const child = execFile("git", words, { cwd: directory, timeout: 30_000 }, (_, output) =>
         resolve(output),
       )
       child.stdin.on("error", () => {})
-      child.stdin.end(JSON.stringify({ opencode: 1, session_id: session, cwd: directory, ...more }))
+      child.stdin.end(JSON.stringify({ ...payload, ...more }))
     })
-      .then((output) => JSON.parse(output).context ?? "")
-      .catch(() => "")
+      .then((output) => JSON.parse(output))
+      .catch(() => ({}))
+  }
+
+  async function start(session, source) {
+    return (await run("experimental.chat.system.transform", session, { source })).context
+  }
+
+  async function atTool(event, tool, session, args) {
+    if (!new RegExp(`^(${HOOKS[event].tools})$`).test(tool)) return {}
+    return run(event, session, { tool_name: tool, tool_input: args })
   }
 
   function brief(session) {
-    if (!briefs.has(session)) briefs.set(session, run("start", session, { source: "startup" }))
+    if (!briefs.has(session)) briefs.set(session, start(session, "startup"))
     return briefs.get(session)
   }
 
@@ -33,7 +43,7 @@ async function server({ directory }) {
       await brief(sessionID)
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic)
       const prompt = typed.map((part) => part.text).join("\n")
-      const text = await run("prompt", sessionID, { prompt })
+      const { context: text } = await run("chat.message", sessionID, { prompt })
       if (text && parts.length) {
         // Parts are stored in the order of their ids.
         const id = `${parts.at(-1).id}-handover`
@@ -41,10 +51,14 @@ async function server({ directory }) {
       }
     },
 
+    async "tool.execute.before"({ tool, sessionID }, { args }) {
+      const { denial } = await atTool("tool.execute.before", tool, sessionID, args)
+      if (denial) throw new Error(denial)
+    },
+
     async "tool.execute.after"({ tool, sessionID, args }, result) {
-      if (!new RegExp(`^(${TOOLS})$`).test(tool)) return
-      const text = await run("tool", sessionID, { tool_name: tool, tool_input: args })
-      if (text) result.output += `\n\n${text}`
+      const { context } = await atTool("tool.execute.after", tool, sessionID, args)
+      if (context) result.output += `\n\n${context}`
     },
 
     async "shell.env"({ sessionID }, { env }) {
@@ -53,9 +67,9 @@ async function server({ directory }) {
 
     async event({ event }) {
       const session = event.properties?.sessionID
-      if (event.type === "session.idle") await run("stop", session)
+      if (event.type === "session.idle") await run("session.idle", session)
       if (event.type === "session.compacted") {
-        briefs.set(session, run("start", session, { source: "compact" }))
+        briefs.set(session, start(session, "compact"))
       }
     },
   }

@@ -65,12 +65,12 @@ def test_a_broken_config_stops_the_commit_with_one_message(shop):
 
 def test_a_later_releases_settings_stop_no_hook_and_validate_names_them_all(pushed):
     pushed.configure(
-        "plans: {required_for: [src/]}\n"
+        "reviews: {required_for: [src/]}\n"
         "maps: {max_lines: 9, symbols: true}\n"
         "contracts: [{when: a, update: b, within: 3}]\n"
         "rules: {from-the-future: error, scope: off}\n"
     )
-    unknown = ["plans", "maps.symbols", "contracts.within", "from-the-future"]
+    unknown = ["reviews", "maps.symbols", "contracts.within", "from-the-future"]
     config = pushed.project().config
     assert sorted(config.unknown_keys) == sorted(unknown[:3])
     assert (config.map_max_lines, config.level("scope", LEVELS)) == (9, "off")
@@ -78,7 +78,7 @@ def test_a_later_releases_settings_stop_no_hook_and_validate_names_them_all(push
     pushed.work()
     assert "[entry-required]" in pushed.commit(code=1).stderr
     pushed.handover("add", "--completed", "Invoices are rounded half to even.")
-    assert "warning: ignoring plans" in pushed.commit().stderr
+    assert "warning: ignoring reviews" in pushed.commit().stderr
     pushed.git("push")
     refusal = pushed.handover("validate", code=2).stderr
     assert [name for name in unknown if name not in refusal] == []

@@ -9,7 +9,7 @@ class HandoverError(Exception):
     def __init__(self, message: str, *, hint: str = "", path: str = "", line: int = 0) -> None:
         """Code that sees only a text gives the `line`, and its caller fills in the `path`."""
         super().__init__(message)
-        self._problem = message
+        self.problem = message
         self.hint = hint
         self.path = path
         self.line = line
@@ -18,10 +18,10 @@ class HandoverError(Exception):
     def message(self) -> str:
         """The problem, after its file and line where those are known."""
         if self.path and self.line:
-            return f"{self.path}:{self.line}: {self._problem}"
+            return f"{self.path}:{self.line}: {self.problem}"
         if self.path:
-            return f"{self.path}: {self._problem}"
-        return f"line {self.line}: {self._problem}" if self.line else self._problem
+            return f"{self.path}: {self.problem}"
+        return f"line {self.line}: {self.problem}" if self.line else self.problem
 
     def __str__(self) -> str:
         return f"{self.message}\n  {self.hint}" if self.hint else self.message

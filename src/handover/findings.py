@@ -34,6 +34,7 @@ DEFAULT_LEVELS: dict[str, Setting] = {
     "entry-conflict": "error",
     "entry-substance": "error",
     "entry-secret": "error",
+    "plan-malformed": "error",
     "unknown-ref": "warning",
     "ledger-text": "warning",
     "decision-reason": "warning",

@@ -32,10 +32,13 @@ from handover.ledger.write import amend as amend_entry
 from handover.ledger.write import close as close_items
 from handover.ledger.write import confirm as confirm_items
 from handover.model import Caller, Entry, Kind, takes_items
+from handover.plans import write as plans
+from handover.plans.shelf import find_plan
 from handover.project import Project
 from handover.render import count, one_line, printable
 from handover.views import lookup
 from handover.views.brief.build import brief as make_brief
+from handover.views.plans import saved_data, whole_plan
 from handover.views.search import search_everywhere
 from handover.views.skeleton import skeleton
 from handover.views.why import DEFAULT_LIMIT
@@ -48,6 +51,10 @@ Positive = Annotated[int, Field(ge=1)]
 Completed = Annotated[str, Field(description="What is true now that was not before.")]
 Refs = Annotated[Sequence[str], Field(description="Refs of items, such as k3x9q2mf.t2.")]
 SomeRefs = Annotated[Refs, Field(min_length=1)]
+_PLAN_PARTS = (
+    "Markdown with the headings Goal, Files, Steps (checkboxes), Expected behaviour, "
+    "Test that fails first, Risks and Judgement calls."
+)
 _Arguments = ParamSpec("_Arguments")
 
 
@@ -203,6 +210,22 @@ def wrap_up(
     return _as_json(wrap_up_session(project, _caller_of(project, context), account).summary())
 
 
+def write_plan(
+    text: Annotated[str, Field(description=_PLAN_PARTS)],
+    id: Annotated[str, Field(description="A plan to replace, as when ticking steps.")] = "",
+) -> str:
+    """Save a plan as a draft. Only the user can approve it, with `handover plan approve`."""
+    project = Project.open()
+    return _as_json(
+        saved_data(plans.rewrite(project, id, text) if id else plans.new(project, text))
+    )
+
+
+def show_plan(id: Annotated[str, Field(description="By default, this branch's.")] = "") -> str:
+    """A plan's text, its steps, and whether it is approved."""
+    return _as_json(whole_plan(find_plan(Project.open(), id)))
+
+
 def _draft(project: Project, completed: str, scope: Paths, items: Mapping[str, object]) -> Entry:
     """Return the draft that a tool was given. Its arguments are keys of `add --from` too."""
     return draft_from_data(items)._replace(completed=completed, scope=_from_root(project, scope))
@@ -244,6 +267,8 @@ _TOOLS: dict[Callable[..., str], ToolAnnotations] = {
     compact: _APPENDS,
     wrap_up: _APPENDS,
     check: _READS,
+    write_plan: _APPENDS,
+    show_plan: _READS,
 }
 
 

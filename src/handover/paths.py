@@ -11,6 +11,10 @@ from collections.abc import Iterable
 ROOT = ""
 OUR_FOLDER = ".handover"
 LOCAL_FOLDER = ".handover/local"
+PLANS_FOLDER = ".handover/plans"
+CONFIG_PATH = ".handover/config.yaml"
+REQUIRES_PLANS = "required_for"
+"""A config that lacks this word requires no plan, which a hook can see without loading it."""
 
 
 def bare(written: str) -> str:

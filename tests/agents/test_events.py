@@ -13,7 +13,7 @@ from handover.files import apply_all
 from handover.hooks.call import Answer
 from handover.hooks.events import EVENTS, Event, Trigger, run_event, triggers_of
 from handover.install import agents
-from handover.install.commands import hook_command
+from handover.install.commands import hook_command, plans_hook_command
 from handover.install.doctor import diagnose_agents
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -41,9 +41,10 @@ def test_a_row_has_a_handler_speaks_for_every_agent_and_is_described(empty_repo,
 def test_every_trigger_is_installed_and_doctor_shows_its_failure(shop, agent, monkeypatch):
     hooks = installed(shop, agent)
     for event, trigger in triggers_of(agent):
-        assert json.dumps(hook_command(agent, event)) in json.dumps(hooks[trigger.name])
+        command = (plans_hook_command if trigger.only_for_plans else hook_command)(agent, event)
+        assert json.dumps(command) in json.dumps(hooks[trigger.name])
         monkeypatch.setattr(f"{EVENTS[event].module}.handle", lambda *_: 1 / 0)
-        assert fire(shop, event, agent) == trigger.go_on
+        assert fire(shop, event, agent, hook_event_name=trigger.name) == trigger.go_on
         assert f"the {event} hook failed" in str(diagnose_agents(shop.project()))
         monkeypatch.setattr(f"{EVENTS[event].module}.handle", lambda *_: Answer())
         fire(shop, event, agent)

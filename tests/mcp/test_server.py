@@ -46,7 +46,7 @@ def data(tool, **arguments):
 def test_the_tools_and_their_short_descriptions():
     tools = asyncio.run(build_server().list_tools())
     names = {"brief", "search", "backlog", "symbols", "add", "amend", "compact", "check"}
-    names |= {"why", "show", "close", "confirm", "wrap_up"}
+    names |= {"why", "show", "close", "confirm", "wrap_up", "write_plan", "show_plan"}
     assert {tool.name for tool in tools} == names
     assert all(0 < len(tool.description) < 200 for tool in tools)
 

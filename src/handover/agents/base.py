@@ -36,6 +36,14 @@ class Switch(NamedTuple):
     is_off: Callable[[object], bool]
 
 
+class ProposedPlan(NamedTuple):
+    """What an agent left its plan mode with."""
+
+    text: str
+    approved: bool
+    """False if the agent was let go on without asking a person."""
+
+
 class Dialect(NamedTuple):
     """How an agent's hooks are configured, and how to recognise its payloads."""
 
@@ -54,6 +62,8 @@ class Dialect(NamedTuple):
     """The instruction file that the agent loads by itself from each folder that it reads in."""
     last_summary: Callable[[str], str | None] = lambda transcript: None
     """Part of a transcript's latest compaction summary, or "" for none. None if it cannot tell."""
+    proposed_plan: Callable[[Payload], ProposedPlan | None] | None = None
+    """If it has a plan mode that tells a hook, the plan of a payload. A rejected one is none."""
     switches: Callable[[Path], list[Switch]] = lambda root: []
     """From a repository's root, the settings that can turn the hooks off there."""
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from handover.agents import base
-from handover.agents.base import Dialect, McpConfig, Payload, Subagent, Switch
+from handover.agents.base import Dialect, McpConfig, Payload, ProposedPlan, Subagent, Switch
 from handover.model import Caller
 from handover.system import is_terminal
 
@@ -29,11 +29,24 @@ def _switches(root: Path) -> list[Switch]:
     return [Switch("disableAllHooks", [*files, home / "settings.json"], bool)]
 
 
+def _proposed_plan(payload: Payload) -> ProposedPlan | None:
+    """The tool has a response only if it ran, which a rejection prevents."""
+    response = payload.get("tool_response")
+    if payload.get("tool_name") != "ExitPlanMode" or not isinstance(response, dict):
+        return None
+    text = response.get("plan")
+    # A subagent's plan goes to the agent that started it, and is no plan of the user's.
+    if not isinstance(text, str) or response.get("isAgent") or not text.strip():
+        return None
+    return ProposedPlan(text, approved=not response.get("awaitingLeaderApproval"))
+
+
 DIALECT = Dialect(
     file=".claude/settings.json",
     handler=base.nested_handler,
     sent=_sent,
     local_map="CLAUDE.md",
+    proposed_plan=_proposed_plan,
     switches=_switches,
     home_variable="CLAUDE_PROJECT_DIR",
 )

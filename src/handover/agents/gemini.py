@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from handover.agents import base
-from handover.agents.base import Dialect, Json, McpConfig, Payload, Subagent, Switch
+from handover.agents.base import Dialect, Json, McpConfig, Payload, ProposedPlan, Subagent, Switch
 from handover.files import decode, encode
 from handover.model import Caller
 
@@ -21,7 +21,7 @@ TRUST = (
 )
 MCP = McpConfig(".gemini/settings.json", "mcpServers", base.stdio_server)
 
-_OWN_EVENTS = ("BeforeAgent", "AfterAgent", "AfterTool", "PreCompress")
+_OWN_EVENTS = ("BeforeAgent", "AfterAgent", "BeforeTool", "AfterTool", "PreCompress")
 _SUMMARY_BYTES = 20_000
 
 
@@ -68,12 +68,29 @@ def _last_summary(transcript: str) -> str | None:
     return ""
 
 
+def _proposed_plan(payload: Payload) -> ProposedPlan | None:
+    """The tool also runs for a rejection. The plan is only in a file, which its result names."""
+    response = payload.get("tool_response")
+    if payload.get("tool_name") != "exit_plan_mode" or not isinstance(response, dict):
+        return None
+    verdict, _, rest = str(response.get("llmContent")).partition("\n")
+    if not verdict.startswith("Plan approved."):
+        return None
+    file = Path(f"{verdict}\n{rest}".partition(" is stored at: ")[2].partition("\n")[0])
+    if not file.is_file():
+        name = payload["tool_input"]["plan_filename"]
+        file = Path(os.environ["GEMINI_PLANS_DIR"], name)
+    # Only a headless run goes on in this mode, and it approves every plan by itself.
+    return ProposedPlan(decode(file.read_bytes()), approved="YOLO mode" not in verdict)
+
+
 DIALECT = Dialect(
     file=".gemini/settings.json",
     handler=_handler,
     sent=_sent,
     last_summary=_last_summary,
     local_map="GEMINI.md",
+    proposed_plan=_proposed_plan,
     switches=_switches,
 )
 

@@ -18,6 +18,7 @@ GROUPS = {
     "wrap_up": ("wrap-up",),
     "serve": ("mcp",),
     "maps": ("map",),
+    "plans": ("plan",),
 }
 """Each module's commands, so that running one need not load and build the others."""
 
@@ -35,7 +36,7 @@ def build_app(command: str = "") -> typer.Typer:
     )
     for group in [group for group in GROUPS if command in GROUPS[group]] or GROUPS:
         commands = import_module(f"handover.cli.{group}").app
-        app.add_typer(commands, name="map" if group == "maps" else None)
+        app.add_typer(commands, name={"maps": "map", "plans": "plan"}.get(group))
     return app
 
 

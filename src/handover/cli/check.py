@@ -25,15 +25,17 @@ def validate(
     style: Format = "text",
     as_json: Json = False,
 ) -> None:
-    """Check that the config and every entry are well formed."""
+    """Check that the config and every entry and plan are well formed."""
     from handover.config.schema import check_config
+    from handover.gate.plans import validate_plans
     from handover.gate.rules import LEVELS
     from handover.ledger.validate import validate
 
     repo = Repo()
     if (config := repo.root / CONFIG_PATH).is_file():
         check_config(config.read_bytes(), LEVELS)
-    findings = validate(Project(repo), files or ())
+    project = Project(repo)
+    findings = validate(project, files or ()) + validate_plans(project, files or ())
     raise typer.Exit(show_findings(findings, "json" if as_json else style, clean="All valid."))
 
 

@@ -30,19 +30,25 @@ def fold(
 ) -> None:
     """Move pending entries that reached the trunk into their ledgers.
 
-    Also settles merge conflicts in ledgers, and entries that arrived twice.
+    Also settles merge conflicts in ledgers, and entries that arrived twice. Finished plans go to
+    .handover/plans/done/.
     """
     from handover.ledger.upkeep import fold
+    from handover.plans.write import fold_plans
 
-    folded = fold(Project.open(), everything=everything, dry_run=dry_run)
+    project = Project.open()
+    folded = fold(project, everything=everything, dry_run=dry_run)
+    plans = fold_plans(project, everything=everything, dry_run=dry_run)
     if as_json:
         records = {name: getattr(folded, name) for name in ("moves", "dropped", "findings")}
+        records["plans"] = plans
         as_objects = {name: [row._asdict() for row in rows] for name, rows in records.items()}
         show_json(folded._asdict() | as_objects)
     else:
         lines = [f"Settled the conflict in {path}" for path in folded.settled]
         lines += [f"Folded {move.id} into {move.target}" for move in folded.moves]
         lines += [f"Dropped a second copy of {m.id} from {m.source}" for m in folded.dropped]
+        lines += [f"Moved plan {move.id} to {move.target}" for move in plans]
         show("\n".join(lines) or "Nothing to fold.")
         if folded.waiting:
             tell(f"Not on the trunk yet: {count(folded.waiting, 'entry', 'entries')} (see --all).")

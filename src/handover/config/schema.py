@@ -114,6 +114,10 @@ class DeliverySection(_Section):
     tool: bool = True
 
 
+class PlansSection(_Section):
+    required_for: Listed[Glob] = []
+
+
 class ConfigFile(_Section):
     version: Annotated[int, AfterValidator(_version)] = FORMAT_VERSION
     trunk: str = ""
@@ -127,6 +131,7 @@ class ConfigFile(_Section):
     rules: dict[Annotated[str, AfterValidator(_rule)], Literal["error", "warning", "off"]] = {}
     maps: MapsSection = Field(default_factory=lambda: MapsSection.model_validate({}))
     delivery: DeliverySection = Field(default_factory=DeliverySection)
+    plans: PlansSection | None = None
 
 
 def parse_config(data: bytes, source: str = CONFIG_PATH) -> Config:
@@ -147,6 +152,7 @@ def parse_config(data: bytes, source: str = CONFIG_PATH) -> Config:
         map_max_lines=file.maps.max_lines,
         map_max_tokens=file.maps.max_tokens,
         delivery=[event for event, is_on in file.delivery if is_on],
+        plans=translate(file.plans.required_for) if file.plans else None,
         unknown_keys=unknown_keys,
     )
 

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from handover.findings import DEFAULT_LEVELS, Finding, Setting
-
-CONFIG_PATH = ".handover/config.yaml"
+from handover.paths import CONFIG_PATH as CONFIG_PATH
 
 
 class Globs(NamedTuple):
@@ -46,6 +45,8 @@ class Config(NamedTuple):
     map_max_tokens: int
     delivery: list[str]
     """The hooks that deliver notes unasked."""
+    plans: Globs | None
+    """The paths on which work needs an approved plan. None if the config has no `plans`."""
     unknown_keys: list[str]
     """Keys that were ignored. A later release may know them."""
 

@@ -11,7 +11,7 @@ from datetime import timedelta
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from handover.config.settings import CONFIG_PATH
 from handover.errors import CannotTellError, HandoverError
@@ -34,6 +34,9 @@ from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.validate import about
 from handover.model import Entry
 from handover.project import Project, parse_config
+
+if TYPE_CHECKING:
+    from handover.plans.shelf import Branch
 
 _BRANCHES = "refs/heads/"
 
@@ -97,6 +100,14 @@ class Range(ChangeSet):
 
     def starts_at(self) -> str | None:
         return self.fork
+
+    def branch(self) -> "Branch":
+        from handover.plans.shelf import Branch
+
+        repo = self.project.repo
+        is_checked_out = self.revision == repo.head and not self.project.on_trunk
+        landed = list(dict.fromkeys(filter(None, [self.base, self.fork])))
+        return Branch(repo.branch if is_checked_out else None, self.revision, landed, self.direct)
 
     def check_entry_required(self) -> Iterator[Finding]:
         if not self.work or self.covering_entries():

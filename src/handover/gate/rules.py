@@ -6,7 +6,7 @@ The commit, push and session checks each describe their change as a `ChangeSet`,
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from handover.code.languages import language_of
 from handover.config.settings import CONFIG_PATH
@@ -15,9 +15,12 @@ from handover.gate.delta import Delta
 from handover.git.changes import Change
 from handover.ledger import layout
 from handover.ledger.snapshot import Record
-from handover.paths import covers, is_within, overlaps
+from handover.paths import PLANS_FOLDER, covers, is_within, overlaps
 from handover.project import Project
 from handover.render import listing
+
+if TYPE_CHECKING:
+    from handover.plans.shelf import Branch
 
 INDEX = ""
 """The revision that stands for what is staged."""
@@ -75,6 +78,12 @@ class ChangeSet(ABC):
     def ends_at(self) -> str | None:
         """Return the commit or tree that has the code as it is left; None for the working tree."""
         return self.revision or None
+
+    def branch(self) -> "Branch":
+        """Return the line of work whose plans count for the change."""
+        from handover.plans.shelf import Branch
+
+        return Branch.current(self.project)
 
     # Three rules differ by what is being checked, so each kind of change has its own form.
 
@@ -168,6 +177,23 @@ def check_knowledge(change: ChangeSet) -> list[Finding]:
     return check_touched(change, change.project.config.rules.get(TOUCHED) == "error")
 
 
+def check_plan_required(change: ChangeSet) -> list[Finding]:
+    """Work on the paths that the config names needs an approved plan."""
+    if not (work := layout.work_needing_plan(change.project, change.work)):
+        return []
+    from handover.gate.plans import check_required
+
+    return check_required(change, work)
+
+
+def check_plan_files(change: ChangeSet, rule: str) -> list[Finding]:
+    if not any(path.startswith(PLANS_FOLDER) for path in change.paths):
+        return []
+    from handover.gate.plans import check_files
+
+    return check_files(change, rule)
+
+
 def check_config(change: ChangeSet) -> Iterator[Finding]:
     """Name the settings that are ignored. They are a later release's, or misspelt."""
     config = change.project.config
@@ -191,6 +217,9 @@ class Rule(NamedTuple):
 
 RULES = [
     Rule("entry-frozen", "error", lambda change: change.check_entry_frozen()),
+    Rule("plan-malformed", "error", lambda change: check_plan_files(change, "plan-malformed")),
+    Rule("entry-secret", "error", lambda change: check_plan_files(change, "entry-secret")),
+    Rule("plan-required", "error", check_plan_required, excusable=True),
     Rule("entry-required", "error", lambda change: change.check_entry_required(), excusable=True),
     Rule("entry-stale", "warning", lambda change: change.check_entry_stale(), excusable=True),
     Rule("scope", "warning", check_scope, excusable=True),

@@ -245,6 +245,12 @@ def find_trunk(repo: Repo, configured: str = "") -> Trunk:
     return Trunk(name, local, refs[remotes[0]][0] if remotes else None)
 
 
+def tips_of(repo: Repo, branch: str) -> list[str]:
+    """Return the commits at which a branch stands, here and on the remotes."""
+    refs = _refs(repo, "symref", f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
+    return list(dict.fromkeys(refs[ref][0] for ref in refs if ref.endswith(f"/{branch}")))
+
+
 def _guess_name(repo: Repo) -> str:
     refs = _refs(repo, "symref", "refs/heads", "refs/remotes")
     heads = sorted((ref for ref in refs if refs[ref][1]), key=lambda ref: "/origin/" not in ref)

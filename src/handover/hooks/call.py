@@ -33,6 +33,8 @@ class Call(NamedTuple):
     """Whether the agent is running a hook from another agent's file."""
     is_heard: bool = True
     """Whether the model gets the context with which this event is answered."""
+    can_refuse: bool = False
+    """Whether an answer to this event can stop what the agent is about to do."""
 
     @property
     def event(self) -> str:

@@ -37,6 +37,8 @@ class Trigger(NamedTuple):
     """The reply that stops the agent with a reason, if it can be stopped here."""
     go_on: Payload = MappingProxyType({})
     """The reply when there is nothing to say."""
+    only_for_plans: bool = False
+    """Whether it serves only to deny edits, and so starts no Python unless plans are required."""
 
     def reply(self, answer: Answer) -> Payload:
         if answer.block and self.block:
@@ -61,6 +63,26 @@ def _nested_context(event: str, text: str) -> Json:
 
 def _block_decision(event: str, reason: str) -> Json:
     return {"decision": "block", "reason": reason}
+
+
+def _denial(event: str, reason: str) -> Json:
+    return {"permissionDecision": "deny", "permissionDecisionReason": reason}
+
+
+def _nested_denial(event: str, reason: str) -> Json:
+    return {"hookSpecificOutput": {"hookEventName": event, **_denial(event, reason)}}
+
+
+def _gemini_denial(event: str, reason: str) -> Json:
+    return {"decision": "deny", "reason": reason}
+
+
+def _cursor_denial(event: str, reason: str) -> Json:
+    return {
+        "permission": "deny",
+        "user_message": reason.partition("\n")[0],
+        "agent_message": reason,
+    }
 
 
 def _under(key: str) -> Reply:
@@ -102,24 +124,39 @@ EVENTS = {
                     "PreToolUse",
                     "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell",
                     context=_nested_context,
+                    block=_nested_denial,
                 ),
-                Trigger("PostToolUse", "Read|Grep", context=_nested_context),
+                Trigger("PostToolUse", "Read|Grep|ExitPlanMode", context=_nested_context),
             ],
             "codex": [
-                Trigger("PreToolUse", "apply_patch", context=_nested_context),
+                Trigger("PreToolUse", "apply_patch", context=_nested_context, block=_nested_denial),
                 Trigger("PostToolUse", "Bash", context=_nested_context),
             ],
             "gemini": [
                 Trigger(
                     "AfterTool",
-                    "^(read_file|read_many_files|write_file|replace|run_shell_command)$",
+                    "^(read_file|read_many_files|write_file|replace|run_shell_command|exit_plan_mode)$",
                     context=_nested_context,
                 ),
                 Trigger("PreCompress"),
+                Trigger(
+                    "BeforeTool",
+                    "^(write_file|replace|run_shell_command)$",
+                    block=_gemini_denial,
+                    only_for_plans=True,
+                ),
             ],
             "cursor": [
                 Trigger("postToolUse", "Read|Write|Shell", context=_under("additional_context")),
                 Trigger("preCompact"),
+                Trigger(
+                    "preToolUse",
+                    "Write|Delete|Shell",
+                    block=_cursor_denial,
+                    # Cursor blocks the tool if a reply has no verdict.
+                    go_on={"permission": "allow"},
+                    only_for_plans=True,
+                ),
             ],
             "copilot": [
                 Trigger("postToolUse", "view", context=_under("additionalContext")),
@@ -127,6 +164,7 @@ EVENTS = {
                     "preToolUse",
                     "create|edit|str_replace_editor|apply_patch|bash|powershell",
                     context=_under("additionalContext"),
+                    block=_denial,
                 ),
                 Trigger("preCompact"),
             ],
@@ -135,7 +173,13 @@ EVENTS = {
                     "tool.execute.after",
                     "read|edit|multiedit|write|apply_patch|bash",
                     context=_under("context"),
-                )
+                ),
+                Trigger(
+                    "tool.execute.before",
+                    "edit|multiedit|write|apply_patch|bash",
+                    block=_under("denial"),
+                    only_for_plans=True,
+                ),
             ],
         },
     ),
@@ -179,7 +223,10 @@ def run_event(arguments: list[str], stdin: bytes) -> str:
         if name in EVENTS and not switched_off():
             call = read_call(stdin, declared)
             if trigger := _trigger_of(EVENTS[name], call):
-                call = call._replace(is_heard=trigger.context is not None)
+                call = call._replace(is_heard=bool(trigger.context), can_refuse=bool(trigger.block))
+                if call.borrowed and trigger.only_for_plans:
+                    # Claude Code's hook runs in every project, and must allow nothing by itself.
+                    trigger = trigger._replace(go_on={})
                 reply = trigger.reply(_answer(name, call))
     return json.dumps(dict(reply))
 

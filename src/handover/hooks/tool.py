@@ -1,6 +1,7 @@
 """The tool hook: gives the notes about the files that a tool reads or edits.
 
-It also serves the event before a compaction, for agents that start no session after one.
+It also serves the event before a compaction, for agents that start no session after one. Where
+plans are in use, it saves an approved one, and denies an edit that needs one.
 """
 
 import sqlite3
@@ -9,20 +10,37 @@ from pathlib import Path
 
 from handover.delivery import is_on
 from handover.delivery.files import for_files
+from handover.files import read_local
 from handover.heard import Heard
 from handover.hooks.call import Answer, Call
 from handover.hooks.touches import touches_of
 from handover.ledger.index.file import open_for_reading
+from handover.paths import CONFIG_PATH, REQUIRES_PLANS
 
 
 def handle(root: Path, call: Call) -> Answer:
     _forget_if_compacted(Heard(root, call.caller, call.subagent), call)
-    touches = touches_of(root, call) if call.is_heard else []
-    if touches and is_on(root, "tool") and (index := open_for_reading(str(root))):
+    if call.dialect.proposed_plan and (proposed := call.dialect.proposed_plan(call.payload)):
+        from handover.hooks.plans import save
+
+        return save(root, call, proposed)
+    touches = touches_of(root, call) if call.is_heard or call.can_refuse else []
+    if reason := _denial(root, call, [touch.path for touch in touches if touch.edits]):
+        return Answer(block=reason)
+    if touches and call.is_heard and is_on(root, "tool") and (index := open_for_reading(str(root))):
         with closing(index), suppress(sqlite3.Error):
             heard = Heard(root, call.caller, call.subagent)
             return Answer(context=for_files(root, index, heard, touches, call.dialect.local_map))
     return Answer()
+
+
+def _denial(root: Path, call: Call, edited: list[str]) -> str:
+    config = read_local(root / CONFIG_PATH) if edited and call.can_refuse else None
+    if not config or REQUIRES_PLANS.encode() not in config:
+        return ""
+    from handover.hooks.plans import denial
+
+    return denial(root, call, config, edited)
 
 
 def _forget_if_compacted(heard: Heard, call: Call) -> None:

@@ -19,7 +19,8 @@ _PATH_LIST_KEYS = ("include", "paths")
 _FOLDER_KEYS = ("workdir", "dir_path", "working_directory", "cwd")
 _OLD_KEYS = ("old_string", "oldString", "old_str")
 _NEW_KEYS = ("new_string", "newString", "new_str")
-_CONTENT_KEYS = ("content", "contents", "file_text")
+_CONTENT_KEYS = ("content", "contents", "file_text", "insert_line")
+_WRITING_TOOLS = ("write", "edit", "delete", "notebookedit")
 _SHELLS = ("sh", "bash", "zsh", "pwsh", "powershell")
 _WHOLE_FILE = Edit("", "")
 
@@ -49,7 +50,8 @@ def _files_of(call: Call, root: Path) -> _Found:
     session_folder = _joined(str(root), first_text(call.payload, "cwd"))
     folder = _joined(session_folder, first_text(arguments, *_FOLDER_KEYS))
     if path := first_text(arguments, *_PATH_KEYS):
-        yield _joined(folder, path), _edits_in(arguments)
+        is_writing = first_text(call.payload, "tool_name", "toolName").lower() in _WRITING_TOOLS
+        yield _joined(folder, path), _edits_in(arguments) or ([_WHOLE_FILE] if is_writing else [])
     elif patch := _patch_in(arguments):
         yield from _files_in_patch(folder, patch)
     elif command := first_text(arguments, "command", "cmd"):
@@ -129,7 +131,7 @@ def _files_in_script(folder: str, script: str, *, is_nested: bool = False) -> _F
         elif name != "handover":
             for word in [program, *words, *command.reads][:_MOST_WORDS]:
                 yield from ((file, ()) for file in _files_named(folder, word))
-        yield from ((_joined(folder, path), ()) for path in command.writes)
+        yield from ((_joined(folder, path), [_WHOLE_FILE]) for path in command.writes)
 
 
 def _files_named(folder: str, word: str) -> list[str]:

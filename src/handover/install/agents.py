@@ -25,6 +25,7 @@ from handover.install.commands import (
     first_hook_command,
     first_server_command,
     hook_command,
+    plans_hook_command,
     plugin_script,
     server_command,
 )
@@ -267,7 +268,8 @@ def _with_hooks(agent: Agent, text: str | None) -> str:
         name = trigger.name
         text = _with_default(text, ["hooks"], name, [])
         if not any(_our_handlers(config_text.value_at(text, ["hooks", name]), ["hooks", name])):
-            handler = dialect.entry(hook_command(agent.NAME, event), trigger.matcher)
+            command = plans_hook_command if trigger.only_for_plans else hook_command
+            handler = dialect.entry(command(agent.NAME, event), trigger.matcher)
             text = config_text.append(text, ["hooks", name], handler)
     return text
 
@@ -296,9 +298,7 @@ def _with_plugin(agent: str, text: str | None) -> str:
     """A user's own file of that name stays."""
     if text is not None and not marked.has_block(text):
         return text
-    triggers = dict(triggers_of(agent))
-    script = plugin_script(agent, triggers, triggers["tool"].matcher)
-    return marked.with_block(text, script, marked.SLASHES)
+    return marked.with_block(text, plugin_script(agent, triggers_of(agent)), marked.SLASHES)
 
 
 def _with_plugin_listed(path: str, text: str | None) -> str:

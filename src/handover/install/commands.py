@@ -8,11 +8,13 @@ Users' repositories hold these texts, so a change here must leave the installed 
 import json
 import shlex
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from enum import Enum, auto
 from pathlib import Path
 
 from handover.files import shipped
+from handover.hooks.events import Trigger
+from handover.paths import CONFIG_PATH, REQUIRES_PLANS
 
 PYTHON_KEY = "handover.python"
 """The local git config key under which `init` records its interpreter."""
@@ -97,8 +99,17 @@ def hook_command(agent: str, event: str) -> str:
     It always exits 0: Gemini CLI takes a failure for a block, and Copilot CLI denies the tool.
     Never change it, since Codex turns off a hook whose entry has changed.
     """
+    return _in_any_shell(_hook_alias(agent, event))
+
+
+def plans_hook_command(agent: str, event: str) -> str:
+    """Return a hook's line that starts no Python unless the config may require a plan."""
+    return _in_any_shell(_hook_alias(agent, event, only_for_plans=True))
+
+
+def _in_any_shell(alias: str) -> str:
     # cmd knows no `;`, and hands the last words to the alias, whose `true` ignores them.
-    return f'git -c "{_hook_alias(agent, event)}" handover ; exit 0'
+    return f'git -c "{alias}" handover ; exit 0'
 
 
 def first_hook_command(agent: str, event: str) -> str:
@@ -107,13 +118,16 @@ def first_hook_command(agent: str, event: str) -> str:
     return f"{_RECORDED_PYTHON} -P -m {hook} 2>/dev/null || {hook} || true"
 
 
-def plugin_script(agent: str, events: Iterable[str], tools: str) -> str:
+def plugin_script(agent: str, triggers: Sequence[tuple[str, Trigger]]) -> str:
     """Return the plugin that runs these hooks for an agent that has no command hooks."""
-    commands = {event: ["git", "-c", _hook_alias(agent, event), "handover"] for event in events}
-    constants = (
-        f"const COMMANDS = {json.dumps(commands, indent=2)}\nconst TOOLS = {json.dumps(tools)}"
-    )
-    return f"{_shipped_lines(f'{agent}.js')}\n{constants}\n"
+    hooks = {
+        trigger.name: {
+            "alias": _hook_alias(agent, event, trigger.only_for_plans),
+            "tools": trigger.matcher,
+        }
+        for event, trigger in triggers
+    }
+    return f"{_shipped_lines(f'{agent}.js')}\nconst HOOKS = {json.dumps(hooks, indent=2)}\n"
 
 
 def server_command(workspace: str = "") -> list[str]:
@@ -132,12 +146,14 @@ def first_server_command() -> list[str]:
     return ["sh", "-c", f"{recorded}; exec handover mcp"]
 
 
-def _hook_alias(agent: str, event: str) -> str:
+def _hook_alias(agent: str, event: str, only_for_plans: bool = False) -> str:
     """Return a git alias that runs a hook. Git has `sh` even where the agent has none."""
     hook = f"handover hook {event} --agent {agent}"
     # Outer shells would run `$(…)` themselves, so only `eval` sees that. PowerShell 5 loses inner
     # quotes, so an empty IFS keeps the path whole. Gemini CLI would expand any `$NAME`.
     python = f"IFS=; eval $\\(git config {PYTHON_KEY}\\)"
+    if only_for_plans:
+        python = f"grep -qs {REQUIRES_PLANS} {CONFIG_PATH} || exit 0; {python}"
     return f"alias.handover=!{_FORGET_GIT_DIR}; {python} -P -m {hook} 2>/dev/null || {hook} || true"
 
 

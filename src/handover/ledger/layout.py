@@ -118,6 +118,12 @@ def work_in(project: Project, paths: Iterable[str]) -> list[str]:
     return [path for path in work if not _is_worktree(project, path)]
 
 
+def work_needing_plan(project: Project, paths: Iterable[str]) -> list[str]:
+    """The work among these paths for which the config requires an approved plan."""
+    required = project.config.plans
+    return work_in(project, filter(required.match, paths)) if required else []
+
+
 def _is_worktree(project: Project, path: str) -> bool:
     """Whether a path is another working tree, kept inside this one. Git lists it as one file."""
     link = f"{project.root}/{path}/.git"

@@ -1,4 +1,4 @@
-"""Searching the maps and decision records, which a repository has before its first entry."""
+"""Searching the maps, decision records and plans, which are no entries."""
 
 import re
 import sqlite3
@@ -13,11 +13,13 @@ from handover.ledger.index.texts import indexed, names_in, query_terms
 from handover.maps.documents import find_documents
 from handover.maps.tree import Tree
 from handover.paths import bare, overlaps, parent
+from handover.plans.shelf import read_plans
 from handover.project import Project
 from handover.render import one_line
 from handover.text.markdown import Fences
 from handover.text.marked import find_blocks
 from handover.views.data import Data
+from handover.views.plans import plans_naming
 
 _MOST_OF_ONE_FILE = 3
 _LONGEST_TEXT = 600
@@ -39,15 +41,21 @@ def search_documents(project: Project, typed: str, paths: Sequence[str], limit: 
         return []
     tree = Tree.of_worktree(project)
     maps, records = _maps(tree, paths), _records(tree, paths)
-    texts = tree.texts([*maps, *records])
+    plans = {
+        p.path: p for p in (plans_naming(project, paths) if paths else read_plans(project).plans)
+    }
+    texts = tree.texts([*maps, *records]) | {path: plans[path].own_words for path in plans}
+    kinds = dict.fromkeys(records, "adr") | dict.fromkeys(plans, "plan")
+    statuses = {path: _standing(texts[path]) for path in records}
+    statuses |= {path: plan.status for path, plan in plans.items()}
     passages = [passage for path, text in texts.items() for passage in _passages(path, text)]
     found, all_words = _best(passages, terms)
     return [
         passage._asdict()
         | {
-            "kind": "adr" if passage.path in records else "map",
+            "kind": kinds.get(passage.path, "map"),
             "text": _shortened(passage.text),
-            "status": _standing(texts[passage.path]) if passage.path in records else "live",
+            "status": statuses.get(passage.path, "live"),
             "all_words": all_words,
         }
         for passage in _few_of_each_file(found)[:limit]

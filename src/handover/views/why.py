@@ -25,6 +25,7 @@ from handover.render import count
 from handover.views import ageing
 from handover.views.accounts import Account, Accounts, commit_data
 from handover.views.data import Data, current_item_data, entry_data
+from handover.views.plans import plan_data, plans_naming
 
 DEFAULT_LIMIT = 10
 # Also as a compiler prints it, with a column, and as a code host links to it.
@@ -76,6 +77,9 @@ def why(project: Project, state: Index, typed: str, limit: int = DEFAULT_LIMIT) 
         ],
         "entries": [entry_data(state, record) for record in records.values()],
         "commits": commits,
+        "plans": list(
+            map(plan_data, plans_naming(project, state.places.ever([asked.path]))[:limit])
+        ),
         "uncommitted": {"lines": uncommitted, "entries": [a.record.entry.id for a in in_flight]},
         "more_items": len(items) > limit,
         "more_commits": len(made) > limit,

@@ -14,6 +14,7 @@ from handover.importing.waiting import logs_to_import
 from handover.ledger import layout
 from handover.ledger.index.state import Index, Summary
 from handover.ledger.snapshot import Record
+from handover.paths import PLANS_FOLDER
 from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, estimate_tokens, one_line
 from handover.views import ageing
@@ -28,6 +29,7 @@ DEFAULT_BUDGET = 2000
 SHORT_BUDGET = 800
 _REF_AND_DATE = 25
 _ROOM_FOR_PROSE = 1000
+_LEAST_FRAME = 700
 
 
 class Brief(NamedTuple):
@@ -80,7 +82,7 @@ def brief(
     lines = shortlist(by_importance(sections), _least_size, limit)
     rows = _rows(contents, lines, branch.uncommitted)
     modules = {project.module_of(path) for path in contents.focus.paths}
-    frame = {
+    frame: Data = {
         "source": contents.focus.source,
         "paths": contents.focus.paths,
         "task": task,
@@ -91,9 +93,21 @@ def brief(
         "command": command_for(["."] if short else paths, task, commit),
         "not_imported": [] if commit else logs_to_import(state, modules),
     }
-    data = _fit_to_budget(limit, project, frame, rows, totals)
+    frame["plans"], plan_lines = ([], []) if commit else _plans(project, limit)
+    data = _fit_to_budget(limit, project, frame, plan_lines, rows, totals)
     data |= {"budget": budget, "tokens": estimate_tokens(data["text"])}
     return Brief(data["text"], data)
+
+
+def _plans(project: Project, limit: Budget) -> tuple[list[Data], list[str]]:
+    """Return the plans in progress, and their lines, which may take half of the brief."""
+    if not (project.root / PLANS_FOLDER).is_dir():
+        return [], []
+    from handover.views.plans import brief_lines, in_progress
+
+    plans = in_progress(project)
+    half = Budget(*(size and max(min(size // 2, size - _LEAST_FRAME), 0) for size in limit))
+    return plans, brief_lines(plans, half.allows)
 
 
 def _collect(
@@ -168,13 +182,18 @@ def _rows(contents: Contents, lines: list[Line], uncommitted: Sequence[str]) -> 
 
 
 def _fit_to_budget(
-    limit: Budget, project: Project, frame: Data, rows: list[_Row], totals: Counter[str]
+    limit: Budget,
+    project: Project,
+    frame: Data,
+    plan_lines: list[str],
+    rows: list[_Row],
+    totals: Counter[str],
 ) -> Data:
     """Return the brief's data and text, with as many of the rows as the budget allows."""
 
     def data_of(shown: list[_Row]) -> Data:
         data: Data = frame | {name: [] for name in SECTIONS}
-        lines: dict[str, list[str]] = {}
+        lines = {"plans": plan_lines} if plan_lines else {}
         for row in sorted(shown, key=lambda row: row.line.position):
             data[row.line.section].append(row.data)
             lines.setdefault(row.line.section, []).append(row.text)

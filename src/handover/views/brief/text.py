@@ -115,7 +115,8 @@ def command_for(paths: Sequence[str], task: str, commit: str | None) -> str | No
 def lay_out(root: Path, data: Data, lines: dict[str, list[str]], *, terse: bool) -> str:
     """The brief's text. A `terse` one spends as little as it can on itself."""
     opening, closing = _opening(data, terse), _closing(data, terse)
-    sections = {SECTIONS[name].title: lines[name] for name in SECTIONS if name in lines}
+    sections = {"Plan in progress": lines["plans"]} if "plans" in lines else {}
+    sections |= {SECTIONS[name].title: lines[name] for name in SECTIONS if name in lines}
     if (root / OVERRIDES / TEMPLATE).is_file():
         parts = {"opening": opening, "sections": sections, "closing": closing}
         text = printable(render(TEMPLATE, root, **data, **parts, **HELPERS))

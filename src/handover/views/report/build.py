@@ -24,6 +24,7 @@ from handover.views import ageing, chains
 from handover.views.budget import Budget, fit
 from handover.views.conflicts import Conflict
 from handover.views.data import Data, account_data, placed_item_data
+from handover.views.plans import beside_work
 from handover.views.report.span import Span
 from handover.views.report.standing import Review
 
@@ -37,6 +38,7 @@ QUESTIONS: dict[Aspect, str] = {
 LIMIT = Budget(utf8_bytes=63_000)
 """GitHub takes 65,536 characters, and a browser's form sends each line ending as two."""
 _LISTS = (
+    "plans",
     *fields_with("caution", "knowledge"),
     "standing",
     "retired",
@@ -67,6 +69,7 @@ def report(project: Project, state: Index, span: Span, *, one_task: bool = False
         "commits": len(span.commits),
         "agents": sorted({record.entry.agent for record in records}),
         "modules": _modules(places, span),
+        **beside_work(project, span.base, span.paths, only_written=one_task),
         "decisions": _decisions(state, span, review.conflicts()),
         **{f: live(f) for f in fields_with("knowledge", "caution") if f != "decisions"},
         "standing": [note.data() for note in review.standing()],

@@ -1,0 +1,92 @@
+"""The tool hook's part in plans: it saves what plan mode approved, and denies an unplanned edit.
+
+This is loaded only for a plan mode's tool, or for an edit where the config may require a plan.
+"""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from handover.agents.base import ProposedPlan
+from handover.errors import HandoverError
+from handover.files import encode, read_local, write_atomically
+from handover.hooks.call import Answer, Call
+from handover.paths import LOCAL_FOLDER, PLANS_FOLDER
+
+_PASS = f"{LOCAL_FOLDER}/plan.pass"
+
+
+def save(root: Path, call: Call, proposed: ProposedPlan) -> Answer:
+    """Save the plan if the project keeps plans, and tell the agent where it is."""
+    from handover.project import Project
+
+    project = Project.open(root)
+    if project.config.plans is None and not (root / PLANS_FOLDER).is_dir():
+        return Answer()
+    from handover.plans.write import capture
+
+    try:
+        plan = capture(project, proposed.text, call.caller.agent, approved=proposed.approved).plan
+    except HandoverError as error:
+        return Answer(context=f"handover did not save this plan. {error}")
+    approve = f"No person approved it; one does with `handover plan approve {plan.id}`. "
+    return Answer(
+        context=f"handover saved this plan as `{plan.path}`, to be committed with the work. "
+        f"{'' if plan.is_approved else approve}"
+        "Tick each step there when it is done, with `[x]` after its bullet, number or `#`. Any "
+        "other edit needs a new approval. At the end, run `handover plan done`."
+    )
+
+
+def denial(root: Path, call: Call, config: bytes, paths: list[str]) -> str:
+    """Return why these files may not be edited yet, or "" if they may."""
+    # Asking git which plans are this branch's takes longer than the rest of the hook.
+    circumstances = _circumstances(root, call, config)
+    if read_local(root / _PASS) == circumstances:
+        return ""
+    from handover.git import changes, history
+    from handover.ledger.layout import work_needing_plan
+    from handover.project import Project
+
+    project = Project.open(root)
+    if project.config.rules.get("plan-required", "error") != "error":
+        return ""
+    # Settling a conflict is no new work, and only the commit can show whether that is all.
+    if not (work := work_needing_plan(project, paths)) or history.operation_in_progress(
+        project.repo
+    ):
+        return ""
+    from handover.gate.plans import has_approval, missing_plan
+    from handover.hooks.messages import if_not_on_path
+    from handover.plans.shelf import own_plans
+    from handover.render import printable
+
+    if has_approval(own := own_plans(project)):
+        with suppress(OSError, HandoverError):
+            write_atomically(root / _PASS, circumstances, scratch=project.local(), sync=False)
+        return ""
+    ignored = changes.ignored_among(project.repo, work)
+    if not (work := [path for path in work if path not in ignored]):
+        return ""
+    finding = missing_plan(project, work, own)
+    lines = [f"handover: {finding.message}.", finding.hint]
+    if call.dialect.proposed_plan:
+        lines.append("A plan that the user approves in plan mode counts as well.")
+    lines += ["Do not make the change in another way: ask the user, and wait.", if_not_on_path()]
+    return printable("\n".join(lines))
+
+
+def _circumstances(root: Path, call: Call, config: bytes) -> bytes:
+    """Return what changes with the session, the config, the branch, a commit, a fetch or a plan."""
+    git = root / ".git"
+    if git.is_file():
+        git = root / git.read_text(encoding="utf-8").removeprefix("gitdir:").strip()
+    files = [git / "HEAD", git / "logs/HEAD", git / "FETCH_HEAD", root / PLANS_FOLDER]
+    with suppress(OSError):
+        files += sorted((root / PLANS_FOLDER).iterdir())
+    stamps = [call.caller.session]
+    for file in files:
+        with suppress(OSError):
+            found = os.stat(file)
+            stamps.append(f"{file.name} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}")
+    return encode("\n".join(stamps)) + config

@@ -1,0 +1,1 @@
+"""Plans: Markdown files that a person approves, and that outlive an agent's context."""
