@@ -23,9 +23,9 @@ async function server({ directory }) {
     return (await run("experimental.chat.system.transform", session, { source })).context
   }
 
-  async function atTool(event, tool, session, args) {
+  async function atTool(event, tool, session, args, exit) {
     if (!new RegExp(`^(${HOOKS[event].tools})$`).test(tool)) return {}
-    return run(event, session, { tool_name: tool, tool_input: args })
+    return run(event, session, { tool_name: tool, tool_input: args, exit })
   }
 
   function brief(session) {
@@ -57,7 +57,8 @@ async function server({ directory }) {
     },
 
     async "tool.execute.after"({ tool, sessionID, args }, result) {
-      const { context } = await atTool("tool.execute.after", tool, sessionID, args)
+      const exit = result.metadata?.exit
+      const { context } = await atTool("tool.execute.after", tool, sessionID, args, exit)
       if (context) result.output += `\n\n${context}`
     },
 

@@ -266,6 +266,10 @@ class Item(NamedTuple):
     """For a validation or a confirmation, what HEAD was at the time."""
     about: tuple[str, ...] = ()
     """Places such as `src/pay.py#charge`, a file, a folder, or `.` for the whole repository."""
+    observed: bool = False
+    """For a validation, whether handover saw the result itself. Otherwise it is a claim."""
+    fingerprint: tuple[str, ...] = ()
+    """Names the code that it was observed on, if that is known: a digest, and its folders."""
 
     def texts(self) -> tuple[str, ...]:
         """Return all that the item's writer said."""

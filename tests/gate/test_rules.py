@@ -40,7 +40,8 @@ def objecting(rule):
 
 def test_every_row_is_applied_by_every_check_at_its_level(topic, monkeypatch):
     monkeypatch.setattr(rules, "RULES", list(map(objecting, RULES)))
-    assert in_every_check(topic) == [[(rule.id, rule.level) for rule in RULES]] * 3
+    expected = [(rule.id, rule.level) for rule in RULES if rule.level != "off"]
+    assert in_every_check(topic) == [expected] * 3
 
 
 def test_every_row_can_be_set_in_the_config(shop, monkeypatch):

@@ -267,13 +267,16 @@ def test_a_section_without_its_end_is_an_error():
         marks.with_fact(f"# Map\n{marks.SECTION_START}\n- One.\n", MAP, "Two.")
 
 
-def test_a_run_that_is_also_a_fact_is_written_once(shop, session):
+@pytest.mark.parametrize("claims", [[], ["All 12 pass."]])
+def test_a_run_is_observed_once_and_a_rewording_of_it_is_a_claim(shop, session, claims):
     file = session("user: Please retry the failed webhooks.", "run: pytest -q => 12 passed")
     proposal = store.save(shop.project(), compact(shop.project(), [load(file)])).proposal
     assert [choice.text for choice in proposal.choices] == ["`pytest -q`: passed (12 passed)"] * 2
-    store.update(store.find(shop.project()), {proposal.facts[0].id: {"text": "All 12 pass."}})
+    for claim in claims:
+        store.update(store.find(shop.project()), {proposal.facts[0].id: {"text": claim}})
     apply(shop, everything=True)
-    assert live(shop, "validation") == ["All 12 pass."]
+    written = [(run.item.text, run.item.observed) for run in shop.state().live("validation")]
+    assert written == [*((c, False) for c in claims), ("`pytest -q`: passed (12 passed)", True)]
 
 
 def test_a_killed_apply_is_finished_by_the_next(shop, propose):

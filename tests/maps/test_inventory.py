@@ -75,6 +75,10 @@ DART = {
 }
 
 
+def scope_of(project, paths):
+    return validation_scope(Inventory(Tree.of_worktree(project)), paths)
+
+
 def project_with(repo, files):
     for path, text in files.items():
         repo.write(path, text)
@@ -116,7 +120,7 @@ def test_a_uses_b(empty_repo, files, parent, entry, commands):
 def test_a_change_to_b_is_validated_in_a_by_a_guess(empty_repo, files, parent, guess):
     project = project_with(empty_repo, files)
     assert propose_module_globs(project) == [f"{parent}/*"]
-    _, step = validation_scope(project, [f"{parent}/b/code"])
+    _, step = scope_of(project, [f"{parent}/b/code"])
     assert (step.module, step.commands, step.guessed) == (f"{parent}/a", [guess], [guess])
 
 
@@ -135,7 +139,7 @@ WORKFLOW = "jobs:\n  test:\n    steps:\n      - run: uv sync\n      - run: uv ru
     ],
 )
 def test_the_teams_command_beats_a_guess_if_it_can_run(empty_repo, files, commands):
-    [step] = validation_scope(project_with(empty_repo, UV | files), ["py/a/src/a/cli.py"])
+    [step] = scope_of(project_with(empty_repo, UV | files), ["py/a/src/a/cli.py"])
     assert step.commands == commands
     assert bool(step.guessed) == (commands == ["uv run pytest py/a"])
 
@@ -144,7 +148,7 @@ def test_the_teams_command_beats_a_guess_if_it_can_run(empty_repo, files, comman
 def test_a_build_that_a_map_forbids_is_not_prescribed(monorepo, ban):
     manifest = '{"scripts": {"test": "vitest", "build": "tsc"}}'
     project = project_with(monorepo, {"AGENTS.md": ban, "apps/web/package.json": manifest})
-    [step] = validation_scope(project, ["apps/web/src/index.ts"])
+    [step] = scope_of(project, ["apps/web/src/index.ts"])
     assert step.commands == ["pnpm -C apps/web run test"]
 
 
@@ -174,14 +178,14 @@ def test_a_broken_manifest_says_nothing(empty_repo, text):
     names = ("package.json", "Cargo.toml", "pyproject.toml", "pnpm-workspace.yaml", "go.mod")
     names += ("pom.xml", "A.csproj", "pubspec.yaml", "settings.gradle", "build.gradle")
     files = {folder + name: text for folder in ("", "apps/a/") for name in names}
-    [step] = validation_scope(project_with(empty_repo, files), ["apps/a/x.js"])
+    [step] = scope_of(project_with(empty_repo, files), ["apps/a/x.js"])
     assert step.module == "apps/a"
 
 
 def test_changed_modules_come_before_dependents_even_in_a_cycle(monorepo):
     core = '{"name": "@shop/core", "devDependencies": {"@shop/web": "*"}}'
     project = project_with(monorepo, {"packages/core/package.json": core})
-    steps = validation_scope(project, ["packages/billing/src/index.ts", "apps/web/README.md"])
+    steps = scope_of(project, ["packages/billing/src/index.ts", "apps/web/README.md"])
     assert steps[0].module == "packages/billing"
     assert [step.changed for step in steps] == [True, False, False]
 

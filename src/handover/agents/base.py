@@ -66,6 +66,8 @@ class Dialect(NamedTuple):
     """If it has a plan mode that tells a hook, the plan of a payload. A rejected one is none."""
     switches: Callable[[Path], list[Switch]] = lambda root: []
     """From a repository's root, the settings that can turn the hooks off there."""
+    exit_status: Callable[[Payload], int | None] = lambda payload: None
+    """How a shell command ended, if this is the payload after one and shows it."""
 
     def entry(self, command: str, matcher: str = "") -> Json:
         """Return the element of an event's list that runs a command, for the tools that match."""

@@ -1,5 +1,6 @@
 """Claude Code."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +18,7 @@ MCP = McpConfig(".mcp.json", "mcpServers", base.stdio_server)
 
 _SESSION = "CLAUDE_CODE_SESSION_ID"
 _STDERR = 2
+_NO_PLAIN_SUCCESS = ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
 
 
 def _sent(payload: Payload) -> bool:
@@ -41,6 +43,19 @@ def _proposed_plan(payload: Payload) -> ProposedPlan | None:
     return ProposedPlan(text, approved=not response.get("awaitingLeaderApproval"))
 
 
+def _exit_status(payload: Payload) -> int | None:
+    """A command that succeeds has no status. Nor has one that goes on in the background."""
+    if payload.get("tool_name") not in ("Bash", "PowerShell"):
+        return None
+    if "error" in payload:
+        found = re.match(r"Exit code (\d{1,10})\b", str(payload["error"]))
+        return int(found[1]) if found and not payload.get("is_interrupt") else None
+    response = payload.get("tool_response")
+    if not isinstance(response, dict) or "stdout" not in response:
+        return None
+    return None if any(map(response.get, _NO_PLAIN_SUCCESS)) else 0
+
+
 DIALECT = Dialect(
     file=".claude/settings.json",
     handler=base.nested_handler,
@@ -48,6 +63,7 @@ DIALECT = Dialect(
     local_map="CLAUDE.md",
     proposed_plan=_proposed_plan,
     switches=_switches,
+    exit_status=_exit_status,
     home_variable="CLAUDE_PROJECT_DIR",
 )
 

@@ -1,5 +1,6 @@
 """GitHub Copilot CLI."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -45,6 +46,17 @@ def _switches(root: Path) -> list[Switch]:
     return [Switch("disableAllHooks", files, bool) for files in (settings, own)]
 
 
+def _exit_status(payload: Payload) -> int | None:
+    result = payload.get("toolResult")
+    if payload.get("toolName") not in ("bash", "powershell") or not isinstance(result, dict):
+        return None
+    last_line = str(result.get("textResultForLlm")).rstrip().rpartition("\n")[2]
+    found = re.fullmatch(
+        r"<(?:exited|shellId: \S+ completed) with exit code (\d{1,10})>", last_line
+    )
+    return int(found[1]) if found else None
+
+
 DIALECT = Dialect(
     file=".github/hooks/handover.json",
     header={"version": 1},
@@ -52,6 +64,7 @@ DIALECT = Dialect(
     sent=_sent,
     command_keys=_COMMAND_KEYS,
     switches=_switches,
+    exit_status=_exit_status,
 )
 
 

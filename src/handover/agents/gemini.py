@@ -22,6 +22,7 @@ TRUST = (
 MCP = McpConfig(".gemini/settings.json", "mcpServers", base.stdio_server)
 
 _OWN_EVENTS = ("BeforeAgent", "AfterAgent", "BeforeTool", "AfterTool", "PreCompress")
+_FOOTER_LENGTH = 1000
 _SUMMARY_BYTES = 20_000
 
 
@@ -84,6 +85,21 @@ def _proposed_plan(payload: Payload) -> ProposedPlan | None:
     return ProposedPlan(decode(file.read_bytes()), approved="YOLO mode" not in verdict)
 
 
+def _exit_status(payload: Payload) -> int | None:
+    """The result ends with the process group. A status comes before it, unless it is 0."""
+    response = payload.get("tool_response")
+    if payload.get("tool_name") != "run_shell_command" or not isinstance(response, dict):
+        return None
+    text = str(response.get("llmContent")).removesuffix("</untrusted_context>")
+    *before, last = text[-_FOOTER_LENGTH:].rstrip().split("\n")
+    if not last.startswith("Process Group PGID: "):
+        return None
+    footer = dict(line.partition(": ")[::2] for line in before[-4:])
+    status = f"-{footer['Signal']}" if "Signal" in footer else footer.get("Exit Code", "0")
+    is_plain = status.removeprefix("-").isdecimal() and not response.get("error")
+    return int(status) if is_plain else None
+
+
 DIALECT = Dialect(
     file=".gemini/settings.json",
     handler=_handler,
@@ -92,6 +108,7 @@ DIALECT = Dialect(
     local_map="GEMINI.md",
     proposed_plan=_proposed_plan,
     switches=_switches,
+    exit_status=_exit_status,
 )
 
 

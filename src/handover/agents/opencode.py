@@ -19,6 +19,7 @@ DIALECT = Dialect(
     handler=None,
     sent=lambda payload: "opencode" in payload,
     local_map="AGENTS.md",
+    exit_status=lambda payload: status if type(status := payload.get("exit")) is int else None,
 )
 
 

@@ -16,6 +16,7 @@ GROUPS = {
     "check": ("validate", "check", "hook"),
     "knowledge": ("compact", "review", "apply"),
     "wrap_up": ("wrap-up",),
+    "run": ("run",),
     "serve": ("mcp",),
     "maps": ("map",),
     "plans": ("plan",),

@@ -187,7 +187,10 @@ def report(
     Markdown for a pull request's description: what this branch did and decided, how that was
     validated, and what is still open.
     """
+    from handover.agents.sessions import detect_caller
+    from handover.ledger import results
     from handover.project import Project
+    from handover.render import count
     from handover.views.report.build import as_markdown, report
     from handover.views.report.html import write_html
     from handover.views.report.span import find_span
@@ -209,6 +212,9 @@ def report(
         output.show_json(data)
     else:
         output.show(as_markdown(project, data))
+    if waiting := results.waiting(project, detect_caller(project)):
+        left_out = f"This leaves out {count(len(waiting), 'observed result')} in no entry yet."
+        output.tell(f"{left_out} `handover add` or `handover amend` takes all that wait.")
 
 
 def read_index(project: "Project", commit: str | None = None) -> "Index":

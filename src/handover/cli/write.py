@@ -263,10 +263,7 @@ def _show(written: "Written", dry_run: bool, as_json: bool) -> None:
         bound = "" if written.ledger == written.path else f", for {written.ledger}"
         verb = "Would write" if dry_run else "Wrote"
         show(f"{verb} {written.entry.id} to {written.path}{bound} ({written.reason}).")
-        for field in PLACED_FIELDS:
-            for ref, item in written.entry.numbered(field):
-                if item.about and not item.struck:
-                    show(f"  {ref} is about {', '.join(item.about)}")
+        _show_details(written.entry)
         if dry_run:
             show(f"\n{format_entry(written.entry)}")
     if not written.staged and not dry_run:
@@ -282,3 +279,14 @@ def _show(written: "Written", dry_run: bool, as_json: bool) -> None:
             tell(f"  {todo.ref}  {priority}{one_line(todo.text)}")
         if rest := written.open_items[MOST_OPEN_ITEMS:]:
             tell(f"  and {count(len(rest), 'other')}: handover backlog")
+
+
+def _show_details(entry: Entry) -> None:
+    """Show what nobody typed: the places that items are about, and the observed results."""
+    for field in PLACED_FIELDS:
+        for ref, item in entry.numbered(field):
+            if item.about and not item.struck:
+                show(f"  {ref} is about {', '.join(item.about)}")
+    for ref, item in entry.numbered("validation"):
+        if item.observed and not item.struck:
+            show(f"  {ref} was observed: {item.text}")

@@ -194,6 +194,15 @@ def check_plan_files(change: ChangeSet, rule: str) -> list[Finding]:
     return check_files(change, rule)
 
 
+def check_validation(change: ChangeSet) -> list[Finding]:
+    """Find the changed modules and their dependents whose checks were not seen to pass."""
+    if not change.work:
+        return []
+    from handover.gate.validation import find_unchecked
+
+    return list(find_unchecked(change))
+
+
 def check_config(change: ChangeSet) -> Iterator[Finding]:
     """Name the settings that are ignored. They are a later release's, or misspelt."""
     config = change.project.config
@@ -225,6 +234,7 @@ RULES = [
     Rule("scope", "warning", check_scope, excusable=True),
     Rule("contracts", "error", check_contracts, excusable=True),
     Rule(TOUCHED, DEFAULT_LEVELS[TOUCHED], check_knowledge, excusable=True, reads_code=True),
+    Rule("validation-missing", "off", check_validation, excusable=True, reads_code=True),
     Rule("required-files", "error", check_required_files),
     Rule("map-reference", DEFAULT_LEVELS["map-reference"], check_maps),
     Rule("map-symbol", DEFAULT_LEVELS["map-symbol"], check_map_symbols, reads_code=True),

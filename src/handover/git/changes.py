@@ -3,6 +3,7 @@
 Only plumbing commands compare them, because users' settings change what `git diff` prints.
 """
 
+import os
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ FileMap = dict[str, str | None]
 LINK_MODE = "120000"
 EXECUTABLE_MODE = "100755"
 _SUBMODULE_MODE = "160000"
+_PATHS_AT_ONCE = 200
 
 # Each of these undoes a setting that a user may have.
 _GREP = ("grep", "-F", "-I", "--no-color", "--no-line-number", "--no-column")
@@ -88,6 +90,27 @@ def uncommitted(repo: Repo) -> list[str]:
     options = ["--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"]
     records = repo.fields("status", "--porcelain", "-z", *options)
     return sorted({record[3:] for record in records})
+
+
+def on_disk(repo: Repo, paths: Sequence[str]) -> list[Change]:
+    """Return how committing these uncommitted paths would change HEAD. No object is written."""
+    if not paths:
+        return []
+    tracked = _diff(repo, "diff-index", "--no-renames", repo.head or repo.empty_tree, "--").changes
+    old = {change.path: change.old for change in tracked}
+    # Git lists a repository inside this one as a folder.
+    files = {path.rstrip("/"): repo.root / path for path in paths}
+    plain = [path for path, file in files.items() if file.is_file() and not file.is_symlink()]
+    new: dict[str, str | None] = {}
+    for start in range(0, len(plain), _PATHS_AT_ONCE):
+        batch = plain[start : start + _PATHS_AT_ONCE]
+        new.update(zip(batch, repo.text("hash-object", "--", *batch).split(), strict=True))
+    for path, file in files.items():
+        if file.is_symlink():
+            new[path] = repo.text("hash-object", "--stdin", stdin=encode(os.readlink(file)))
+        elif path not in new and (file / ".git").exists():
+            new[path] = repo.ask("-C", path, "rev-parse", "HEAD")
+    return [Change(path, old.get(path), new.get(path)) for path in files]
 
 
 def worktree_diff_with_renames(repo: Repo, commit: str) -> Diff:

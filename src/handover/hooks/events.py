@@ -118,7 +118,7 @@ EVENTS = {
         "a tool runs: gives the notes on its files",
         "handover.hooks.tool",
         {
-            # No hook follows a command that fails, and an edit may have to be refused.
+            # Notes come before a command, which may fail, and an edit, which may be refused.
             "claude": [
                 Trigger(
                     "PreToolUse",
@@ -126,7 +126,10 @@ EVENTS = {
                     context=_nested_context,
                     block=_nested_denial,
                 ),
-                Trigger("PostToolUse", "Read|Grep|ExitPlanMode", context=_nested_context),
+                Trigger(
+                    "PostToolUse", "Read|Grep|ExitPlanMode|Bash|PowerShell", context=_nested_context
+                ),
+                Trigger("PostToolUseFailure", "Bash|PowerShell"),
             ],
             "codex": [
                 Trigger("PreToolUse", "apply_patch", context=_nested_context, block=_nested_denial),
@@ -159,7 +162,7 @@ EVENTS = {
                 ),
             ],
             "copilot": [
-                Trigger("postToolUse", "view", context=_under("additionalContext")),
+                Trigger("postToolUse", "view|bash|powershell", context=_under("additionalContext")),
                 Trigger(
                     "preToolUse",
                     "create|edit|str_replace_editor|apply_patch|bash|powershell",

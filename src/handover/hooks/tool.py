@@ -1,7 +1,8 @@
 """The tool hook: gives the notes about the files that a tool reads or edits.
 
-It also serves the event before a compaction, for agents that start no session after one. Where
-plans are in use, it saves an approved one, and denies an edit that needs one.
+It records the result of a check. Where plans are in use, it saves an approved one, and denies an
+edit that needs one. It also serves the event before a compaction, for agents that start no session
+after one.
 """
 
 import sqlite3
@@ -13,6 +14,7 @@ from handover.delivery.files import for_files
 from handover.files import read_local
 from handover.heard import Heard
 from handover.hooks.call import Answer, Call
+from handover.hooks.checks import record_check
 from handover.hooks.touches import touches_of
 from handover.ledger.index.file import open_for_reading
 from handover.paths import CONFIG_PATH, REQUIRES_PLANS
@@ -20,6 +22,7 @@ from handover.paths import CONFIG_PATH, REQUIRES_PLANS
 
 def handle(root: Path, call: Call) -> Answer:
     _forget_if_compacted(Heard(root, call.caller, call.subagent), call)
+    record_check(root, call)
     if call.dialect.proposed_plan and (proposed := call.dialect.proposed_plan(call.payload)):
         from handover.hooks.plans import save
 

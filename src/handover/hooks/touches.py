@@ -45,10 +45,14 @@ def touches_of(root: Path, call: Call) -> list[Touch]:
     return [Touch(path, edits) for path, edits in edits_by_path.items()]
 
 
-def _files_of(call: Call, root: Path) -> _Found:
-    arguments = _arguments(call.payload)
+def folder_of(root: Path, call: Call) -> str:
+    """Return the folder from which the call's paths start."""
     session_folder = _joined(str(root), first_text(call.payload, "cwd"))
-    folder = _joined(session_folder, first_text(arguments, *_FOLDER_KEYS))
+    return _joined(session_folder, first_text(arguments_of(call.payload), *_FOLDER_KEYS))
+
+
+def _files_of(call: Call, root: Path) -> _Found:
+    arguments, folder = arguments_of(call.payload), folder_of(root, call)
     if path := first_text(arguments, *_PATH_KEYS):
         is_writing = first_text(call.payload, "tool_name", "toolName").lower() in _WRITING_TOOLS
         yield _joined(folder, path), _edits_in(arguments) or ([_WHOLE_FILE] if is_writing else [])
@@ -69,7 +73,7 @@ def _files_of(call: Call, root: Path) -> _Found:
                 yield from ((file, ()) for file in _files_named(folder, str(word)))
 
 
-def _arguments(payload: Mapping[str, Any]) -> Mapping[str, Any]:
+def arguments_of(payload: Mapping[str, Any]) -> Mapping[str, Any]:
     arguments = payload.get("tool_input", payload.get("toolArgs"))
     # Copilot CLI may send them as JSON in a string, or send a patch alone.
     if isinstance(arguments, str):

@@ -26,7 +26,7 @@ from handover.knowledge.proposal import (
     parse_proposed,
 )
 from handover.knowledge.review import Decisions, Selection, decide, is_ref
-from handover.ledger import layout
+from handover.ledger import layout, results
 from handover.ledger.format import format_entry
 from handover.ledger.private import why_not_staged
 from handover.ledger.session import session_record
@@ -134,7 +134,8 @@ def _apply(
     with all_or_nothing([] if dry_run else files.values()):
         # The entry is staged as it is written, so it cannot be taken back.
         write = amend if has_entry else add
-        written = None if draft == Entry() else write(project, draft, caller, dry_run=dry_run)
+        has_news = draft != Entry() or (has_entry and results.waiting(project, caller))
+        written = write(project, draft, caller, dry_run=dry_run) if has_news else None
     if not dry_run:
         notes += _stage(project, planned, dirty)
         notes += _record_statuses(decisions)
@@ -160,13 +161,13 @@ def _new_items(state: State, decisions: Decisions) -> Entry:
 def _items(state: State, decisions: Decisions) -> Iterator[tuple[Field, Item, bool]]:
     """Yield each item, and whether it may repeat an earlier entry's, as a check run again does."""
     proposal = decisions.stored.proposal if decisions.stored else None
-    facts = [choice for choice in decisions.accepted if isinstance(choice, Fact)]
-    results = [fact for fact in facts if fact.kind == "validation"]
+    observed = {run.text for run in proposal.validation if run.is_conclusive} if proposal else ()
     for choice in decisions.accepted:
-        if isinstance(choice, Run) and any(choice.is_quoted_by(fact) for fact in results):
-            continue
         for field, item in _items_of(state, choice):
             is_run = field == "validation"
+            if is_run and item.text in observed:
+                # A fact in other words is a claim, even where it quotes a run.
+                item = item._replace(observed=True, why="")
             if is_run and proposal and proposal.repository:
                 # Commits made since the pass have not been checked.
                 item = item._replace(commit=proposal.repository.head)
@@ -203,7 +204,7 @@ def _items_for_verdict(judged: ItemState, verdict: Verdict) -> Iterator[tuple[Fi
     if verdict.outcome == "reword":
         yield "supersedes", link
         # The new wording may name other code, so its places are inferred afresh.
-        yield judged.field, judged.item._replace(text=verdict.rewording, about=(), commit="")
+        yield judged.field, Item(verdict.rewording, judged.item.why, judged.item.priority)
     else:
         yield "confirms" if verdict.outcome == "confirm" else "closes", link
 

@@ -27,7 +27,6 @@ from handover.ledger.ids import derived_id
 from handover.maps.chain import MAP_NAMES
 from handover.model import Priority
 from handover.paths import name_of
-from handover.render import one_line
 
 FactKind = Literal["decision", "rule", "warning", "open", "map", "validation", "unverified", "note"]
 SaidBy = Literal["user", "assistant", "tool"]
@@ -237,11 +236,6 @@ class Run(_Choice):
         summary = f" ({self.summary})" if self.summary else ""
         caveat = "; code changed afterwards" if self.outdated else ""
         return f"`{self.command}`: {result}{summary}{caveat}"
-
-    def is_quoted_by(self, fact: Fact) -> bool:
-        """Whether the fact gives this run as its evidence."""
-        same_place = fact.said_by == "tool" and fact.place == self.place
-        return same_place and (one_line(fact.quote) in self.command or self.command in fact.quote)
 
 
 Choice = Fact | Closing | Verdict | Run

@@ -2,39 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from handover.knowledge.proposal import Result, Run, short_id
 from handover.render import one_line, printable
-from handover.text.shell import simple_commands
+from handover.text.checks import Check, checks_in
 from handover.transcripts.events import Command, Edit, Event
-
-_TOOLS = frozenset(
-    """pytest py.test unittest tox nox mypy pyright ruff flake8 pylint jest vitest mocha ava
-    playwright cypress tsc vue-tsc eslint biome oxlint stylelint golangci-lint staticcheck
-    gotestsum rspec rubocop phpunit pest phpstan ctest shellcheck bats swiftlint xcodebuild
-    lint-imports svelte-check""".split()  # noqa: SIM905
-)
-_RUNNERS = frozenset(
-    """make gmake just task mise npm pnpm yarn bun deno turbo nx cargo go gradle gradlew mvn mvnw
-    dotnet swift mix rake rails sbt bazel cmake meson ninja zig flutter dart composer hatch pdm
-    poe ng next vite stack cabal dune lein manage.py artisan terraform node""".split()  # noqa: SIM905
-)
-_WRAPPERS = frozenset(
-    """sudo time timeout env nice npx bunx uvx uv poetry pipenv bundle exec run python python3
-    php bash sh xvfb-run""".split()  # noqa: SIM905
-)
-_TARGET = re.compile(
-    r"(?:^|[:_-])(?:tests?|nextest|spec|e2e|lint|build|check|typecheck|compile|verify|validate"
-    r"|vet|clippy|fmt|analy[sz]e)(?:$|[:_.-])"
-)
-_NOT_A_RUN = frozenset(
-    """install add remove uninstall init --version --help -h --collect-only --list
-    --watch""".split()  # noqa: SIM905
-)
-_MENTION = re.compile("|".join(map(re.escape, [*_TOOLS, *_RUNNERS, "test", "check", "lint"])))
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_LONGEST_LINE = 2000
 
 _FAILURE = re.compile(
     r"\b[1-9]\d{0,6} (?:tests? )?(?:failed|failing|failures?|fail|errors?|issues?)\b"
@@ -58,15 +30,6 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PROSE_FILES = (".md", ".mdx", ".rst", ".txt")
 _MOST_RUNS = 50
 _OUTPUT_TAIL = 1500
-
-
-class Check(NamedTuple):
-    """A test, lint or build command within a command line."""
-
-    command: str
-    """Verbatim, without redirections and whatever it is piped into."""
-    masked: bool
-    """Whether the line's exit code says nothing about it, as in `pytest | tail`."""
 
 
 def validation_runs(events: Sequence[Event]) -> list[Run]:
@@ -131,35 +94,3 @@ def _summary(output: str) -> str:
         if counts := [count for count in _COUNT.findall(line) if not count.startswith("0 ")]:
             return ", ".join(counts)
     return ""
-
-
-def checks_in(line: str) -> list[Check]:
-    """Return the checks that a shell command line runs, in order."""
-    line = line[:_LONGEST_LINE].strip()
-    if not _MENTION.search(line):
-        return []
-    commands = simple_commands(line)
-    keeps_exit_code = {"", "&&", "|"} if "pipefail" in line else {"", "&&"}
-    found = []
-    for position, command in enumerate(commands):
-        if _is_check(command.words):
-            operators = {later.operator for later in commands[position:] if not later.nested}
-            found.append(Check(command.typed, command.nested or not operators <= keeps_exit_code))
-    return found
-
-
-def _is_check(words: list[str]) -> bool:
-    if _NOT_A_RUN.intersection(words):
-        return False
-    for position, word in enumerate(words):
-        program = word.rpartition("/")[2]
-        rest = words[position + 1 :]
-        if program in _TOOLS:
-            return True
-        if program in _RUNNERS:
-            return any(_TARGET.search(later) or later in _TOOLS for later in rest[:5])
-        if program.endswith(".sh"):
-            return bool(_TARGET.fullmatch(program.removesuffix(".sh"))) or "test" in program
-        if not (program in _WRAPPERS or _ASSIGNMENT.match(word) or word[:1] in "-0123456789"):
-            return False
-    return False

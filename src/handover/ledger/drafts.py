@@ -159,9 +159,9 @@ def _from_markdown(text: str, name: str) -> Entry:
         raise HandoverError(f"{place}: {error.message}", hint=error.hint) from error
     around = "\n".join([text[: block.start], remarks + footer, text[block.end :]])
     loose = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", around).replace("\r\n", "\n").strip()
-    return entry._replace(
-        notes="\n".join(filter(None, (entry.notes, loose))), remarks="", attributes=()
-    )
+    notes = "\n".join(filter(None, (entry.notes, loose)))
+    claims = tuple(run._replace(observed=False, fingerprint=()) for run in entry.validation)
+    return entry._replace(notes=notes, validation=claims, remarks="", attributes=())
 
 
 def add_from_editor(

@@ -3,7 +3,7 @@
 from handover.errors import HandoverError
 from handover.ledger.escape import entity, escape, escape_code
 from handover.ledger.heading import COMMENT, format_comment, format_heading
-from handover.ledger.parse import parse_entry
+from handover.ledger.parse import OBSERVED, parse_entry
 from handover.model import KINDS, Entry, Field, Item
 
 COMPLETED_LABEL = "✅ **Completed**"
@@ -95,8 +95,10 @@ def _item(field: Field, item: Item) -> str:
     text = escape(item.text, also)
     if item.why:
         text += f" **Why:** {escape(item.why, also)}"
-    if item.commit:
-        text += f" **At:** `{item.commit}`"
+    # No text can hold this label, and the first release keeps whatever follows it.
+    observed = (OBSERVED, *item.fingerprint) if item.observed else ()
+    if at := " ".join([item.commit, *observed]).strip():
+        text += f" **At:** `{at}`"
     if item.about:
         text += f" **About:** {_code_spans(item.about)}"
     if item.struck:

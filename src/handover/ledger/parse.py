@@ -28,6 +28,9 @@ from handover.model import (
 )
 from handover.text.markdown import opening_fence
 
+OBSERVED = "observed"
+"""After a validation's commit, this word marks it as no claim. Its fingerprint follows."""
+
 _REQUIRED = ("scope", "completed")
 _OTHER_LABELS = {
     "scope": ("Scope",),
@@ -182,7 +185,12 @@ def _read_item(field: Field, text: str, offset: int) -> Item:
         text, about = _split_places(text)
     why = " ".join(filter(None, map(unescape, details.get("why", ()))))
     commit = details["at"][-1].strip("`") if "at" in details else ""
-    return Item(unescape(text), why, priority, done, struck, commit, about)
+    item = Item(unescape(text), why, priority, done, struck, commit, about)
+    if field == "validation" and OBSERVED in (words := commit.split())[:2]:
+        at = words.index(OBSERVED)
+        fingerprint = tuple(words[at + 1 :])
+        return item._replace(commit="".join(words[:at]), observed=True, fingerprint=fingerprint)
+    return item
 
 
 def _split_details(text: str) -> tuple[str, dict[str, list[str]]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from handover.errors import HandoverError, RefusedError
 from handover.findings import Finding
 from handover.heard import Heard
-from handover.ledger import layout, touched, validate
+from handover.ledger import layout, results, touched, validate
 from handover.ledger.about import with_places
 from handover.ledger.blocks import Block
 from handover.ledger.format import extend, format_entry
@@ -91,9 +91,15 @@ def add(
     module: str | None = None,
     dry_run: bool = False,
 ) -> Written:
-    """Complete a draft and store it. `module` picks the ledger; "" is the global one."""
+    """Complete a draft and store it. `module` picks the ledger; "" is the global one.
+
+    The entry takes the results of the commands that the caller was seen to run.
+    """
     with editing(project, dry_run=dry_run) as edit:
-        return _add(edit, draft, caller, module)
+        seen = results.waiting(project, caller)
+        written = _add(edit, draft, caller, module, seen)
+        results.forget({} if dry_run else seen)
+        return written
 
 
 def amend(
@@ -110,8 +116,10 @@ def amend(
 
     What the entry already says is not added again. A frozen entry gets a follow-up instead.
     With `still_true`, the entry covers the session's latest work even if nothing is added.
+    The session's own entry takes the results of the commands that it was seen to run.
     """
-    if not (strike or still_true or any(text.strip() for _, text in additions.texts())):
+    seen = results.waiting(project, caller)
+    if not (seen or strike or still_true or any(text.strip() for _, text in additions.texts())):
         hint = 'Give what is new, as in --completed "…". If nothing is, give --still-true.'
         raise HandoverError("nothing to amend", hint=hint)
     with editing(project, dry_run=dry_run) as edit:
@@ -124,12 +132,16 @@ def amend(
                 hint='Run `handover add --completed "…"`, or name an entry: `handover amend ID`.',
             )
         struck = [_item_of(state, record, item) for item in strike]
-        if still_true and not is_own(project, state, record, caller):
-            raise RefusedError(
-                f"entry {record.entry.id} is not this session's, so it cannot describe its work",
-                hint='Run `handover add --completed "…"`. Nothing was written.',
-            )
-        return _amend(edit, record, additions, struck, caller, still_true=still_true)
+        if (still_true or seen) and not is_own(project, state, record, caller):
+            if still_true:
+                message = f"entry {record.entry.id} is not this session's"
+                hint = 'Run `handover add --completed "…"`. Nothing was written.'
+                raise RefusedError(f"{message}, so it cannot describe its work", hint=hint)
+            seen = {}
+        additions = results.with_results(additions, seen)
+        written = _amend(edit, record, additions, struck, caller, still_true=still_true)
+        results.forget({} if dry_run else seen)
+        return written
 
 
 def close(
@@ -169,7 +181,13 @@ def default_task(project: Project) -> str:
     return project.repo.branch or f"detached-{(project.repo.head or '')[:7]}"
 
 
-def _add(edit: Edit, draft: Entry, caller: Caller, module: str | None) -> Written:
+def _add(
+    edit: Edit,
+    draft: Entry,
+    caller: Caller,
+    module: str | None,
+    seen: results.Waiting | None = None,
+) -> Written:
     project = edit.project
     if not draft.completed.strip():
         raise HandoverError("the entry has no Completed", hint='Give it with --completed "…".')
@@ -193,7 +211,8 @@ def _add(edit: Edit, draft: Entry, caller: Caller, module: str | None) -> Writte
     if project.config.enforces("entry-substance"):
         originals = validate.Originals(_files_with_its_words(edit, entry), {entry.id})
         if original := originals.original_of(entry):
-            return _repeated(edit, original, entry, caller)
+            return _repeated(edit, original, entry, caller, seen or {})
+    entry = results.with_results(entry, seen or {})
     path = edit.put(entry)
     if layout.is_pending(path) and not project.on_trunk:
         reason += (
@@ -224,12 +243,14 @@ def _files_with_its_words(edit: Edit, entry: Entry) -> Snapshot:
     return edit.snapshot.only(set(edit.state.files_matching(query))) if query else edit.snapshot
 
 
-def _repeated(edit: Edit, original: Record, entry: Entry, caller: Caller) -> Written:
+def _repeated(
+    edit: Edit, original: Record, entry: Entry, caller: Caller, seen: results.Waiting
+) -> Written:
     """Running the same `add` again is harmless. Passing older words off as new work is not."""
     in_scope = all(covers(original.entry.scope, path) for path in entry.scope)
     own = {record.entry.id for record in own_records(edit.project, edit.state, caller)}
     if original.entry.id in own and (in_scope or entry.scope == (".",)):
-        return _finish(edit, original.entry, original.path, UNCHANGED, caller)
+        return _amend(edit, original, results.with_results(Entry(), seen), [], caller)
     raise RefusedError(
         f"{original.path}:{original.line}: entry {original.entry.id} says all of this already",
         hint="Say what is new about this work. Nothing was written.",
@@ -305,7 +326,8 @@ def _amend(
     record = State(copies).record(record.entry.id)
     project, old = edit.project, record.entry
     additions = with_places(edit, _checked(edit, additions), old.scope + additions.scope)
-    additions = _only_new(old, additions)
+    additions = _only_new(old, results.without_known(old, additions))
+    struck = struck + edit.state.find(results.replaced_refs(old, additions))
     if any(link.text == old.id for link in (*additions.closes, *additions.supersedes)):
         hint = "Name its items one by one, or strike them with --strike."
         raise HandoverError(f"entry {old.id} cannot close or supersede itself", hint=hint)
@@ -386,6 +408,7 @@ def _has_item(items: tuple[Item, ...], new: Item) -> bool:
     return any(
         (gist(old.text), old.why, old.commit) == (gist(new.text), new.why, new.commit)
         and new.about in ((), old.about)
+        and (not new.observed or (old.observed and new.fingerprint == old.fingerprint))
         for old in items
         if not old.struck
     )

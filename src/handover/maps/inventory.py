@@ -289,10 +289,9 @@ def is_example(folder: str) -> bool:
     return bool(re.search(_EXAMPLES, folder))
 
 
-def validation_scope(project: Project, paths: Iterable[str]) -> list[ValidationStep]:
+def validation_scope(inventory: Inventory, paths: Iterable[str]) -> list[ValidationStep]:
     """The steps for changed paths. Ledgers and exempt files need none."""
-    inventory = Inventory(Tree.of_worktree(project))
-    return steps_for(inventory, {inventory.holder(path) for path in work_in(project, paths)})
+    return steps_for(inventory, set(map(inventory.holder, work_in(inventory.tree.project, paths))))
 
 
 def steps_for(inventory: Inventory, changed: set[str]) -> list[ValidationStep]:

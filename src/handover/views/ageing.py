@@ -24,6 +24,7 @@ from handover.ledger.state import ItemState
 from handover.paths import PathSet, bare, shown, upwards
 from handover.project import Project
 from handover.render import count, listing
+from handover.views import validation
 from handover.views.branch import heading_of
 
 _BLOBS_AT_ONCE = 40
@@ -33,6 +34,7 @@ MANY_COMMITS = 10
 FEW_LINES, MANY_LINES = 20, 500
 _BYTES_PER_LINE = 40
 _DOUBTFUL = ("changed", "gone")
+_OUTDATED = "outdated by later work"
 
 
 class LaterChanges(NamedTuple):
@@ -63,14 +65,16 @@ def marks(
 ) -> dict[str, list[str]]:
     """Return, by ref, the phrases that tell how each item has aged.
 
-    An item whose own code was examined has that state. Any other ages with its entry's scope.
+    An item whose own code was examined has that state, and a check with a fingerprint is compared
+    with the code. Any other ages with its entry's scope.
     """
     states = state.states(item.ref for item in items)
     by_code = {
         ref: [f"{name}: {reason}"] if name in _DOUBTFUL else []
         for ref, (name, reason) in states.items()
     }
-    others = [item for item in items if item.ref not in states]
+    by_code |= validation.marks(state.places, [run for run in items if run.item.fingerprint])
+    others = [item for item in items if item.ref not in by_code]
     return by_code | _marks_by_scope(state.places, others, uncommitted)
 
 
@@ -95,7 +99,7 @@ def _marks_by_scope(
             settled = since.committed or item.record.path not in uncommitted
             edited = settled and _work_within(places.project, uncommitted, places.ever(scope))
             if since.commits or edited:
-                words.append("outdated by later work")
+                words.append(validation.CHANGED if item.item.observed else _OUTDATED)
         elif since.much and places.now(scope):
             words.append(f"scope changed much since, in {count(since.commits, 'commit')}")
     return found

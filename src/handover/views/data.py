@@ -35,7 +35,7 @@ def item_data(found: ItemState) -> Data:
     if found.field == "backlog":
         data |= {"priority": item.priority, "done": item.done or found.status == "closed"}
     if found.field == "validation":
-        data["commit"] = item.commit
+        data |= {"commit": item.commit, "observed": item.observed}
     return data
 
 

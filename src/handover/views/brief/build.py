@@ -72,10 +72,11 @@ def brief(
     """
     commit, task = state.places.commit, task.strip()
     unmerged = Unmerged(state, {}) if commit else read_unmerged(project, state, fetched=fetched)
-    contents, branch = _collect(state, unmerged, paths, task, short=short)
-    sections = contents.sections(branch.records, with_modules=not short)
+    whole = budget is None
+    contents, branch = _collect(state, unmerged, paths, task, short=short, whole=whole)
+    sections = contents.sections(branch.records, with_modules=not short, whole=whole)
     totals = Counter({name: len(lines) for name, lines in sections.items()})
-    if contents.overview and budget is not None:
+    if contents.overview and not whole:
         sections = {name: contents.without_the_modules_items(sections[name]) for name in sections}
 
     limit = Budget(None if budget is None else budget * CHARACTERS_PER_TOKEN, max_bytes)
@@ -111,14 +112,15 @@ def _plans(project: Project, limit: Budget) -> tuple[list[Data], list[str]]:
 
 
 def _collect(
-    state: Index, unmerged: Unmerged, paths: Sequence[str], task: str, *, short: bool
+    state: Index, unmerged: Unmerged, paths: Sequence[str], task: str, *, short: bool, whole: bool
 ) -> tuple[Contents, _Branch]:
     """Choose what the brief is about, and find out what this branch has done."""
     repo, in_the_past = state.project.repo, bool(state.places.commit)
     if asked := focus.asked_for(state, unmerged, paths, task):
         contents = Contents(state, unmerged, asked)
-        branch = _Branch() if in_the_past else _read_branch(state, _uncommitted_near(contents))
-        return contents, branch
+        if in_the_past:
+            return contents, _Branch()
+        return contents, _read_branch(state, _uncommitted_near(contents, whole=whole))
     branch = _Branch() if in_the_past else _read_branch(state, changes.uncommitted(repo))
     chosen = None if short else focus.on_changes(state, unmerged, branch.changed, branch.records)
     chosen = chosen or focus.overview(state, unmerged, branch.records, short=short)
@@ -134,13 +136,13 @@ def _read_branch(state: Index, uncommitted: list[str]) -> _Branch:
     return _Branch(uncommitted, changed, news_since(project, state, base, changed).records)
 
 
-def _uncommitted_near(contents: Contents) -> list[str]:
+def _uncommitted_near(contents: Contents, *, whole: bool) -> list[str]:
     """List the uncommitted files that may outdate a validation, or hold an entry in flight.
 
     Asking about the whole of a large tree is slow.
     """
     state, places = contents.state, contents.places
-    validated = state.records_of(run.entry for run in contents.validations())
+    validated = state.records_of(run.entry for run in contents.validations(whole=whole))
     paths = {path for record in validated for path in places.ever(places.scope(record))}
     paths.update(record.path for record in validated)
     if state.project.fork_point:

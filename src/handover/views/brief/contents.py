@@ -74,8 +74,10 @@ class Contents:
     def proposals(self) -> int:
         return len(self._live["proposed"])
 
-    def sections(self, own: Sequence[Record], *, with_modules: bool) -> dict[str, list[Line]]:
-        """Each section's lines, best first."""
+    def sections(
+        self, own: Sequence[Record], *, with_modules: bool, whole: bool
+    ) -> dict[str, list[Line]]:
+        """Each section's lines, best first. Only a `whole` brief has every validation."""
         in_flight = [record for record in own if record.entry.id in self._ids]
         todos = sorted(self._ranked("backlog"), key=lambda todo: PRIORITIES.index(todo.priority))
         ended = {todo.ref for todo in todos if self.unmerged.ending_of(todo.ref)}
@@ -85,7 +87,7 @@ class Contents:
             "decisions": self._decisions(),
             "in_flight": in_flight,
             "latest": [record for record in self._latest() if record not in in_flight],
-            "validation": self.validations(),
+            "validation": self.validations(whole=whole),
             "modules": self._modules() if self.overview and with_modules else [],
             "maps": [{"path": path} for path in self._maps()],
         }
@@ -116,8 +118,10 @@ class Contents:
                 todos += 1
         return kept
 
-    def validations(self) -> list[Summary]:
-        """The latest few distinct validations."""
+    def validations(self, *, whole: bool) -> list[Summary]:
+        """The latest few distinct validations, or all."""
+        if whole:
+            return self._live["validation"]
         newest: dict[str, Summary] = {}
         for run in self._live["validation"]:
             if len(newest) < _VALIDATIONS and run.ref in self._near:

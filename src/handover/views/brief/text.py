@@ -91,6 +91,8 @@ def shown_because(near: Near, about: Sequence[str], asked: Sequence[str]) -> str
 
 def _labels(row: Data) -> list[str]:
     labels = [row["priority"]] if row.get("priority", "normal") != "normal" else []
+    if "observed" in row:
+        labels.append("observed" if row["observed"] else "claimed")
     if row["unmerged"]:
         labels.append(f"unmerged, on {code(row['unmerged'])}")
     if ended := row["ended_unmerged"]:

@@ -11,16 +11,19 @@ from handover.ledger import layout
 from handover.ledger.ids import refs_in
 from handover.ledger.index.state import Index
 from handover.ledger.places import Places
+from handover.ledger.results import outcome_of
 from handover.ledger.state import ItemState
 from handover.maps.chain import MAP_NAMES
-from handover.maps.inventory import validation_scope
+from handover.maps.coverage import Coverage
+from handover.maps.inventory import Inventory, validation_scope
 from handover.maps.structure import Aspect, structural_changes
+from handover.maps.tree import Tree
 from handover.model import Field, fields_with
 from handover.paths import name_of, overlaps
 from handover.project import LOCAL_FOLDER, Project
 from handover.render import printable, render
 from handover.text import markdown
-from handover.views import ageing, chains
+from handover.views import ageing, chains, validation
 from handover.views.budget import Budget, fit
 from handover.views.conflicts import Conflict
 from handover.views.data import Data, account_data, placed_item_data
@@ -59,6 +62,8 @@ def report(project: Project, state: Index, span: Span, *, one_task: bool = False
     """Everything that a report says, oldest first."""
     places, records = state.places, span.records[::-1]
     review = Review(state, span)
+    runs = state.live("validation", records)
+    marks = ageing.marks(state, runs, changes.uncommitted(project.repo)) if runs else {}
 
     def live(field: Field) -> list[Data]:
         return list(map(placed_item_data, state.live(field, records)))
@@ -75,8 +80,8 @@ def report(project: Project, state: Index, span: Span, *, one_task: bool = False
         "standing": [note.data() for note in review.standing()],
         "retired": review.retired(),
         "contracts": _contracts(project, span),
-        "validation": _validation(state, state.live("validation", records)),
-        "validation_scope": _to_validate(project, span),
+        "validation": [placed_item_data(run) | {"marks": marks[run.ref]} for run in runs],
+        "validation_scope": _to_validate(project, span, runs, marks),
         "opened": list(map(placed_item_data, state.backlog(records))),
         "closed": list(map(placed_item_data, _closed(state, span))),
         "older_open": _older_open(places, state, span),
@@ -116,11 +121,6 @@ def _decisions(state: Index, span: Span, conflicts: dict[str, list[Conflict]]) -
         for decision in state.items("decisions", span.records[::-1])
         if decision.status != "struck"
     ]
-
-
-def _validation(state: Index, runs: list[ItemState]) -> list[Data]:
-    marks = ageing.marks(state, runs, changes.uncommitted(state.project.repo)) if runs else {}
-    return [placed_item_data(run) | {"marks": marks[run.ref]} for run in runs]
 
 
 def _closed(state: Index, span: Span) -> list[ItemState]:
@@ -195,11 +195,24 @@ def _promoted(project: Project, span: Span) -> list[Data]:
     return [{"kind": k, "path": path, "text": text} for k, path, text in found if text not in known]
 
 
-def _to_validate(project: Project, span: Span) -> list[Data]:
-    """The changed modules and then their dependents, with the commands that test them."""
+def _to_validate(
+    project: Project, span: Span, runs: list[ItemState], marks: dict[str, list[str]]
+) -> list[Data]:
+    """The changed modules and then their dependents, with their commands and what is missing."""
     if not layout.work_in(project, span.paths):
         return []
-    return [step._asdict() for step in validation_scope(project, span.paths)]
+    inventory = Inventory(Tree.of_worktree(project))
+    seen = [
+        (outcome, validation.CHANGED not in marks[run.ref])
+        for run in runs
+        if (outcome := outcome_of(run.item))
+    ]
+    steps = validation_scope(inventory, span.paths)
+    gaps = (Coverage(inventory).gaps(step, seen) for step in steps)
+    return [
+        step._asdict() | {"observed": not missing, "missing": [gap._asdict() for gap in missing]}
+        for step, missing in zip(steps, gaps, strict=True)
+    ]
 
 
 def _map_questions(project: Project, span: Span, *, only_own: bool) -> list[Data]:

@@ -1,0 +1,49 @@
+"""Recording that a command was seen to run: what it was, how it ended, and on which code."""
+
+import shlex
+from pathlib import Path
+
+from handover.code.languages import language_of
+from handover.ledger import results
+from handover.ledger.fingerprint import Code
+from handover.maps.coverage import Coverage
+from handover.maps.inventory import Inventory
+from handover.maps.tree import Tree
+from handover.model import Caller
+from handover.project import Project
+from handover.render import one_line, printable
+from handover.secrets.scrub import scrub
+
+_LONGEST_COMMAND = 400
+_MOST_SCRUBBED = 20_000
+
+
+def observe(
+    project: Project, caller: Caller, folder: Path, line: str, status: int, code: Code
+) -> None:
+    """Keep the result of a command line that ran in a folder, for the caller's entry."""
+    if (where := folder.resolve().relative_to(project.root).as_posix()) != ".":
+        line = f"cd {shlex.quote(where)} && {line}"
+    else:
+        line = line.replace(f"{project.root}/", "./")
+    folders = Coverage(Inventory(Tree.of_worktree(project))).folders_under_test(line)
+    command = one_line(printable(scrub(line[:_MOST_SCRUBBED])))
+    if len(command) > _LONGEST_COMMAND:
+        command = f"{command[:_LONGEST_COMMAND]}…"
+    results.keep(project, caller, command, status, code.fingerprint(project, folders))
+
+
+def with_outputs(before: Code, after: Code) -> Code:
+    """Return the code as a command found it, but for the reports and caches that it left.
+
+    Those are the uncommitted new files that are no source. They would outdate its own result.
+    """
+    if after.base != before.base:
+        return before
+
+    def outputs(code: Code) -> set[str]:
+        return {file.path for file in code.changes if not (file.old or language_of(file.path))}
+
+    old, new = outputs(before), outputs(after)
+    kept = [file for file in before.changes if file.path not in old]
+    return Code(before.base, kept + [file for file in after.changes if file.path in new])
