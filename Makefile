@@ -5,6 +5,7 @@ TESTS := .venv/.tests
 LINTS := .venv/.lints
 
 .PHONY: demo test lint format docs test-installed test-managers test-agents test-browser bench corpus
+.PHONY: test-windows test-lowest test-wheels
 
 demo: $(RUNS)
 	PATH="$(CURDIR)/$(BIN):$$PATH" python demo/play.py
@@ -44,6 +45,22 @@ test-browser: $(TESTS)
 	$(BIN)/python -m pip install --quiet --editable '.[browser]'
 	$(BIN)/pytest -m browser
 
+# Windows Python under Wine. Needs x86-64 Linux, wine, binutils and micromamba.
+test-windows: $(TESTS) $(BIN)/uv
+	BIN=$(BIN) sh tests/windows/get-python.sh
+	$(BIN)/pytest -m windows
+
+# The tests, with each direct dependency at its lower bound.
+test-lowest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python .cache/lowest
+	$(BIN)/uv pip install --quiet --python .cache/lowest --resolution lowest-direct \
+		--only-binary :all: --editable '.[test]'
+	.cache/lowest/bin/pytest -n auto -q
+
+# Every dependency has wheels for Linux, macOS and Windows.
+test-wheels: $(BIN)/uv
+	sh .ci/wheels.sh $(BIN)/uv
+
 bench: $(RUNS)
 	$(BIN)/python benchmarks/speed.py
 
@@ -53,6 +70,9 @@ corpus:
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
+
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
 
 $(RUNS): pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .

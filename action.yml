@@ -56,6 +56,10 @@ runs:
           echo "::error title=handover::This is not a pull request, so set the input 'base'."
           exit 2
         fi
+        # After a forced push no branch holds the old tip, so the checkout lacks it.
+        if [[ $BASE =~ ^[0-9a-f]{40,}$ && $BASE == *[^0]* ]] && ! git cat-file -e "$BASE"; then
+          git fetch --quiet origin "$BASE" || true
+        fi
         "$HANDOVER" check --base="${BASE:-origin/$GITHUB_BASE_REF}" --format github
 
     - id: summary

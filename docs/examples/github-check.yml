@@ -1,5 +1,4 @@
-# Save as .github/workflows/handover.yml, and make the `handover` job a required check.
-# Replace OWNER and VERSION with the place and the tag that you take handover from.
+# In .github/workflows/. Make the `handover` job a required check.
 name: handover
 
 on:

@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import sys
+from itertools import pairwise
 
 from handover.errors import HandoverError
 
@@ -53,9 +54,13 @@ def _run(arguments: list[str]) -> None:
 
 
 def _complain(message: str) -> None:
-    from handover.output import tell
+    from handover.findings import Finding
+    from handover.output import annotation, show, tell
 
     tell(f"handover: {message}")
+    if "--format=github" in sys.argv or ("--format", "github") in pairwise(sys.argv):
+        # Otherwise the pull request shows only the exit code.
+        show(annotation(Finding("failed", message)))
 
 
 if __name__ == "__main__":

@@ -348,7 +348,7 @@ def source_version(*packages: str) -> str:
 
 
 def shipped(folder: str) -> Path:
-    """`templates` or `hooks`: inside the package when installed, else at the checkout's top."""
+    """A folder such as `templates`: inside the package when installed, else in the checkout."""
     package = Path(__file__).parent
     data = package / "_data"
     return (data if data.is_dir() else package.parents[1]) / folder

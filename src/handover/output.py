@@ -3,6 +3,7 @@
 import json
 import sys
 import time
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
@@ -10,6 +11,7 @@ from handover.findings import Finding, has_errors
 from handover.render import printable
 
 JSON_SCHEMA_VERSION = 1
+_MOST_ANNOTATIONS = 10
 _SECONDS_BETWEEN_PROGRESS = 2
 _Step = TypeVar("_Step")
 
@@ -58,6 +60,18 @@ def annotation(finding: Finding) -> str:
     return f"::{level} {listed}::{_percent_encoded(message)}"
 
 
+def _show_annotations(findings: Sequence[Finding]) -> None:
+    """GitHub shows only the first few of a level. Its log has the rest, without properties."""
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        seen[finding.level] += 1
+        if seen[finding.level] > _MOST_ANNOTATIONS and finding.place:
+            finding = finding._replace(message=f"{finding.place}: {finding.message}")
+        show(annotation(finding))
+    if hidden := sum(max(0, number - _MOST_ANNOTATIONS) for number in seen.values()):
+        show(f"{len(findings)} findings, {hidden} of them only in this log.")
+
+
 def _percent_encoded(text: str, special: str = "") -> str:
     for character in f"%\r\n{special}":
         text = text.replace(character, f"%{ord(character):02X}")
@@ -68,9 +82,11 @@ def show_findings(findings: Sequence[Finding], style: str = "text", *, clean: st
     """Print findings as `text`, `json` or `github`, and give the exit code that they call for."""
     if style == "json":
         show_json({"findings": [finding._asdict() for finding in findings]})
+    elif clean and not findings:
+        show(clean)
+    elif style == "github":
+        _show_annotations(findings)
     else:
         for finding in findings:
-            show(annotation(finding) if style == "github" else describe(finding))
-        if clean and not findings:
-            show(clean)
+            show(describe(finding))
     return 1 if has_errors(findings) else 0

@@ -8,6 +8,9 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from handover.findings import Finding
+from handover.output import show_findings
+
 SKIP = "Handover-Skip: only a comment changed"
 HOSTILE = "$(touch pwned) `touch pwned` '; touch pwned #\r\n"
 FAKE_GH = """\
@@ -82,6 +85,34 @@ def test_the_action_asks_for_a_base_outside_a_pull_request(repo, action):
     assert "'base'" in run_step(repo, action, "check", 2, GITHUB_BASE_REF="").stdout
 
 
+def test_the_action_takes_the_base_of_a_first_or_a_forced_push(proposed, action):
+    dropped = proposed.git("rev-parse", "HEAD")
+    proposed.git("config", "uploadpack.allowAnySHA1InWant", "true")
+    proposed.add_entry("Totals are rounded half up.")
+    proposed.commit("Round totals", "--amend")
+    runner = proposed.clone("runner")
+    summary = str(runner.root.parent / "summary.md")
+    for base in ("0" * 40, dropped):
+        run_step(runner, action, "check", BASE=base)
+        runner.write(summary, "")
+        run_step(runner, action, "summary", BASE=base, GITHUB_STEP_SUMMARY=summary)
+        assert "Totals are rounded half up." in runner.read(summary)
+
+
+def test_a_check_that_cannot_tell_says_why_in_an_annotation(proposed, action):
+    runner = proposed.clone("runner", "--depth=1")
+    said = run_step(runner, action, "check", 3, GITHUB_BASE_REF="main").stdout
+    assert said.startswith("::error ") and "fetch-depth: 0" in said
+
+
+def test_findings_that_github_leaves_out_have_their_place_in_the_log(capsys):
+    findings = [Finding("map-reference", "gone", path="AGENTS.md", line=n) for n in range(1, 12)]
+    show_findings(findings, "github")
+    *_, tenth, eleventh, total = capsys.readouterr().out.splitlines()
+    assert tenth.endswith("::gone") and eleventh.endswith("::AGENTS.md:11: gone")
+    assert total == "11 findings, 1 of them only in this log."
+
+
 def test_no_expression_is_pasted_into_a_script(checkout, action):
     workflows = map(load, checkout.glob("docs/examples/github-*.yml"))
     jobs = [job for workflow in workflows for job in workflow["jobs"].values()]
@@ -109,14 +140,28 @@ def test_the_fold_workflow_keeps_one_pull_request(proposed, checkout, home):
 
 
 @pytest.mark.parametrize(("description", "code"), [(HOSTILE, 1), (HOSTILE + SKIP, 0)])
-def test_the_gitlab_job(proposed, checkout, description, code):
+def test_the_gitlab_job_in_a_fork_that_is_behind(proposed, checkout, description, code):
     script = load(checkout / "docs/examples/gitlab-ci.yml")["handover"]["script"]
-    runner = proposed.clone("runner", "--single-branch")
+    fork = proposed.clone("fork.git", "--bare")
+    proposed.git("switch", "-q", "main")
+    proposed.write("packages/auth/login.py", "USER = 1\n")
+    proposed.add("Logins are remembered.")
+    proposed.commit()
+    proposed.clone("shop.git", "--bare")
+    proposed.git("rebase", "-q", "main", "rounding")
+    proposed.git("push", "-q", "--no-verify", "--force", str(fork.root), "rounding")
+    runner = fork.clone("runner")
+    runner.git("switch", "-q", "--detach")
     variables = {
+        "CI_REPOSITORY_URL": fork.root.as_uri(),
+        "CI_PROJECT_PATH": "fork",
+        "CI_MERGE_REQUEST_PROJECT_PATH": "shop",
+        "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME": "rounding",
         "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
         "CI_MERGE_REQUEST_DESCRIPTION": description,
     }
-    runner.run("sh", "-ec", "\n".join(script), code=code, env=variables)
+    said = runner.run("sh", "-ec", "\n".join(script), code=code, env=variables).stdout
+    assert ("Task: rounding" in said) == bool(code)
     assert not (runner.root / "pwned").exists()
 
 

@@ -193,3 +193,34 @@ def test_uninstall_leaves_entries_and_an_edited_config(repo):
     assert f"Kept {CONFIG}" in repo.uninstall().as_text()
     assert len(repo.json("log")["entries"]) == 1
     assert repo.git("diff", "--name-only").split() == [".gitattributes", ".handover/.gitignore"]
+
+
+def test_it_ends_with_what_the_repository_can_have_today(repo, home):
+    assert repo.handover("init", "--agent=claude").stdout.endswith('"what you did"\n')
+    repo.uninstall()
+    repo.write("docs/DEVLOG.md", "## 2026-01-05\n\nLogins work.\n")
+    repo.write("packages/auth/AGENTS.md", "Start in `gone.py`.\n")
+    repo.write(".aider.chat.history.md", "# aider chat started at 2026-01-05 10:00:00\n\n#### Hi\n")
+    repo.git("remote", "add", "origin", "git@gitlab.example.com:shop/shop.git")
+    commands = [offer.rpartition(": ")[2] for offer in repo.json("init")["offers"]]
+    commands = [command for command in commands if command.startswith("handover ")]
+    assert [command.split()[1:3] for command in commands] == [
+        *(["import", "docs/DEVLOG.md"], ["compact", "--since"]),
+        *(["map", "audit"], ["init", "--ci"]),
+    ]
+    for command in commands:
+        repo.run(*command.split())
+
+
+def test_tracked_hooks_keep_their_line_endings_and_executable_bit(repo):
+    repo.git("config", "core.hooksPath", "git hooks")
+    repo.git("config", "core.fileMode", "false")
+    commit = repo.init().next_steps[0].partition(": ")[2]
+    assert "--chmod=+x" in repo.faults()["hook-mode"].remedy
+    repo.run("sh", "-c", commit)
+    assert repo.faults() == {}
+    clone = repo.clone("clone", "--config", "core.autocrlf=true")
+    clone.init()
+    assert clone.git("status", "--porcelain") == ""
+    clone.git("config", "core.hooksPath", "git hooks")
+    assert clone.refuses_work()

@@ -21,6 +21,10 @@ Agents = Annotated[
         "Repeatable.",
     ),
 ]
+Ci = Annotated[
+    str,
+    typer.Option("--ci", metavar="NAME", help="Also write the check for CI: github or gitlab."),
+]
 Renew = Annotated[
     bool,
     typer.Option(
@@ -33,7 +37,11 @@ Renew = Annotated[
 
 @app.command()
 def init(
-    agents: Agents = None, renew: Renew = False, dry_run: DryRun = False, as_json: Json = False
+    agents: Agents = None,
+    ci: Ci = "",
+    renew: Renew = False,
+    dry_run: DryRun = False,
+    as_json: Json = False,
 ) -> None:
     """Set up the config, the ledger, the git hooks and the merge driver.
 
@@ -43,7 +51,7 @@ def init(
     from handover.install.init import init
     from handover.project import Project
 
-    _show(init(Project.open(), agents or [], renew=renew, dry_run=dry_run), as_json)
+    _show(init(Project.open(), agents or [], service=ci, renew=renew, dry_run=dry_run), as_json)
 
 
 @app.command()

@@ -25,7 +25,7 @@ from handover.gate.skips import description_skips
 from handover.git import changes, history
 from handover.git.changes import Change
 from handover.git.history import Commit
-from handover.git.repo import Repo, literal
+from handover.git.repo import Repo, is_null, literal
 from handover.ledger import layout
 from handover.ledger.layout import GLOBAL_LEDGER
 from handover.ledger.private import is_private
@@ -224,13 +224,14 @@ def check_base(project: Project, ref: str, description: str | None = None) -> li
     repo = project.repo
     head = repo.commit("HEAD")
     skipped = description_skips(_pull_request_text() if description is None else description)
-    # A hosted service gives zeros as the base of a branch's first push.
-    if len(ref) >= 40 and not ref.strip("0"):
+    if is_null(ref):
         return _check_since_init(project, head, skipped=skipped, task=project.trunk.name)
     base = _resolve_base(project, ref)
     project = _configured_by(project, base, default=True)
     direct = project.on_trunk and repo.merge_base(base, head) == base
-    task = os.environ.get("GITHUB_HEAD_REF") or repo.branch or head[:7]
+    # CI checks out no branch, and names it in a variable.
+    names = map(os.environ.get, ("GITHUB_HEAD_REF", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME"))
+    task = next(filter(None, names), repo.branch or head[:7])
     return judge(Range(project, base, head, direct=direct, skipped=skipped, task=task))
 
 

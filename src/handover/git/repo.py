@@ -34,6 +34,11 @@ def literal(paths: Iterable[str]) -> list[str]:
     return [f":(literal){path}" for path in paths]
 
 
+def is_null(revision: str) -> bool:
+    """Say whether this is the id of zeros that CI gives as the base of a branch's first push."""
+    return len(revision) >= 40 and not revision.strip("0")
+
+
 def _spawn(
     arguments: Iterable[str], folder: Path, stdin: bytes = b"", *, detached: bool = False
 ) -> subprocess.CompletedProcess[bytes]:

@@ -17,10 +17,11 @@ from handover.git.changes import ignored_among
 from handover.git.repo import Repo
 from handover.hooks.events import SWITCH, switched_off
 from handover.hooks.firing import last_firing
+from handover.install import ci
 from handover.install.agents import INSTALL_MCP, NAMES, Part, detected, is_set_up, parts_of
 from handover.install.commands import DRIVER, DRIVER_COMMAND, DRIVER_KEY, PYTHON_KEY
 from handover.install.config_text import setting_in
-from handover.install.git_hooks import Hooks, find_hooks
+from handover.install.git_hooks import Hooks, find_hooks, lacking_executable_bit
 from handover.install.init import KEEP_PATH, is_present
 from handover.install.managers import HOOKS
 from handover.install.plan import edit, shown_path
@@ -57,8 +58,10 @@ def diagnose(repo: Repo) -> list[Check]:
         _check_trunk(project),
         python,
         *(_check_hook(project, hooks, hook, python) for hook in HOOKS),
+        *_check_hook_modes(project),
         *_check_jujutsu(project),
         _check_merge_driver(project),
+        *_check_ci(project),
         *diagnose_agents(project),
     ]
 
@@ -117,10 +120,26 @@ def _check_hook(project: Project, hooks: Hooks, hook: str, python: Check) -> Che
     return Check(hook, "ok", f"git runs {name}, and it reaches handover")
 
 
+def _check_hook_modes(project: Project) -> Iterator[Check]:
+    if scripts := lacking_executable_bit(project):
+        message = f"Linux and macOS will not run {listing(scripts)}, which git has as plain files"
+        remedy = f"Run `git add --chmod=+x {project.as_arguments(scripts)}`, and commit."
+        yield Check("hook-mode", "warning", message, remedy)
+
+
+def _check_ci(project: Project) -> Iterator[Check]:
+    for service in ci.SERVICES.values():
+        if path := ci.file_with_check(project, service):
+            faults = [Check("ci", "warning", *fault) for fault in ci.faults_of(project, path)]
+            yield from faults or [Check("ci", "ok", f"{path} has the check")]
+    for name in ci.lacking_check(project):
+        yield Check("ci", "ok", f"found no check in CI; `handover init --ci {name}` writes one")
+
+
 def _check_jujutsu(project: Project) -> Iterator[Check]:
     if (project.root / ".jj").is_dir():
-        message = "`jj commit` and `jj git push` run no git hooks"
-        yield Check("jj", "warning", message, "Run `handover check --base` in CI.")
+        message = "jj runs no git hooks, and the stop hook misses what `jj commit` has committed"
+        yield Check("jj", "warning", message, "Enforce entries in CI: `handover init --ci`.")
 
 
 def _check_merge_driver(project: Project) -> Check:

@@ -1,16 +1,19 @@
 """Where git looks for this clone's hooks, and which scripts and managers must run the gate."""
 
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from handover.git import settings
+from handover.git.changes import EXECUTABLE_MODE, list_files, staged_mode
 from handover.install import managers
 from handover.install.commands import Reach
 from handover.install.managers import HOOKS, LEFTHOOK, MANAGERS, PRE_COMMIT
-from handover.install.plan import Edit, Plan, edit, read_text, shown_path
+from handover.install.plan import Edit, Plan, Step, edit, read_text, shown_path
 from handover.install.scripts import Script, plan_script, plan_script_removal
 from handover.project import Project
+from handover.text.marked import has_block
 
 _USERS_FILE = "handover-repositories"
 """In a hooks folder that several repositories share, the list of those that use our hooks."""
@@ -109,6 +112,26 @@ def plan_hooks_removal(project: Project) -> Plan:
         for hook in HOOKS:
             plan.steps.extend(plan_script_removal(Script(path, hook, reach)))
     return plan
+
+
+def shared_scripts(project: Project, steps: Iterable[Step] = ()) -> list[str]:
+    """Return the working tree's hook scripts that hold our block, or will after these steps."""
+    root = project.root
+    listed = list_files(project.repo, [f":(glob)**/{hook}" for hook in HOOKS], untracked=True)
+    files = [root / file.path for file in listed if has_block(read_text(root / file.path))]
+    files += [path for step in steps for path in step.paths if path.name in HOOKS]
+    inside = {shown_path(file, root) for file in files if file.is_relative_to(root)}
+    return sorted(path for path in inside if not path.startswith(".git/"))
+
+
+def lacking_executable_bit(project: Project) -> list[str]:
+    """Return our scripts that other clones will not run, as this disk has no such bit to commit."""
+    if settings.local_value(project.repo, "core.fileMode") != "false":
+        return []
+    hooks = find_hooks(project)
+    run_by_git = {shown_path(hooks.folder / hook, project.root) for hook in HOOKS}
+    scripts = (path for path in shared_scripts(project) if path in run_by_git)
+    return [path for path in scripts if staged_mode(project.repo, path) != EXECUTABLE_MODE]
 
 
 def _plan_registration(project: Project) -> Plan:

@@ -5,6 +5,7 @@ The git hooks and the agents' files are shared with the user, and have modules o
 
 import json
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -15,9 +16,15 @@ from handover.gate.rules import LEVELS
 from handover.git import settings
 from handover.git.changes import between, ignored_among, list_files, uncommitted
 from handover.git.repo import literal
-from handover.install import agents
+from handover.install import agents, ci
 from handover.install.commands import DRIVER, DRIVER_COMMAND, DRIVER_KEY, PYTHON_KEY, this_python
-from handover.install.git_hooks import plan_hooks, plan_hooks_removal
+from handover.install.git_hooks import (
+    lacking_executable_bit,
+    plan_hooks,
+    plan_hooks_removal,
+    shared_scripts,
+)
+from handover.install.offers import offers
 from handover.install.plan import (
     Edit,
     Outcome,
@@ -29,7 +36,6 @@ from handover.install.plan import (
     read_text,
     shown_path,
 )
-from handover.knowledge.asking import suggestion
 from handover.ledger.layout import (
     ARCHIVE,
     GLOBAL_LEDGER,
@@ -37,6 +43,7 @@ from handover.ledger.layout import (
     PENDING,
     holds_entries,
     new_ledger_text,
+    work_in,
 )
 from handover.ledger.private import is_private
 from handover.maps.inventory import propose_module_globs
@@ -81,7 +88,12 @@ _NOT_CONTRACTS = ("test/", "tests/", "__tests__/", "*.test.*", "*.spec.*", "*.md
 
 
 def init(
-    project: Project, agent_names: Sequence[str] = (), *, renew: bool = False, dry_run: bool = False
+    project: Project,
+    agent_names: Sequence[str] = (),
+    *,
+    service: str = "",
+    renew: bool = False,
+    dry_run: bool = False,
 ) -> Outcome:
     """Add what is missing: everything the first time, and the local parts in a fresh clone."""
     if (config := project.root / CONFIG_PATH).is_file():
@@ -90,30 +102,34 @@ def init(
     advice = agents.next_steps(project, agent_names, agent_edits)
     hooks = plan_hooks(project)
     values = {PYTHON_KEY: this_python(), DRIVER_KEY: DRIVER_COMMAND}
-    steps = [*_plan_files(project), *hooks.steps, *_plan_settings(project, values), *agent_edits]
-    notes = [*hooks.notes, *_notes_on_files(project)]
+    check = ci.plan_ci(project, service) if service else Plan([], [])
+    files = _plan_files(project, shared_scripts(project, hooks.steps))
+    steps = [*files, *hooks.steps, *_plan_settings(project, values), *agent_edits, *check.steps]
+    notes = [*hooks.notes, *check.notes, *_notes_on_files(project)]
     if hidden := _hidden_by_sparse_checkout(project, steps):
         steps = [step for step in steps if step.target(project.root) not in hidden]
         notes.append(f"Left as committed, since the sparse checkout hides it: {listing(hidden)}.")
     if dry_run or not steps:
         return Outcome(project.root, steps, notes, [], dry_run)
     apply_all(steps)
-    if command := suggestion(project):
-        advice = [*advice, f"To have a model choose the facts of `handover compact`: {command}"]
+    if check.steps:
+        advice = [f"{ci.SERVICES[service].title}: {ci.SERVICES[service].enforce}.", *advice]
     next_steps = [*_how_to_commit(project, steps, "Set up handover"), *advice, *_DAILY_USE]
-    return Outcome(project.root, steps, notes, next_steps, dry_run)
+    return Outcome(project.root, steps, notes, next_steps, dry_run, offers(project))
 
 
 def uninstall(project: Project, *, dry_run: bool = False) -> Outcome:
     """Take out everything of ours but the entries."""
     files, hooks = _plan_files_removal(project), plan_hooks_removal(project)
+    check = ci.plan_ci_removal(project)
     steps = [
         *files.steps,
         *hooks.steps,
         *_plan_settings(project, {}),
         *agents.plan_uninstall(project),
+        *check.steps,
     ]
-    notes = [*files.notes, *hooks.notes]
+    notes = [*files.notes, *hooks.notes, *check.notes]
     if ledgers := _ledgers(project):
         notes.append(f"The ledgers stay: {listing(ledgers)}.")
     if dry_run:
@@ -131,7 +147,7 @@ def is_present(project: Project, path: str) -> bool:
     )
 
 
-def _plan_files(project: Project) -> list[Edit]:
+def _plan_files(project: Project, scripts: Sequence[str]) -> list[Edit]:
     """Create those of our files that are missing. One that exists is never rewritten."""
     contents: dict[str, Callable[[], str]] = {
         CONFIG_PATH: lambda: _propose_config(project),
@@ -153,7 +169,10 @@ def _plan_files(project: Project) -> list[Edit]:
     if private:
         # Git never merges an ignored file.
         return edits
-    return edits + _edit_attributes(project, lambda text: with_block(text, _ATTRIBUTES))
+    # Under `core.autocrlf` a script would be checked out with line endings that `sh` cannot run.
+    patterns = (re.sub(r"[\s\[\\]", "?", f"/{script}") for script in scripts)
+    block = "\n".join([_ATTRIBUTES, *(f"{pattern} text=auto eol=lf" for pattern in patterns)])
+    return edits + _edit_attributes(project, lambda text: with_block(text, block))
 
 
 def _plan_files_removal(project: Project) -> Plan:
@@ -231,11 +250,6 @@ def _matching(globs: Sequence[str], paths: Sequence[str]) -> list[str]:
 
 def _notes_on_files(project: Project) -> list[str]:
     notes = []
-    if not is_present(project, CONFIG_PATH) and (ledgers := _ledgers(project)):
-        notes.append(
-            f"Not rewritten: {listing(ledgers)}. To turn earlier notes into entries, "
-            f"try `handover import {project.as_arguments(ledgers[:1])} --dry-run`."
-        )
     if ignored := sorted(ignored_among(project.repo, [CONFIG_PATH, GLOBAL_LEDGER])):
         effect = "the ledger stays private" if is_private(project) else "your team would not get it"
         notes.append(
@@ -268,8 +282,15 @@ def _how_to_commit(project: Project, steps: Sequence[Step], subject: str) -> lis
     ]
     if not names or is_private(project):
         return []
-    paths = project.as_arguments(dict.fromkeys(names))
-    return [f'Commit this: git add {paths} && git commit -m "{subject}"']
+    commands = [f"git add {project.as_arguments(dict.fromkeys(names))}"]
+    if scripts := lacking_executable_bit(project):
+        commands.append(f"git add --chmod=+x {project.as_arguments(scripts)}")
+    skip = ' -m "Handover-Skip: only the set-up"' if work_in(project, names) else ""
+    commands.append(f'git commit -m "{subject}"{skip}')
+    if os.name == "nt":
+        # Windows PowerShell has no `&&`, and cmd no `;`.
+        return ["Commit this:", *(f"  {command}" for command in commands)]
+    return [f"Commit this: {' && '.join(commands)}"]
 
 
 def _clear_local(project: Project) -> None:

@@ -3,7 +3,7 @@
 Steps are planned before any is taken, so that a dry run can show them and a failure can undo them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -160,6 +160,8 @@ class Outcome(NamedTuple):
     notes: list[str]
     next_steps: list[str]
     dry_run: bool
+    offers: Sequence[str] = ()
+    """What the repository holds that handover can use now."""
 
     def as_json(self) -> dict[str, object]:
         changes = [
@@ -176,6 +178,7 @@ class Outcome(NamedTuple):
             "changes": changes,
             "notes": self.notes,
             "next": self.next_steps,
+            "offers": list(self.offers),
         }
 
     def as_text(self) -> str:
@@ -185,6 +188,8 @@ class Outcome(NamedTuple):
             parts.append("\n".join(self.notes))
         if self.next_steps:
             parts.append("\n  ".join(["Next:", *self.next_steps]))
+        if self.offers:
+            parts.append("\n  ".join(["What this repository can have today:", *self.offers]))
         return "\n\n".join(parts)
 
     def _describe(self, step: Step) -> str:

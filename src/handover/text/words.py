@@ -5,6 +5,7 @@ does not use it, because stored ids must not change when these rules do.
 """
 
 import re
+import sys
 from collections.abc import Callable
 from functools import cache, lru_cache
 
@@ -70,6 +71,11 @@ def stem(word: str) -> str:
 
 @cache
 def _stemmer() -> Callable[[str], str]:
+    if sys.version_info >= (3, 15):
+        # PyStemmer has no wheels there. These are the same rules in Python, and keep state.
+        from snowballstemmer import stemmer
+
+        return lambda word: stemmer("porter").stemWord(word)
     from Stemmer import Stemmer  # type: ignore[import-not-found]
 
     stem_word: Callable[[str], str] = Stemmer("porter").stemWord

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from handover.errors import CannotTellError, HandoverError
 from handover.git import changes, history, walk
 from handover.git.history import Commit
+from handover.git.repo import is_null
 from handover.ledger import layout
 from handover.ledger.index.state import Index
 from handover.ledger.places import homes_of
@@ -38,7 +39,7 @@ def find_span(
     if base and since:
         raise HandoverError("--base and --since both say where to start", hint="Give one of them.")
     span = None
-    if base:
+    if base and not is_null(base):
         span = _after(project, state, _fork(project, base), _branch_title(project, base))
     elif since:
         span = _since(project, state, since)
