@@ -43,7 +43,8 @@ def test_each_note_about_the_changed_code_has_the_branchs_answer(shop, notes):
     assert answers(shop) == {"d1": "closed", "w1": "still true"}
     report = shop.handover("report").stdout
     retired = report.partition("## Retired")[2].partition("\n## ")[0]
-    assert "flat fee" in retired
+    assert report.count("flat fee") == 1
+    assert len(shop.json("report")["retired"]) == 2
     assert "Staging is slow." in retired
     assert "**Why:** Not any more." in retired
     assert "a setting" in report.partition("## Backlog closed")[2]
@@ -63,3 +64,10 @@ def test_the_report_has_no_line_that_only_says_no(shop, notes):
     report = shop.handover("report").stdout
     assert "No." not in report
     assert "Map maintenance" not in report
+
+
+def test_a_guessed_replacement_is_not_reported_as_fact(shop, notes):
+    decisions = (Item("Fees are a share of charges."), Item("Mail is queued."))
+    shop.add(decisions=decisions, supersedes=(Item(f"{notes}.d1"),))
+    report = shop.handover("report").stdout
+    assert f"May replace `{notes}.d1`" in report and "Replaces" not in report

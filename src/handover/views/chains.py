@@ -5,9 +5,11 @@ from functools import partial
 from typing import NamedTuple
 
 from handover.ledger.ids import refs_in
+from handover.ledger.index.state import Index
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
 from handover.text.words import terms_of, words_of
+from handover.views.data import Data, current_item_data
 
 
 class Rivals(NamedTuple):
@@ -44,6 +46,15 @@ def predecessors(state: State, new: ItemState, *, guess: bool = True) -> list[It
     ids = sorted({ref.partition(".")[0] for ref in refs})
     olds = state.items(new.field, [state.by_id[id] for id in ids if id in state.by_id])
     return [old for old in olds if new.ref in (i.ref for i in successors(state, old, guess=guess))]
+
+
+def as_data(state: Index, item: ItemState, follow: Callable[..., list[ItemState]]) -> list[Data]:
+    """The items that one of the functions above finds, each with whether it is only a guess."""
+    certain = {other.ref for other in follow(state, item, guess=False)}
+    return [
+        current_item_data(state.places, other) | {"guessed": other.ref not in certain}
+        for other in follow(state, item)
+    ]
 
 
 def rivals(state: State) -> list[Rivals]:

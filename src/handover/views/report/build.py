@@ -114,7 +114,7 @@ def _decisions(state: Index, span: Span, conflicts: dict[str, list[Conflict]]) -
     return [
         placed_item_data(decision)
         | {
-            "replaces": list(map(placed_item_data, chains.predecessors(state, decision))),
+            "replaces": chains.as_data(state, decision, chains.predecessors),
             "rivals": rivals.get(decision.ref, []),
             "conflicts": [conflict._asdict() for conflict in conflicts.get(decision.ref, [])],
         }
