@@ -239,7 +239,7 @@ def _caller_of(project: Project, context: Context) -> Caller:
 
 
 def _from_root(project: Project, paths: Sequence[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(project.relative, paths)))
+    return tuple(dict.fromkeys(project.read_place(path).path for path in paths))
 
 
 def _as_json(result: Mapping[str, object]) -> str:

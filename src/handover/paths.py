@@ -6,7 +6,9 @@ spelling and `shown` writes it. `upwards` and the comparisons accept both.
 """
 
 import posixpath
+import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 ROOT = ""
 OUR_FOLDER = ".handover"
@@ -15,6 +17,25 @@ PLANS_FOLDER = ".handover/plans"
 CONFIG_PATH = ".handover/config.yaml"
 REQUIRES_PLANS = "required_for"
 """A config that lacks this word requires no plan, which a hook can see without loading it."""
+# Also as a compiler prints it, with a column, and as a code host links to it.
+_WITH_LINES = r"(?s)(.+?)(?::|#L)([0-9]{1,9})(?:[-,]L?([0-9]{1,9})|:[0-9]*:?)?"
+
+
+class Typed(NamedTuple):
+    """A place as a person gives it: a path, perhaps with a definition or some lines."""
+
+    path: str
+    name: str = ""
+    lines: range | None = None
+
+    @classmethod
+    def read(cls, typed: str) -> "Typed":
+        if found := re.fullmatch(_WITH_LINES, typed):
+            first, last = sorted((int(found[2]), int(found[3] or found[2])))
+            return cls(found[1], lines=range(first, last + 1))
+        # Test runners write `a.py::Class::method`.
+        path, name = split_place(typed if "#" in typed else typed.replace("::", "#", 1))
+        return cls(path, name.replace("::", ".").removesuffix("()"))
 
 
 def bare(written: str) -> str:
@@ -29,9 +50,10 @@ def shown(path: str) -> str:
 
 
 def split_place(place: str) -> tuple[str, str]:
-    """Return the path and the name of `src/pay.py#charge`. In `C#/pay.cs` there is no name."""
+    """Return the path and the name of `src/pay.py#charge`. `C#/pay.cs` and `c#.md` have none."""
     path, _, name = place.rpartition("#")
-    return (path, name) if path and name and "/" not in name else (place, "")
+    is_in_path = "/" in name or ("." in name and "." not in name_of(path))
+    return (path, name) if path and name and not is_in_path else (place, "")
 
 
 def join(folder: str, path: str) -> str:

@@ -23,7 +23,7 @@ from handover.git.changes import LINK_MODE, staged_mode
 from handover.git.repo import Repo, Trunk, find_trunk
 from handover.paths import LOCAL_FOLDER as LOCAL_FOLDER
 from handover.paths import OUR_FOLDER as OUR_FOLDER
-from handover.paths import bare, is_within, join, parent, upwards
+from handover.paths import Typed, bare, is_within, join, parent, upwards
 from handover.system import as_git_spells, is_file_as_spelled
 from handover.text.shapes import from_json
 
@@ -99,6 +99,12 @@ class Project:
         path = as_git_spells(self.root, full.relative_to(self.root).as_posix())
         is_folder = os.path.isdir(self.root / path) or typed.endswith("/")
         return f"{path}/" if path != "." and is_folder else path
+
+    def read_place(self, typed: str) -> Typed:
+        """Read `PATH`, `PATH#NAME` or `PATH:LINE` as `relative` reads a path."""
+        is_a_path = os.path.lexists(typed) or os.path.lexists(self.root / typed)
+        found = Typed(typed) if is_a_path else Typed.read(typed)
+        return found._replace(path=self.relative(found.path))
 
     def as_arguments(self, paths: Iterable[str]) -> str:
         """Spell paths for a command that the user will paste into a shell in the current folder."""

@@ -87,3 +87,15 @@ def test_a_cited_file_is_gone_unless_it_moved(tools, outcome):
 
 def test_a_name_that_never_existed_is_not_gone(outcome):
     assert outcome("Staging has no `STRIPE_KEY`.") == ("unknown", False, [])
+
+
+def test_a_definition_that_moved_and_was_renamed_is_followed(tools, outcome):
+    kept, _, moved = tools.read(FILE).partition("def retry_upload")
+    tools.write(FILE, kept)
+    tools.write("net/upload.py", f"def send{moved}")
+    assert outcome(RETRIES) == ("gone", True, ["net/upload.py#send"])
+
+
+def test_a_syntax_error_elsewhere_in_the_file_changes_nothing(tools, outcome):
+    tools.edit(FILE, "def read(self, size):", "def read(self, size:")
+    assert outcome(RETRIES) == ("holds", False, [f"{FILE}#retry_upload"])

@@ -30,6 +30,7 @@ def revision(request, tools, open_code):
         ("Long output is cut.", ["tools/"], [READ]),
         ("Uploads are attempted with a backoff.", ["tools/"], ["tools/session.py#retry_upload"]),
         ("Staging forgets uploads.", ["tools/"], []),
+        ("Reads must decode late, or Windows users lose accents.", ["tools/"], [READ]),
         ("We read and close every Session.", ELSEWHERE, []),
         ("`os.read` and/or https://example.com/tools/session.py", ELSEWHERE, []),
         ("`../../etc/passwd` and `/etc/passwd`", ELSEWHERE, []),
@@ -66,6 +67,8 @@ def test_a_typed_place_gets_its_whole_name(revision):
         ("tools/sesion.py", "tools/session.py"),
         ("session.py#read", "tools/session.py#read"),
         ("tool/", "tools"),
+        ("Session.read", READ),
+        ("#retry_upload", "tools/session.py#retry_upload"),
     ],
 )
 def test_a_place_that_does_not_exist_names_the_nearest(revision, typed, suggested):

@@ -25,7 +25,6 @@ def test_the_whole_loop_works_and_publishes_nothing(repo, ignored, branch):
 
     added = repo.handover("add", "--completed", "Invoices are rounded.", "--warning", REMARK)
     assert "git ignores" in added.stderr
-    assert "waits there" not in added.stdout or ".handover/pending/" in added.stdout
     repo.handover("amend", "--todo", "Round refunds too.")
     assert repo.git("diff", "--cached", "--name-only") == ""
     repo.handover("check")

@@ -66,3 +66,41 @@ def test_a_place_follows_its_definition_and_a_confirmation_starts_from_there(too
     assert about(tools, ref) == ["net.py#retry_upload"]
     [link] = confirm(tools.project(), [ref], Caller()).entry.confirms
     assert link.about == ("net.py#retry_upload",)
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        ("tools/session.py:7", READ),
+        ("tools/session.py:7-11", "tools/session.py#Session"),
+        ("tools/session.py:2", "tools/session.py"),
+        ("tools/session.py::Session::read", READ),
+        ("tools/session.py#read()", READ),
+        ("c#sharp.yaml", "c#sharp.yaml"),
+        ("link.py", "link.py"),
+    ],
+)
+def test_a_place_may_be_typed_as_other_tools_print_it(tools, typed, stored):
+    tools.write("c#sharp.yaml", "a: 1\n")
+    (tools.root / "link.py").symlink_to(tools.FILE)
+    assert about(tools, tools.note("It is slow.", typed)) == [stored]
+
+
+@pytest.mark.parametrize("path", ["my tools/café a.py", "app/(shop)/[id]/+page.ts", "app/$id.tsx"])
+def test_an_odd_path_in_the_text_is_found_whole(tools, path):
+    tools.write(path, "x = 1\n")
+    assert about(tools, tools.note(f"`{path}` is generated.")) == [path]
+
+
+def test_writing_says_only_what_is_new(tools):
+    ref = tools.note("Make `retry_upload` sleep.", field="backlog")
+    printed = tools.handover("amend", "--warning", "Staging forgets things.").stdout
+    assert printed.splitlines()[1:] == [f"  {ref[:8]}.w1 is about the entry's scope"]
+    printed = tools.handover("confirm", ref, "--about", READ).stdout
+    assert printed.splitlines()[1:] == [f"  confirms {ref}, about {READ}"]
+
+
+def test_the_old_name_of_a_file_leads_to_the_new(tools):
+    tools.git("mv", tools.FILE, "pipe.py")
+    tools.save()
+    assert "Did you mean pipe.py?" in tools.handover("why", tools.FILE, code=2).stderr

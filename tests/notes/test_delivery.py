@@ -108,3 +108,37 @@ def test_a_missing_or_damaged_index_costs_the_agent_nothing(tools, agent, conten
     assert agent.read() == ""
     agent.start()
     assert refs(agent.read()) == [ref]
+
+
+def test_a_session_is_not_told_what_it_wrote(tools, agent):
+    tools.add(warnings=(Item(CUTS),), caller=Caller("claude", agent.id))
+    assert agent.read() == ""
+    assert refs(replace(agent, id="two").read())
+
+
+def test_a_note_is_not_said_to_hold_in_a_file_that_was_edited_since(tools, agent):
+    tools.note(CUTS)
+    agent.start()
+    tools.edit(tools.FILE, "2000", "9000")
+    assert "its file may have changed since" in agent.read()
+
+
+def test_the_notes_follow_a_switch_of_branch_between_turns(tools, agent):
+    tools.git("switch", "-qc", "topic")
+    ref = tools.note(CUTS)
+    agent.start()
+    tools.git("switch", "-q", "main")
+    assert agent.prompt("Go on") == agent.read() == ""
+    tools.git("merge", "-q", "topic")
+    agent.prompt("Go on")
+    assert refs(agent.read()) == [ref]
+
+
+def test_a_session_that_enters_a_new_worktree_still_hears(tools, agent):
+    tools.set_up()
+    ref = tools.note(CUTS)
+    agent.start()
+    tools.git("worktree", "add", "-q", ".claude/worktrees/topic")
+    agent.repo = replace(tools, root=tools.root / ".claude/worktrees/topic")
+    assert refs(agent.read()) == [ref]
+    assert agent.read() == agent.repo.git("status", "--porcelain") == ""

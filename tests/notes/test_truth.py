@@ -137,3 +137,63 @@ def test_the_commit_hook_asks_only_where_the_rule_refuses(tools):
     tools.configure("rules: {knowledge-touched: error}\n")
     tools.edit(tools.FILE, "timeout=60", "timeout=90")
     assert f"handover confirm {ref}" in tools.commit(code=1).stderr
+
+
+def test_verify_gives_no_all_clear_for_what_it_did_not_look_at(tools):
+    ref = tools.note(WAITS)
+    tools.edit(tools.FILE, "timeout=30", "timeout=60")
+    tools.save()
+    assert ref in tools.handover("verify", f"{tools.FILE}#retry_upload").stdout
+    assert "tool does not exist" in tools.handover("verify", "tool").stderr
+    shallow = tools.clone("shallow", "--depth=1").handover("verify")
+    assert "lacks the history to check 1 item" in shallow.stderr
+    assert "that could be checked" in shallow.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        (WAITS, "=30", "=60"),
+        (
+            "`retry_upload` hangs if closed.",
+            "    for a",
+            "    if closed:\n        raise Closed\n    for a",
+        ),
+    ],
+)
+def test_only_the_commit_that_rewrote_the_code_is_named(tools, text, old, new):
+    tools.note(text)
+    tools.edit(tools.FILE, "upload(timeout", "upload( timeout")
+    tools.save("Reformat")
+    tools.edit(tools.FILE, old, new)
+    assert tools.json("verify")["items"][0]["reason"].endswith("(not committed)")
+    tools.save()
+    culprit = tools.git("rev-parse", "HEAD")
+    tools.edit(tools.FILE, "2000", "3000")
+    tools.save()
+    assert tools.json("verify")["items"][0]["commits"] == [culprit]
+
+
+def test_no_lookup_gives_a_gone_item_as_fact(tools):
+    ref = tools.note("Make `retry_upload` sleep.", field="backlog")
+    tools.edit(tools.FILE, "retry_upload", "send")
+    for command in (["show", ref], ["search", "sleep"], ["backlog"], ["why", tools.FILE]):
+        printed = tools.handover(*command).stdout
+        assert "About: tools/session.py#send" in printed and "gone: `retry_upload`" in printed
+
+
+def test_removing_a_definition_that_had_moved_is_asked_about(tools):
+    ref = tools.note(WAITS)
+    kept, _, moved = tools.read(tools.FILE).partition("def retry_upload")
+    tools.write(tools.FILE, kept)
+    tools.write("net.py", f"def retry_upload{moved}")
+    assert asked(tools.add().findings) == []
+    tools.save()
+    tools.write("net.py", "")
+    assert asked(tools.add().findings) == [ref]
+
+
+def test_promoting_a_doubtful_item_says_so(tools):
+    ref = tools.note(WAITS)
+    tools.edit(tools.FILE, "retry_upload", "send")
+    assert "marked: gone" in tools.handover("promote", ref, "--dry-run").stderr

@@ -58,10 +58,7 @@ def brief(
     commit = None if at is None else project.repo.commit(at)
     wanted = relative_paths(project, paths)
     state = read_index(project, commit)
-    present = state.places.existing(wanted)
-    for path in wanted:
-        if path not in present and path != ".":
-            output.tell(f"note: {path} does not exist in {at or 'this working tree'}")
+    note_missing(state, wanted, at)
     tokens = None if everything else budget
     made = brief(project, state, wanted, task=task, budget=tokens, fetched=True)
     if as_json:
@@ -143,7 +140,9 @@ def backlog(
     from handover.views.lookup import backlog
 
     project = Project.open()
-    items = backlog(project, read_index(project), relative_paths(project, paths, more_paths))
+    state, wanted = read_index(project), relative_paths(project, paths, more_paths)
+    note_missing(state, wanted)
+    items = backlog(project, state, wanted)
     print_page(project, "backlog", {"items": items[:limit]}, as_json)
 
 
@@ -230,7 +229,15 @@ def read_index(project: "Project", commit: str | None = None) -> "Index":
 
 
 def relative_paths(project: "Project", *typed: list[str] | None) -> list[str]:
-    return [project.relative(path) for paths in typed for path in paths or ()]
+    return [project.read_place(path).path for paths in typed for path in paths or ()]
+
+
+def note_missing(state: "Index", paths: list[str], at: str | None = None) -> None:
+    """A mistyped path finds nothing, which would pass for good news."""
+    present = state.places.existing(paths)
+    for path in paths:
+        if path not in present and path != ".":
+            output.tell(f"note: {path} does not exist in {at or 'this working tree'}")
 
 
 def print_page(project: "Project", name: str, data: dict[str, Any], as_json: bool) -> None:

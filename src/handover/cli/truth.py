@@ -6,10 +6,11 @@ import typer
 
 from handover.cli.knowledge import MAX_BUDGET, at_most_one, page_number, show_digest
 from handover.cli.options import DryRun, Json
-from handover.cli.read import Paths, print_page, read_index, relative_paths
+from handover.cli.read import Paths, note_missing, print_page, read_index, relative_paths
 from handover.errors import HandoverError
 from handover.output import show, show_json, tell
 from handover.project import Project
+from handover.render import count
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -51,7 +52,7 @@ def verify(
 
     A model can judge them. Its verdicts become a proposal, for `review` or `apply` to accept.
     """
-    from handover.views.verify import checked_data, conflicts_data, verify
+    from handover.views.verify import checked_data, conflicts_data, count_without_history, verify
 
     at_most_one({"--digest": digest, "--facts": facts, "--refine": refine})
     if page and not digest:
@@ -59,10 +60,15 @@ def verify(
     project = Project.open()
     index = read_index(project)
     within = relative_paths(project, paths)
+    note_missing(index, within)
     checked = verify(index, within, everything=everything)
+    if lacking := count_without_history(index):
+        tell(f"warning: this clone lacks the history to check {count(lacking, 'item')}.")
+        tell("  Fetch it, as with `git fetch --unshallow`.")
     if not (digest or facts or refine):
         items = [checked_data(index, one) for one in checked]
-        data = {"items": items, "conflicts": conflicts_data(index, within)}
+        data: dict[str, object] = {"items": items, "conflicts": conflicts_data(index, within)}
+        data |= {"without_history": lacking}
         print_page(project, "verify", data, as_json)
         return
 
@@ -100,11 +106,15 @@ def promote(
     from handover.cli.review import show_applied
     from handover.knowledge.apply import apply_decisions
     from handover.truth.tidying import Tidying
+    from handover.views.ageing import marks
 
     project = Project.open()
     index = read_index(project)
     tidying = Tidying(index)
-    tidying.promote(index.item(ref), to)
+    item = index.item(ref)
+    tidying.promote(item, to)
+    for mark in marks(index, [item])[item.ref]:
+        tell(f"warning: promoting {item.ref} confirms it, but it is marked: {mark}")
     caller = detect_caller(project)
     applied = apply_decisions(project, caller, tidying.decisions, "", dry_run=dry_run)
     if as_json:

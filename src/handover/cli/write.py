@@ -8,7 +8,7 @@ from typer.core import TyperCommand
 
 from handover.cli.options import DryRun, Json
 from handover.errors import HandoverError
-from handover.model import KINDS, PLACED_FIELDS, Entry, Item, Kind, takes_items
+from handover.model import KINDS, LINK_FIELDS, PLACED_FIELDS, Entry, Item, Kind, takes_items
 from handover.output import describe, show, show_json, tell
 from handover.paths import bare
 from handover.project import Project
@@ -263,7 +263,8 @@ def _show(written: "Written", dry_run: bool, as_json: bool) -> None:
         bound = "" if written.ledger == written.path else f", for {written.ledger}"
         verb = "Would write" if dry_run else "Wrote"
         show(f"{verb} {written.entry.id} to {written.path}{bound} ({written.reason}).")
-        _show_details(written.entry)
+        for line in _what_is_new(written):
+            show(f"  {line}")
         if dry_run:
             show(f"\n{format_entry(written.entry)}")
     if not written.staged and not dry_run:
@@ -272,21 +273,29 @@ def _show(written: "Written", dry_run: bool, as_json: bool) -> None:
         tell(why_not_staged(Project.open(), [written.path]))
     for finding in written.findings:
         tell(describe(finding))
-    if written.open_items and not as_json:
+    asked = {finding.message.partition(" ")[0] for finding in written.findings}
+    if (todos := [todo for todo in written.open_items if todo.ref not in asked]) and not as_json:
         tell("\nStill open in this scope. If you finished one, run `handover close REF`:")
-        for todo in written.open_items[:MOST_OPEN_ITEMS]:
+        for todo in todos[:MOST_OPEN_ITEMS]:
             priority = "" if todo.priority == "normal" else f"[{todo.priority}] "
             tell(f"  {todo.ref}  {priority}{one_line(todo.text)}")
-        if rest := written.open_items[MOST_OPEN_ITEMS:]:
+        if rest := todos[MOST_OPEN_ITEMS:]:
             tell(f"  and {count(len(rest), 'other')}: handover backlog")
 
 
-def _show_details(entry: Entry) -> None:
-    """Show what nobody typed: the places that items are about, and the observed results."""
-    for field in PLACED_FIELDS:
-        for ref, item in entry.numbered(field):
-            if item.about and not item.struck:
-                show(f"  {ref} is about {', '.join(item.about)}")
-    for ref, item in entry.numbered("validation"):
-        if item.observed and not item.struck:
-            show(f"  {ref} was observed: {item.text}")
+def _what_is_new(written: "Written") -> list[str]:
+    """Return a line for each new item's places, observed result, and link to an item."""
+    numbered = (found for field in PLACED_FIELDS for found in written.entry.numbered(field))
+    old = {ref for field in PLACED_FIELDS for ref, _ in written.earlier.numbered(field)}
+    items = [(ref, item) for ref, item in numbered if ref not in old]
+    lines = [f"{ref} is about {', '.join(item.about)}" for ref, item in items if item.about]
+    if unplaced := [ref for ref, item in items if not item.about]:
+        verb = "are" if unplaced[1:] else "is"
+        lines.append(f"{', '.join(unplaced)} {verb} about the entry's scope")
+    runs = list(written.entry.numbered("validation"))[len(written.earlier.validation) :]
+    lines += [f"{ref} was observed: {run.text}" for ref, run in runs if run.observed]
+    for field in LINK_FIELDS:
+        for link in written.entry.items(field)[len(written.earlier.items(field)) :]:
+            places = f", about {', '.join(link.about)}" if link.about else ""
+            lines.append(f"{field} {link.text}{places}")
+    return lines

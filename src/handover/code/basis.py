@@ -5,7 +5,7 @@ Lines are compared as tokens, without comments, layout and the punctuation that 
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from math import log
 from typing import Any, Literal, NamedTuple
@@ -13,20 +13,19 @@ from typing import Any, Literal, NamedTuple
 from handover.code.cited import Cited, cited_in, is_ordinary
 from handover.code.definitions import Definition, SourceFile
 from handover.code.languages import language_of
-from handover.code.places import Place, find_path, is_test
+from handover.code.places import Follow, Place, is_test, paths_in
 from handover.code.revision import Revision
 from handover.paths import bare, name_of
 from handover.text.words import Terms, terms_of
 
 Truth = Literal["holds", "changed", "gone", "unknown"]
-Follow = Callable[[str], list[str]]
-"""Gives what a path that is missing is called now."""
 
 _TOKEN = re.compile(r"\w+|[^\w\s,;(){}'\"`\\]")
 _MOST_FILES = 20
 _SMALL_FILE = 40
 """A file of at most this many lines and no definitions is treated as one definition."""
 _RESTING_LINES = 5
+_FEWEST_TO_KNOW_IT_BY = 3
 _REWRITTEN_SHARE = 0.35
 """Of the resting lines' weight: about two of five lines."""
 _LEAST_WEIGHT = 0.1
@@ -52,6 +51,8 @@ class Anchor(NamedTuple):
     lines: list[Line]
     mentions: dict[str, int]
     """For a note that reports a fault or a gap, how often its definition had each of its words."""
+    header: str | None = None
+    """The tokens of the line that has its definition's name."""
 
     @property
     def place(self) -> Place:
@@ -125,7 +126,7 @@ def basis_of(
         listed = map(Place, scope[:_MOST_FILES])
         found = (_anchor(revision, file, terms, cited, _WORDS_WITHOUT_PLACE) for file in listed)
         anchors = sorted((a for a in found if a.lines), key=lambda a: _weight(a.lines))[-1:]
-    paths = [path for written in cited.paths if (path := find_path(revision, written, scope))]
+    paths = paths_in(revision, cited, scope)
     near = [*(anchor.path for anchor in anchors), *scope[:_MOST_FILES]]
     names = {}
     for name in set(cited.names).difference(map(name_of, paths)):
@@ -191,7 +192,7 @@ def rewrite_of(basis: Basis, before: Revision, after: Revision, follow: Follow) 
             return Rewrite(was, None)
         olds, news = (old.called(was.name), new.called(place.name)) if was.name else (None, None)
         is_one_piece = all(found.kind != "type" for found in olds) if olds else _is_small(old)
-        if is_one_piece:
+        if is_one_piece and news != []:
             differs = tokens_of(old, olds) != tokens_of(new, news)
         else:
             differs = not set(_lost(anchor, new, place.name)) <= set(_lost(anchor, old, was.name))
@@ -263,7 +264,8 @@ def _anchor(
             text, is_unique = file.lines[row].strip(), copies[normal[row]] == 1
             lines.append(Line(normal[row], context, weight, cites, text, is_unique))
     lines.sort(key=lambda line: (line.weight, len(line.tokens)), reverse=True)
-    return Anchor(*place, lines[:_RESTING_LINES], {})
+    header = normal[definitions[0].line - 1] if definitions else None
+    return Anchor(*place, lines[:_RESTING_LINES], {}, header)
 
 
 def _file_with(revision: Revision, word: str, likely: Iterable[str]) -> str | None:
@@ -301,14 +303,36 @@ def locate(anchor: Anchor, now: Revision, follow: Follow) -> Place | None:
         if found := file.called(anchor.name):
             return Place(file.path, found[0].name)
     word = _last_part(anchor.name)
+    for file in files:
+        # A syntax error above a definition hides it from the parser.
+        if file.is_broken and anchor.header in _normal_lines(file):
+            return Place(file.path, anchor.name)
+    renamed = [(file, d) for file in files for d in file.definitions]
+    moved = [(file, d) for file in _code_with(now, word) for d in file.called(word)]
+    found_there = _most_alike(anchor, moved + [p for p in renamed if p[1].kind != "type"], 0.5)
+    return found_there or _moved_and_renamed(anchor, now) or whole
+
+
+def _moved_and_renamed(anchor: Anchor, now: Revision) -> Place | None:
+    """With neither its file nor its name to go by, it must have all of several lines."""
+    if len(anchor.lines) < _FEWEST_TO_KNOW_IT_BY:
+        return None
+    word = max((token for line in anchor.lines for token in line.tokens.split()), key=len)
+    found = [(f, d) for f in _code_with(now, word) for d in f.definitions if d.kind == "function"]
+    return _most_alike(anchor, found, 1)
+
+
+def _code_with(now: Revision, word: str) -> list[SourceFile]:
     paths = sorted(filter(language_of, now.files_with(word)), key=is_test)[:_MOST_FILES]
-    renamed = [(file, d) for file in files for d in file.definitions if d.kind != "type"]
-    moved = [(file, d) for file in filter(None, map(now.file, paths)) for d in file.called(word)]
-    ranked = [
-        (_likeness(anchor, *pair), Place(pair[0].path, pair[1].name)) for pair in moved + renamed
-    ]
+    return list(filter(None, map(now.file, paths)))
+
+
+def _most_alike(
+    anchor: Anchor, found: list[tuple[SourceFile, Definition]], least: float
+) -> Place | None:
+    ranked = [(_likeness(anchor, file, d), Place(file.path, d.name)) for file, d in found]
     likeness, place = max(ranked, default=(0, None))
-    return place if likeness >= 0.5 else whole
+    return place if likeness >= least else None
 
 
 def _likeness(anchor: Anchor, file: SourceFile, definition: Definition) -> float:
@@ -352,7 +376,7 @@ def _lost(anchor: Anchor, file: SourceFile | None, name: str) -> list[Line]:
     if not file:
         return anchor.lines
     anywhere = _lines_in(file)
-    inside = _lines_in(file, file.called(name)) if name else anywhere
+    inside = _lines_in(file, file.called(name) or None) if name else anywhere
 
     def is_kept(line: Line) -> bool:
         lines = anywhere if line.is_unique else inside

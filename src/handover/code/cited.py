@@ -6,8 +6,10 @@ The prompt hook imports this, so it loads no parser and asks git nothing.
 import re
 from typing import NamedTuple
 
+# Web frameworks route by names such as `(shop)/[id]/+page.svelte` and `$id.tsx`.
+_FOLDER = r"(?:[+$]?[\w.@\[\]-]+|\([\w.-]+\))/"
 _PATH = (
-    r"(?<![\w/:.@~-])(?:\./)?((?:[\w.@\[\]-]+/)*[\w.@\[\]-]*\.[A-Za-z]\w*|(?:[\w.@-]+/)+[\w.-]*)"
+    rf"(?<![\w/:.@~-])(?:\./)?((?:{_FOLDER})*[+$]?[\w.@\[\]-]*\.[A-Za-z]\w*|(?:{_FOLDER})+[\w.-]*)"
 )
 _NAME = r"(?<![\w$-])[A-Za-z_$][\w$]*+(?:(?:\.|::|#|->)[A-Za-z_$][\w$]*+)*+(?![\w-])"
 _NO_ORDINARY_WORD = r"[A-Za-z0-9]_|_[A-Za-z]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w\w\.\w\w"
@@ -37,8 +39,8 @@ def cited_in(text: str) -> Cited:
             names.append(name)
     values = [number.rstrip(",").replace(",", "") for number in re.findall(_VALUE, text)]
     values += [span for span in spans if not re.fullmatch(rf"{_NAME}(\(.*\))?|\S*/\S*", span)]
-    # `Makefile` is a path only by its backticks.
-    paths += [span for span in spans if re.fullmatch(r"[\w.-]+", span)]
+    # `Makefile` and `my docs/a b.py` are paths only by their backticks.
+    paths += [span for span in spans if re.fullmatch(r"[\w.-]+|[^=]+(?:/|\.\w{1,5})", span)]
     return Cited(*(list(dict.fromkeys(found))[:_MOST] for found in (paths, names, values)))
 
 

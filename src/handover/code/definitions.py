@@ -78,6 +78,11 @@ class SourceFile:
             data[span] = re.sub(rb"[^\n]", b" ", data[span])
         return decode(bytes(data)).split("\n")
 
+    @property
+    def is_broken(self) -> bool:
+        """Whether part of it does not parse, so that some definitions may be missed."""
+        return bool(self._root and self._root.has_error)
+
     def called(self, name: str) -> list[Definition]:
         """The definitions of exactly this name, or else those whose name ends in it."""
         ending = [definition for definition in self.definitions if definition.is_called(name)]

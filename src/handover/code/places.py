@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 from math import log
 from typing import NamedTuple
 
-from handover.code.cited import cited_in, is_ordinary
+from handover.code.cited import Cited, cited_in, is_ordinary
 from handover.code.definitions import Definition, SourceFile
 from handover.code.languages import language_of
 from handover.code.revision import Revision, ending_with, is_prose
@@ -16,6 +16,9 @@ from handover.errors import HandoverError
 from handover.model import MOST_PLACES
 from handover.paths import bare, covers, join, name_of, parent, shown, split_place
 from handover.text.words import Terms, terms_of
+
+Follow = Callable[[str], list[str]]
+"""Gives what a path that is missing is called now."""
 
 _MOST_FILES = 40
 """How many files are parsed for one note: of its scope, and of those that have a name it cites."""
@@ -64,7 +67,7 @@ def infer(
     nearby = [p for p in revision.files_under(scope, _MOST_FILES * 10) if language_of(p)]
     nearby = nearby if len(nearby) <= _MOST_FILES else [place.path for place in changed]
     cited = cited_in(text)
-    files = [file for path in cited.paths if (file := find_path(revision, path, scope))]
+    files = paths_in(revision, cited, scope)
     nearby = list(dict.fromkeys([*files, *nearby]))
     terms = terms_of(text)
     names = [name for name in cited.names if not any(name_of(file) == name for file in files)]
@@ -78,7 +81,18 @@ def infer(
     return places[:MOST_PLACES]
 
 
-def find_path(revision: Revision, written: str, scope: Sequence[str]) -> str | None:
+def paths_in(revision: Revision, cited: Cited, scope: Sequence[str]) -> list[str]:
+    """The files and folders that a text cites. The words of `my docs/a.py` are no paths too."""
+    found = {w: path for w in cited.paths if (path := _find_path(revision, w, scope))}
+    spaced = [written for written in found if " " in written]
+    return [
+        path
+        for written, path in found.items()
+        if written in spaced or not any(written in whole for whole in spaced)
+    ]
+
+
+def _find_path(revision: Revision, written: str, scope: Sequence[str]) -> str | None:
     """The file or folder that a text means: from the root, from its scope, or by its ending."""
     path = join("", written)
     if not path or path.startswith(("..", "/")):
@@ -97,7 +111,7 @@ def find_path(revision: Revision, written: str, scope: Sequence[str]) -> str | N
     return found[0] if len(found) == 1 else None
 
 
-def checked(revision: Revision, place: Place) -> Place:
+def checked(revision: Revision, place: Place, follow: Follow = lambda _: []) -> Place:
     """Return a place that someone typed, with its definition's whole name. Raise if there is none.
 
     In a file whose definitions are not known, a name stands for the whole file.
@@ -107,9 +121,14 @@ def checked(revision: Revision, place: Place) -> Place:
         return place
     if file and (found := file.called(place.name)):
         return Place(place.path, found[0].name) if len({d.name for d in found}) == 1 else place
-    if file and not file.definitions and (not file.text or place.name in file.text):
+    if (
+        file
+        and (not file.definitions or file.is_broken)
+        and (not file.text or place.name in file.text)
+    ):
         return Place(place.path)
-    close = _nearest(revision, place)
+    moved = [] if revision.has(place.path) else follow(place.path)
+    close = place._replace(path=moved[0]) if moved else _nearest(revision, place)
     problem = f"{place.path} defines no {place.name}" if file else f"{place} does not exist"
     hint = f"Did you mean {close}?" if close else "Give a file, a folder, `.` or FILE#NAME."
     raise HandoverError(problem, hint=hint)
@@ -117,8 +136,10 @@ def checked(revision: Revision, place: Place) -> Place:
 
 def spelt(revision: Revision, place: Place) -> str:
     """Return a place as an entry writes it, where a folder ends in a slash."""
-    is_folder = place.path and revision.has(place.path) and not revision.file(place.path)
-    return f"{place.path}/" if is_folder and not place.name else str(place)
+    if place.name or not place.path or revision.file(place.path) or not revision.has(place.path):
+        return str(place)
+    is_link = revision.files_under([place.path], 1) == [place.path]
+    return place.path if is_link else f"{place.path}/"
 
 
 def changed_definitions(before: Revision, after: Revision, paths: Sequence[str]) -> list[Place]:
@@ -141,6 +162,11 @@ def _nearest(revision: Revision, place: Place) -> Place | None:
         names |= {d.name: d.name for d in file.definitions}
         close = get_close_matches(place.name, names, 1, cutoff=0.4)
         return Place(place.path, names[close[0]]) if close else None
+    typed = name_of(place.path).lstrip("#")
+    if not place.name and re.fullmatch(r"\w+(?:\.\w+)?", typed):
+        files = sorted(revision.files_with(typed.rpartition(".")[2]), key=is_test)
+        for candidate in _defining(revision, typed, typed.rpartition(".")[2], files):
+            return candidate.place
     folder = parent(place.path)
     while folder and not revision.has(folder):
         folder = parent(folder)
@@ -240,6 +266,9 @@ def _clear_fit(terms: Terms, candidates: list[_Candidate], edited: set[Place]) -
     contenders = [place for place in contenders if place in edited] or contenders
     if len(contenders) != 1:
         return None
-    shared = max(len(terms & c.terms) for c in candidates if c.place == contenders[0])
-    enough = max(2, min(_ENOUGH_WORDS, len(terms) * _ENOUGH_SHARE))
+    best = [candidate for candidate in candidates if candidate.place == contenders[0]]
+    shared = max(len(terms & candidate.terms) for candidate in best)
+    # "Charges" names `charge` as surely as one more shared word would.
+    is_named = terms_of(best[0].place.name.rpartition(".")[2]) <= terms
+    enough = max(2, min(_ENOUGH_WORDS, len(terms) * _ENOUGH_SHARE) - is_named)
     return contenders[0] if shared >= enough else None

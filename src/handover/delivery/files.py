@@ -69,7 +69,8 @@ def for_files(
         given += chosen
         closing += _unloaded_maps(root, heard, touch.path, loaded_map)
     if given:
-        return "\n".join([*notes.as_text(index, f"about {listing(paths)}", given), *closing])
+        said = notes.as_text(root, index, f"about {listing(paths)}", given)
+        return "\n".join([*said, *closing])
     return "\n".join([f"{OPENING}.", *closing]) if closing else ""
 
 

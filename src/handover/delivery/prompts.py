@@ -3,6 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from math import log, sqrt
+from pathlib import Path
 
 from handover.code.cited import cited_in
 from handover.delivery import notes
@@ -22,7 +23,9 @@ _MOST_MATCHES = 500
 _MOST_CANDIDATES = 50
 
 
-def for_prompt(index: sqlite3.Connection, heard: Heard, prompt: str, *, give: bool = True) -> str:
+def for_prompt(
+    root: Path, index: sqlite3.Connection, heard: Heard, prompt: str, *, give: bool = True
+) -> str:
     """Return what to tell an agent at this prompt, or "".
 
     The fits are kept for the tool hook, also where the agent takes no text here and `give` is off.
@@ -41,7 +44,7 @@ def for_prompt(index: sqlite3.Connection, heard: Heard, prompt: str, *, give: bo
     clear = [note for note in clear if note.state != "gone"]
     clear.sort(key=lambda note: (fits[note.ref] + note.urgency, note.time), reverse=True)
     given = [note for note in clear[:_MOST_GIVEN] if heard.claim(note.ref)]
-    return "\n".join(notes.as_text(index, "that fit this request", given)) if given else ""
+    return "\n".join(notes.as_text(root, index, "that fit this request", given)) if given else ""
 
 
 def _by_words(index: sqlite3.Connection, terms: Terms) -> dict[str, float]:

@@ -184,7 +184,7 @@ def destination_of(project: Project, typed: str) -> str:
     # A map may be new, if its folder exists.
     exists = file.parent.is_dir() if is_map(path) else file.exists()
     if not exists:
-        hint = "Give `entry`, `adr`, a folder, or the path of an AGENTS.md."
+        hint = "Give `adr`, a folder, or the path of an AGENTS.md."
         raise HandoverError(f"{typed} does not exist", hint=hint)
     return path if path == adr_folder or is_map(path) else nearest_map(project, path)
 

@@ -9,7 +9,7 @@ from handover.errors import HandoverError
 from handover.ledger import layout
 from handover.ledger.store import Edit
 from handover.model import KINDS, LIST_FIELDS, MOST_PLACES, Entry, Field, Item
-from handover.paths import bare, split_place
+from handover.paths import ROOT, bare
 
 
 def with_places(edit: Edit, draft: Entry, scope: Sequence[str]) -> Entry:
@@ -39,10 +39,15 @@ class _Placer:
         return tuple(dict.fromkeys(spelt(self.code.worktree, place) for place in found))
 
     def _typed(self, typed: str) -> Place:
-        path, name = split_place(typed.strip("` "))
         # In a subfolder `.` could also be that folder, but in an entry it is always everything.
-        path = path if path == "." else self.edit.project.relative(path)
-        return checked(self.code.worktree, Place(bare(path), name.replace("::", ".")))
+        if (typed := typed.strip("` ")) == ".":
+            return Place(ROOT)
+        path, name, lines = self.edit.project.read_place(typed)
+        # Lines move, so the definition that holds them stands for them.
+        if lines and (file := self.code.worktree.file(path)):
+            holding = [found.name for found in file.around(lines[0]) if lines[-1] <= found.last]
+            name = holding[-1] if holding else ""
+        return checked(self.code.worktree, Place(bare(path), name), self.edit.state.follow)
 
     def _present_places(self, ref: str) -> list[Place]:
         """Return where an item's code has gone, as the comparison starts afresh from there."""

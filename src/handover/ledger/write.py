@@ -60,6 +60,8 @@ class Written(NamedTuple):
     """Other entries' open to-dos in the same scope, so that finished ones get closed."""
     findings: list[Finding]
     """What the gate will have to say about the entry, and others that could not be read."""
+    earlier: Entry = Entry()
+    """What the entry already said."""
 
     def summary(self) -> dict[str, object]:
         """The outcome as plain data, for `--json` and the MCP server."""
@@ -214,10 +216,6 @@ def _add(
             return _repeated(edit, original, entry, caller, seen or {})
     entry = results.with_results(entry, seen or {})
     path = edit.put(entry)
-    if layout.is_pending(path) and not project.on_trunk:
-        reason += (
-            f"; it waits there until it reaches {project.trunk.name}, so merges cannot conflict"
-        )
     return _finish(edit, entry, path, reason, caller)
 
 
@@ -228,11 +226,15 @@ def _finish(edit: Edit, entry: Entry, path: str, reason: str, caller: Caller) ->
     findings = [*state.problems, *validate.check_entry(record)]
     questions = touched.questions(touched.touched_by_unrecorded_work(state, edit.uncommitted))
     if caller.session and not edit.dry_run:
-        questions = Heard(edit.project.root, caller).not_yet_asked(questions)
-    ended = {link.text for link in (*entry.closes, *entry.supersedes)}
+        heard = Heard(edit.project.root, caller)
+        questions = heard.not_yet_asked(questions)
+        # A session needs no telling what it has just written.
+        for ref, _ in (item for field in PLACED_FIELDS for item in entry.numbered(field)):
+            heard.claim(ref)
+    answered = {link.text for field in LINK_FIELDS for link in entry.items(field)}
     names = state.places.ever([*state.places.scope(record), record.module])
     todos = open_todos(state, around(state, names))
-    open_items = [t for t in todos if t.ref not in ended and t.entry != entry.id]
+    open_items = [t for t in todos if t.ref not in answered and t.entry != entry.id]
     graded = edit.project.config.graded(findings + questions)
     return Written(entry, path, record.ledger, reason, staged, open_items, graded)
 
@@ -360,7 +362,8 @@ def _amend(
     )
     additions = additions._replace(scope=entry.scope[len(old.scope) :])
     edit.replace(record.block, extend(record.block.text, entry, additions))
-    return _finish(edit, entry, record.path, f"now at rev {entry.rev}", caller)
+    written = _finish(edit, entry, record.path, f"now at rev {entry.rev}", caller)
+    return written._replace(earlier=old)
 
 
 def _link(edit: Edit, field: Field, refs: Sequence[str], link: Item, caller: Caller) -> Written:

@@ -68,14 +68,20 @@ def marks(
     An item whose own code was examined has that state, and a check with a fingerprint is compared
     with the code. Any other ages with its entry's scope.
     """
-    states = state.states(item.ref for item in items)
-    by_code = {
-        ref: [f"{name}: {reason}"] if name in _DOUBTFUL else []
-        for ref, (name, reason) in states.items()
-    }
+    refs = {item.ref for item in items}
+    state.examine(refs)
+    by_code = marks_by_code(state, refs)
     by_code |= validation.marks(state.places, [run for run in items if run.item.fingerprint])
     others = [item for item in items if item.ref not in by_code]
     return by_code | _marks_by_scope(state.places, others, uncommitted)
+
+
+def marks_by_code(state: Index, refs: Iterable[str]) -> dict[str, list[str]]:
+    """Return the same for those of the live items whose own code has been examined."""
+    return {
+        ref: [f"{name}: {reason}"] if name in _DOUBTFUL else []
+        for ref, (name, reason) in state.states(refs).items()
+    }
 
 
 def _marks_by_scope(

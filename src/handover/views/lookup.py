@@ -3,7 +3,7 @@
 import os
 import re
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import partial
 from typing import NamedTuple
@@ -16,7 +16,6 @@ from handover.ledger.index.nearby import open_todos, within
 from handover.ledger.index.state import Index
 from handover.ledger.places import scope_path
 from handover.ledger.snapshot import Record
-from handover.ledger.state import ItemState
 from handover.paths import upwards
 from handover.project import Project
 from handover.render import one_line, printable, render
@@ -57,8 +56,10 @@ def backlog(project: Project, state: Index, paths: Sequence[str] = ()) -> list[D
     """The open to-dos, ranked, each with its age."""
     ranked = open_todos(state, within(state, paths) if paths else None)
     places, todos = state.places, state.find(todo.ref for todo in ranked)
+    marks = ageing.marks_by_code(state, (todo.ref for todo in todos))
     return [
-        current_item_data(places, todo) | {"age_days": age_in_days(todo.record.entry.time)}
+        current_item_data(places, todo)
+        | {"age_days": age_in_days(todo.record.entry.time), "marks": marks.get(todo.ref, [])}
         for todo in todos
     ]
 
@@ -95,8 +96,8 @@ def _show_entry(project: Project, state: Index, record: Record, ref: str) -> Dat
             "marks": marks.get(item.ref, []),
             "rivals": chains.rival_refs(state).get(item.ref, []),
             "conflicts": [conflict._asdict() for conflict in conflicts.get(item.ref, [])],
-            "replaces": _chain(state, item, chains.ancestors),
-            "replaced_by": _chain(state, item, chains.descendants),
+            "replaces": chains.as_data(state, item, chains.ancestors),
+            "replaced_by": chains.as_data(state, item, chains.descendants),
             "endings": [entry_data(state, ending) for ending in item.ended_by],
         }
     commits = [
@@ -104,14 +105,6 @@ def _show_entry(project: Project, state: Index, record: Record, ref: str) -> Dat
         for c in commits_of(project, record)
     ]
     return shown | {"commits": commits}
-
-
-def _chain(state: Index, item: ItemState, follow: Callable[..., list[ItemState]]) -> list[Data]:
-    certain = {other.ref for other in follow(state, item, guess=False)}
-    return [
-        current_item_data(state.places, other) | {"guessed": other.ref not in certain}
-        for other in follow(state, item)
-    ]
 
 
 def commits_of(project: Project, record: Record) -> list[Commit]:

@@ -8,6 +8,7 @@ from handover.ledger.index.state import Index, Match
 from handover.ledger.index.texts import query_terms
 from handover.ledger.snapshot import Record
 from handover.project import Project
+from handover.views.ageing import marks_by_code
 from handover.views.data import Data, current_item_data, origin_data
 
 _WEIGHT_WHEN_ENDED = 0.7
@@ -36,11 +37,12 @@ def search(
         raise HandoverError("nothing to search for", hint="Give some words, a name or a path.")
     # Refs are not indexed, or `v1` would find every first validation.
     for named in state.find([typed.strip().lower()]):
-        return [current_item_data(state.places, named) | {"all_words": True}]
+        return [data | {"all_words": True} for data in _data(state, [named.ref])]
     among = within(state, paths) if paths else None
     for joint in ("AND", "OR") if len(query_terms(typed)) > 1 else ("AND",):
         if found := hits(state, typed, joint, among):
-            return [data | {"all_words": joint == "AND"} for data in _data(state, found[:limit])]
+            refs = [hit.ref for hit in found[:limit]]
+            return [data | {"all_words": joint == "AND"} for data in _data(state, refs)]
     return []
 
 
@@ -58,11 +60,12 @@ def hits(state: Index, typed: str, joint: str, among: Nearby | None = None) -> l
     return sorted(weighed, key=lambda hit: -hit.score)
 
 
-def _data(state: Index, found: list[Match]) -> list[Data]:
-    refs = [hit.ref for hit in found]
+def _data(state: Index, refs: list[str]) -> list[Data]:
+    state.examine(refs)
+    marks = marks_by_code(state, refs)
     data = {item.ref: current_item_data(state.places, item) for item in state.find(refs)}
     data |= {record.entry.id: _account_data(state, record) for record in state.records_of(refs)}
-    return [data[ref] for ref in refs if ref in data]
+    return [data[ref] | {"marks": marks.get(ref, [])} for ref in refs if ref in data]
 
 
 def _account_data(state: Index, record: Record) -> Data:

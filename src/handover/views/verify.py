@@ -3,16 +3,19 @@
 import json
 import math
 import sqlite3
+from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
-from handover.code.basis import Anchor
+from handover.code.basis import Anchor, judge, rewrite_of
+from handover.code.revision import Code
 from handover.git import history
 from handover.git.repo import GitError
 from handover.ledger.index import nearby
 from handover.ledger.index.database import IN_LIST, as_json
-from handover.ledger.index.examine import Examined, examined
+from handover.ledger.index.examine import NO_HISTORY, Examined, examined
 from handover.ledger.index.state import Index
 from handover.ledger.index.waiting import IS_PLACED
 from handover.ledger.state import ItemState
@@ -25,6 +28,7 @@ from handover.views.data import Data, current_item_data, placed_item_data
 
 NEEDS_A_LOOK = ("gone", "changed")
 STATES = (*NEEDS_A_LOOK, "holds", "unknown")
+_MOST_COMMITS = 10
 _NOT_EXAMINED = "it could not be compared with the code"
 
 
@@ -53,10 +57,14 @@ def verify(index: Index, paths: Sequence[str] = (), *, everything: bool = False)
     states = {ref: (state or "unknown", reason) for ref, state, reason in rows}
     refs = [ref for ref in refs if everything or states[ref][0] in NEEDS_A_LOOK]
     bases = examined(index, refs)
+    doubtful = [ref for ref in bases if states[ref][0] in NEEDS_A_LOOK]
+    with Code(index.project) as code:
+        progress = with_progress(doubtful, "Finding the commits")
+        blamed = {ref: _commits(index, code, ref, bases[ref]) for ref in progress}
     checked = []
-    for item in with_progress(index.find(refs), "Finding the commits"):
+    for item in index.find(refs):
         (state, reason), found = states[item.ref], bases.get(item.ref)
-        commits = _commits(index, item.ref, found) if found and state in NEEDS_A_LOOK else []
+        commits = blamed.get(item.ref, [])
         if state in NEEDS_A_LOOK:
             short = [commit[:10] for commit in commits]
             reason += f" ({listing(short) or 'not committed'})"
@@ -68,6 +76,12 @@ def verify(index: Index, paths: Sequence[str] = (), *, everything: bool = False)
 def checked_data(index: Index, checked: Checked) -> Data:
     found = {"state": checked.state, "reason": checked.reason, "commits": checked.commits}
     return current_item_data(index.places, checked.item) | found
+
+
+def count_without_history(index: Index) -> int:
+    """Return how many live items a shallow or partial clone could not compare."""
+    query = f"SELECT count(*) FROM items WHERE {IS_PLACED} AND reason = ?"
+    return int(index.database.column(query, NO_HISTORY)[0])
 
 
 def conflicts_data(index: Index, paths: Sequence[str] = ()) -> list[Data]:
@@ -82,17 +96,38 @@ def conflicts_data(index: Index, paths: Sequence[str] = ()) -> list[Data]:
     return found
 
 
-def _commits(index: Index, ref: str, found: Examined) -> list[str]:
+def _commits(index: Index, code: Code, ref: str, found: Examined) -> list[str]:
     """Return the commits that took away an item's lost lines. Git is asked once for each HEAD."""
     database, tip = index.database, index.places.tip
     [(lost, known)] = database.rows("SELECT lost, commits FROM bases WHERE ref = ?", ref)
     known_at, commits = json.loads(known) if known else ("", [])
     if tip and found.origin and not commits and known_at != tip:
         files = database.column("SELECT path FROM watched WHERE ref = ?", ref)
-        texts = json.loads(lost)
         # A partial clone that is offline lacks the old files.
         with suppress(GitError):
-            commits = history.commits_removing(index.project.repo, found.origin, tip, texts, files)
+            commits = _find_commits(index, code, found, json.loads(lost), files)
         with suppress(sqlite3.Error), database.writing():
             database.run("UPDATE bases SET commits = ? WHERE ref = ?", as_json([tip, commits]), ref)
     return commits
+
+
+def _find_commits(
+    index: Index, code: Code, found: Examined, lost: list[str], files: list[str]
+) -> list[str]:
+    """A commit that only moved or reformatted the lines is not to blame."""
+    basis, follow = found.basis, index.follow
+    editing = partial(
+        history.commits_removing, index.project.repo, found.origin, index.places.tip or ""
+    )
+
+    def rewrote(commit: str) -> bool:
+        return bool(rewrite_of(basis, code.at(f"{commit}^"), code.at(commit), follow))
+
+    def is_doubtful_at(commit: str) -> bool:
+        return judge(basis, code.at(commit), follow).state in NEEDS_A_LOOK
+
+    if lost and (commits := list(filter(rewrote, editing(lost, files)[:_MOST_COMMITS]))):
+        return commits
+    commits = editing([], files)
+    first = bisect_left(commits, True, key=is_doubtful_at)
+    return commits[first : first + 1]

@@ -1,7 +1,5 @@
 """Why some code is as it is: the items about it, and the commits and entries that made it."""
 
-import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from datetime import datetime
@@ -19,7 +17,7 @@ from handover.ledger.index.nearby import Distance, Nearby, within
 from handover.ledger.index.state import Index
 from handover.ledger.state import ItemState
 from handover.model import PLACED_FIELDS
-from handover.paths import bare, is_within, overlaps, split_place
+from handover.paths import bare, is_within, overlaps
 from handover.project import Project
 from handover.render import count
 from handover.views import ageing
@@ -28,8 +26,6 @@ from handover.views.data import Data, current_item_data, entry_data
 from handover.views.plans import plan_data, plans_naming
 
 DEFAULT_LIMIT = 10
-# Also as a compiler prints it, with a column, and as a code host links to it.
-_WITH_LINES = r"(?s)(.+?)(?::|#L)([0-9]{1,9})(?:[-,]L?([0-9]{1,9})|:[0-9]*:?)?"
 
 
 class _Asked(NamedTuple):
@@ -53,7 +49,7 @@ class _Change(NamedTuple):
 def why(project: Project, state: Index, typed: str, limit: int = DEFAULT_LIMIT) -> Data:
     """Explain `PATH`, `PATH:LINE` or `PATH#NAME`, with at most `limit` items and commits."""
     with Code(project) as code:
-        asked = _read_place(project, code.worktree, typed)
+        asked = _read_place(state, code.worktree, typed)
     made, uncommitted = _changes_to(project.repo, asked, limit)
     finder = Accounts(state, [change.commit for change in made[:limit]])
     now = datetime.now().astimezone()
@@ -86,17 +82,14 @@ def why(project: Project, state: Index, typed: str, limit: int = DEFAULT_LIMIT) 
     }
 
 
-def _read_place(project: Project, revision: Revision, typed: str) -> _Asked:
+def _read_place(state: Index, revision: Revision, typed: str) -> _Asked:
     if not typed.strip() or "\0" in typed:
         raise HandoverError(f"{typed!r} is no place", hint="Give PATH, PATH:LINE or PATH#NAME.")
-    is_a_path = os.path.lexists(typed) or os.path.lexists(project.root / typed)
-    numbered = None if is_a_path else re.fullmatch(_WITH_LINES, typed)
-    path, name = (typed, "") if is_a_path else split_place(numbered[1] if numbered else typed)
-    place = checked(revision, Place(bare(project.relative(path)), name.replace("::", ".")))
+    path, name, numbered = state.project.read_place(typed)
+    place = checked(revision, Place(bare(path), name), state.follow)
     file = revision.file(place.path)
     if numbered:
-        first, last = sorted((int(numbered[2]), int(numbered[3] or numbered[2])))
-        return _lines_of(place.path, file, first, last)
+        return _lines_of(place.path, file, numbered[0], numbered[-1])
     if file and place.name:
         found = file.called(place.name)
         lines = {line for each in found for line in range(each.first, each.last + 1)}

@@ -14,6 +14,7 @@ from handover.git import walk
 from handover.git.repo import GitError
 from handover.ledger.index import mentions, waiting
 from handover.ledger.index.database import IN_LIST, as_json
+from handover.ledger.index.file import stamp_of
 from handover.ledger.index.origins import origins
 from handover.ledger.state import ItemState
 from handover.model import KINDS
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from handover.ledger.index.state import Index
 
 _BATCH = 100
-_NO_HISTORY = "this clone lacks the history since it was written"
+NO_HISTORY = "this clone lacks the history since it was written"
 
 
 class Examined(NamedTuple):
@@ -92,7 +93,7 @@ class _Examiner:
             found = self.known.get(ref) or self._first_look(item)
             verdict = judge(found.basis, self.now, self.index.follow)
             if found.until == waiting.until_fetched(self.places):
-                verdict = verdict._replace(state="unknown", reason=_NO_HISTORY)
+                verdict = verdict._replace(state="unknown", reason=NO_HISTORY)
             self.results.append((ref, found, verdict))
 
     def save(self) -> None:
@@ -135,17 +136,22 @@ class _Examiner:
         database.run(statement, state, verdict.reason, ref)
         row = ref, found.origin, found.until, as_json(found.basis), as_json(verdict.lost)
         database.run("REPLACE INTO bases VALUES (?, ?, ?, ?, ?, NULL)", *row)
+        files = verdict.files
+        if verdict.state in ("changed", "gone"):
+            # Whoever took its code from where it was last seen has yet to be asked.
+            files = files.union(database.column("SELECT path FROM watched WHERE ref = ?", ref))
         database.run("DELETE FROM watched WHERE ref = ?", ref)
         root = self.index.project.root
-        stamps = [(ref, path, waiting.stamp_of(f"{root}/{path}")) for path in verdict.files]
+        stamps = [(ref, path, stamp_of(f"{root}/{path}")) for path in files]
         database.run_for_each("INSERT INTO watched VALUES (?, ?, ?)", stamps)
         database.run("DELETE FROM spans WHERE ref = ?", ref)
         spans = [(ref, *span) for span in spans_of(found.basis, verdict.places, self.now)]
         database.run_for_each("INSERT INTO spans VALUES (?, ?, ?, ?, ?, ?, ?)", spans)
-        if is_placed and verdict.places:
+        if is_placed:
+            stored = json.loads(self.rows[ref][1])
             places = [spelt(self.now, place) for place in verdict.places]
-            is_stored = bool(json.loads(self.rows[ref][1]))
-            mentions.replace(database, ref, places, "about" if is_stored else "inferred")
+            places = places or stored or [str(anchor.place) for anchor in found.basis.anchors]
+            mentions.replace(database, ref, places, "about" if stored else "inferred")
 
     @cached_property
     def _cut_off(self) -> list[str]:

@@ -6,9 +6,12 @@ The tool hook runs on every tool call, so this module imports nothing of ours an
 import os
 import sqlite3
 import zlib
+from contextlib import suppress
 
 FOLDER = ".handover/local"
 PREFIX = "index-"
+TIP = "tip"
+"""In `answers`, the commit that HEAD was at the last update."""
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 _MAKERS = ("", "git", "text", "code", "ledger", "ledger/index")
 """The packages whose code decides what the index holds."""
@@ -41,6 +44,26 @@ def open_for_reading(root: str) -> sqlite3.Connection | None:
         connection.close()
         return None
     return connection
+
+
+def open_for_delivery(root: str) -> sqlite3.Connection | None:
+    """A worktree that a session makes and enters has no index yet, so the main one's stands in."""
+    if connection := open_for_reading(root):
+        return connection
+    with suppress(OSError), open(f"{root}/.git", "rb") as link:
+        git_dir = os.fsdecode(link.read(5000)).removeprefix("gitdir:").strip()
+        main, found, _ = git_dir.rpartition("/.git/worktrees/")
+        return open_for_reading(os.path.join(root, main)) if found else None
+    return None
+
+
+def stamp_of(path: str) -> str:
+    """Return a text that changes whenever a file does."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return ""
+    return f"{found.st_mtime_ns} {found.st_ctime_ns} {found.st_size}"
 
 
 def connect_read_only(path: str) -> sqlite3.Connection:

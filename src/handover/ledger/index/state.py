@@ -13,6 +13,7 @@ from handover.git.repo import GitError
 from handover.ledger.blocks import Block
 from handover.ledger.index import entries, mentions, records, waiting
 from handover.ledger.index.database import IN_LIST, Database
+from handover.ledger.index.file import TIP
 from handover.ledger.index.records import NEWEST_FIRST
 from handover.ledger.places import Places, scope_path
 from handover.ledger.snapshot import Record, Snapshot
@@ -121,6 +122,8 @@ class Index(State):
             mentions.follow(self.database, self.places)
         if self.database.path:
             self._make_searchable()
+        if self.database.recall(TIP) != (tip := {"id": self.places.tip}):
+            self.database.remember(TIP, tip)
 
     def examine(self, refs: Collection[str] | None = None, seconds: float = 0) -> None:
         """Bring the places and states of these items, or of the newest entries', up to date.
@@ -246,11 +249,12 @@ class Index(State):
         return self.database.column(f"SELECT DISTINCT path FROM copies WHERE id {IN_LIST}", ids)
 
     def states(self, refs: Iterable[str]) -> dict[str, tuple[str, str]]:
-        """By ref, the state and its reason, for those of the items whose code was examined."""
-        refs = set(refs)
-        self.examine(refs)
-        query = f"SELECT ref, state, reason FROM items WHERE state != '' AND ref {IN_LIST}"
-        return {ref: (state, reason) for ref, state, reason in self.database.rows(query, refs)}
+        """By ref, the state and its reason, for those of the live items that were examined."""
+        query = f"""
+            SELECT ref, state, reason FROM items
+            WHERE state != '' AND status = 'live' AND ref {IN_LIST}
+        """
+        return {ref: (state, reason) for ref, state, reason in self.database.rows(query, set(refs))}
 
     def linking(self, field: Field, target: str) -> tuple[Record, ...]:
         id = target.partition(".")[0]

@@ -4,10 +4,10 @@ An item is examined once, against the commit that brought it or last confirmed i
 judged again only when a file on which its state depends has changed.
 """
 
-import os
 from collections.abc import Collection
 
 from handover.ledger.index.database import IN_LIST, Database
+from handover.ledger.index.file import stamp_of
 from handover.ledger.places import Places
 from handover.model import PLACED_FIELDS
 
@@ -27,15 +27,6 @@ def waiting(places: Places, refs: Collection[str] | None = None) -> list[str]:
         found = found.intersection(refs).union(database.column(query, set(refs)))
     query = f"SELECT ref FROM items WHERE ref {IN_LIST} AND {IS_PLACED} ORDER BY time DESC"
     return database.column(query, found) if found else []
-
-
-def stamp_of(path: str) -> str:
-    """Return a text that changes whenever a file does."""
-    try:
-        found = os.stat(path)
-    except (OSError, ValueError):
-        return ""
-    return f"{found.st_mtime_ns} {found.st_ctime_ns} {found.st_size}"
 
 
 def until_committed(places: Places) -> str:
