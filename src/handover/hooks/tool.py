@@ -30,7 +30,8 @@ def handle(root: Path, call: Call) -> Answer:
     touches = touches_of(root, call) if call.is_heard or call.can_refuse else []
     if reason := _denial(root, call, [touch.path for touch in touches if touch.edits]):
         return Answer(block=reason)
-    if touches and call.is_heard and is_on(root, "tool") and (index := open_for_delivery(str(root))):
+    is_wanted = touches and call.is_heard and is_on(root, "tool")
+    if is_wanted and (index := open_for_delivery(str(root))):
         with closing(index), suppress(sqlite3.Error):
             heard = Heard(root, call.caller, call.subagent)
             return Answer(context=for_files(root, index, heard, touches, call.dialect.local_map))
