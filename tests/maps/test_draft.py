@@ -110,7 +110,8 @@ def test_examples_share_a_row_and_get_no_map(monorepo):
     for folder in ("vue/basic", "vue/ssr", "react/basic"):
         monorepo.write(f"examples/{folder}/package.json", json.dumps(manifest))
     assert not [path for path in draft(monorepo).written if path.startswith("examples/")]
-    assert "| `examples/` | 3 modules (observed: the file tree) |  |" in monorepo.read("AGENTS.md")
+    assert "| `examples/*` | 3 modules (observed: the file tree) |  |" in monorepo.read("AGENTS.md")
+    assert audit(Project.open(monorepo.root)).findings == []
     assert "## Dependents\n\n- `packages/billing/`" in monorepo.read("packages/core/AGENTS.md")
 
 

@@ -14,6 +14,19 @@ def test_a_module_that_no_map_mentions(monorepo, findings):
     assert found.message == "no map mentions the module packages/core"
 
 
+@pytest.mark.parametrize(
+    ("line", "missing"),
+    [
+        ("Libraries are in `packages/`.", 0),
+        ("`packages/*ing/`, `packages/c*`", 0),
+        ("`packages/` has `packages/billing/`.", 1),
+    ],
+)
+def test_a_folder_or_a_glob_mentions_a_family_of_modules(monorepo, findings, line, missing):
+    monorepo.write("AGENTS.md", f"`apps/web/` is the shop. {line}\n")
+    assert len(findings(monorepo, "map-module")) == missing
+
+
 def test_structure_that_changed_while_the_map_did_not(monorepo, findings):
     monorepo.write("packages/core/AGENTS.md", "# Core\n")
     monorepo.commit()

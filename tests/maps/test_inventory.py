@@ -229,3 +229,20 @@ def test_a_ci_step_builds_for_itself_and_is_printed_once(empty_repo):
     ]
     printed = empty_repo.handover("map", "route", "net/b").stdout
     assert printed.endswith("       dotnet test -v q\n  The same commands serve net/a.\n")
+
+
+@pytest.mark.parametrize(
+    ("file", "key", "command"),
+    [
+        ("nx.json", "targetDefaults", "pnpm nx run @shop/web:test"),
+        ("turbo.json", "tasks", "pnpm turbo run test --filter @shop/web"),
+    ],
+)
+def test_a_script_that_needs_other_tasks_goes_through_their_runner(monorepo, file, key, command):
+    config = json.dumps({key: {"test": {"dependsOn": ["^build"]}}})
+    project = project_with(monorepo, {file: config, "AGENTS.md": "Test with `pnpm vitest run`."})
+    [step] = validation_scope(project, ["apps/web/src/index.ts"])
+    assert step.commands == [command]
+    project = project_with(monorepo, {"apps/web/AGENTS.md": f"Test with `{command} -q`."})
+    [step] = validation_scope(project, ["apps/web/src/index.ts"])
+    assert step.commands == [f"{command} -q"]

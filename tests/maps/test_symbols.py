@@ -78,6 +78,12 @@ def test_route_names_the_same_files_and_the_docs_of_the_area(code):
     assert (found.files[0], found.docs) == ("mail.py", ["docs/receipts.md"])
 
 
+def test_a_path_gets_the_docs_that_are_named_for_it_or_cite_it(code):
+    code.write("docs/mail.md", "# Mail\n")
+    code.write("docs/contact.md", "# Mail us\n\nMail, mail, mail.\n")
+    assert route(code.project(), ["mail.py"]).docs == ["docs/mail.md"]
+
+
 @pytest.mark.parametrize(
     ("path", "text", "signature"),
     [

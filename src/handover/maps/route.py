@@ -109,8 +109,20 @@ def _by_paths(inventory: Inventory, given: list[str], changed: list[str]) -> Rou
     validated = {folder for folder, paths in held.items() if not work.isdisjoint(paths)}
     maps = _maps(inventory, [*held, *given, *changed])
     names = " ".join(name_of(path).partition(".")[0] for path in [*held, *given, *changed])
-    docs = _docs(inventory, Ranking(Symbols(inventory.tree), names), list(held), maps)
-    return Route(owners, maps, steps_for(inventory, validated), [], [], docs)
+    ranking = Ranking(Symbols(inventory.tree), names)
+    docs = _docs(inventory, ranking, list(held), maps)
+    docs = [doc for doc in docs if _is_about(inventory, doc, [*held, *given, *changed], names)]
+    return Route(
+        owners, maps, steps_for(inventory, validated), [], [], _leading(docs, ranking, _MOST_DOCS)
+    )
+
+
+def _is_about(inventory: Inventory, doc: str, paths: list[str], names: str) -> bool:
+    """A path's few words are in many docs, so one must be near it, named for it or cite it."""
+    title = terms_of(name_of(doc).partition(".")[0])
+    if inventory.holder(doc) != ROOT or (title and title <= terms_of(names)):
+        return True
+    return any("/" in path and path in inventory.tree.text(doc) for path in paths)
 
 
 def _by_words(inventory: Inventory, task: str) -> Route:
@@ -134,7 +146,7 @@ def _by_words(inventory: Inventory, task: str) -> Route:
         steps_for(inventory, {folder}),
         _leading(code, ranking, _MOST_FILES),
         others[:_MOST_ALTERNATIVES],
-        _docs(inventory, ranking, [folder], maps),
+        _leading(_docs(inventory, ranking, [folder], maps), ranking, _MOST_DOCS),
     )
 
 
@@ -163,15 +175,14 @@ def _score(inventory: Inventory, ranking: Ranking, place: str, files: list[str])
 
 
 def _docs(inventory: Inventory, ranking: Ranking, folders: list[str], maps: list[str]) -> list[str]:
-    """Return the best current docs that are in these modules or in none."""
+    """Return the current docs that fit and are in these modules or in none, best first."""
     if not ranking.rarity:
         return []
     area = {ROOT, *folders}
     docs = [path for path in ranking.files if is_current_doc(path) and path not in maps]
     own = [path for path in docs if inventory.holder(path) in area]
     # A doc that fits far worse than the code does is about something else.
-    fitting = [path for path in own if ranking.files[path] >= _LEAST_DOC_SCORE]
-    return _leading(fitting, ranking, _MOST_DOCS)
+    return [path for path in own if ranking.files[path] >= _LEAST_DOC_SCORE]
 
 
 def _leading(files: list[str], ranking: Ranking, most: int) -> list[str]:

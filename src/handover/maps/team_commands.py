@@ -19,7 +19,7 @@ from handover.text.shell import simple_commands
 
 _SCRIPTS = "js jsx mjs cjs ts tsx mts vue svelte"
 _TOOLS = {
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "npx", "turbo", "nx", "deno"), _SCRIPTS),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "npx", "bunx", "turbo", "nx", "deno"), _SCRIPTS),
     **dict.fromkeys(("pytest", "python", "python3", "uv", "poetry", "pdm", "hatch"), "py"),
     **dict.fromkeys(("tox", "nox", "ruff", "mypy"), "py"),
     **dict.fromkeys(("gradle", "gradlew", "mvn", "mvnw"), "java kt scala groovy"),
@@ -121,21 +121,25 @@ class TeamCommands:
         """Return the module that a command names, or else the one that holds `home`."""
         words = [word.strip("()\"'").rpartition("=")[2] for word in command.split()]
         for word in words[1:]:
-            path = bare(word.removesuffix("/..."))
-            for folder, name in self._names.items():
-                is_named = name and (word == name or word.startswith(f"{name}:"))
-                if folder and (is_named or is_within(path, folder)):
+            for folder in self._names:
+                if folder and self._is_named(folder, word):
                     return folder
         return next(folder for folder in upwards(home) if folder in self._names)
+
+    def _is_named(self, folder: str, word: str) -> bool:
+        """Whether a word is a path in a folder, its package's name, or a task of that package."""
+        name = self._names.get(folder)
+        in_folder = is_within(bare(word.removesuffix("/...")), folder)
+        return in_folder or bool(name and f"{word}:".startswith(f"{name}:"))
 
     def _start(self, command: str, path: str) -> str:
         """Return the folder in which a map's command is meant to be run."""
         home = parent(path)
-        arguments = [bare(word.removesuffix("/...")) for word in command.split()]
-        if any(is_within(word, home) or word == self._names.get(home) for word in arguments):
+        words = command.split()
+        if any(self._is_named(home, word) for word in words):
             return ROOT
         if command.startswith("./"):
-            return next((up for up in upwards(home) if join(up, arguments[0]) in self._tree), home)
+            return next((up for up in upwards(home) if join(up, words[0]) in self._tree), home)
         for target in _targets(command):
             return next((up for up in upwards(home) if self._defines(up, target)), home)
         return home
@@ -184,6 +188,8 @@ def purpose_of(command: str) -> str:
 def _purpose_of_words(words: list[str]) -> str:
     if words[1:2] == ["analyze"] and words[0] in ("dart", "flutter", "melos"):
         return "lint"
+    if "nx" in words:
+        words = [word.partition(":")[2] or word for word in words]
     for word in words:
         # `./scripts/test.sh` and `:app:test` both test, and the folder `app/tests` does not.
         task = re.sub(r"^:(?:.*:)?|^.*/(?=.*\.sh$)|\.sh$", "", word)

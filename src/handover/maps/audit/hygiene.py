@@ -6,6 +6,7 @@ mentions, structure that changed without its map, and cited decisions that were 
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from itertools import groupby
 
 from handover import adr
@@ -13,13 +14,13 @@ from handover.findings import Finding
 from handover.ledger.state import ItemState, State
 from handover.maps.chain import MAP_NAMES, ROOT_MAP, chain_among, map_in, nearest_among
 from handover.maps.documents import Document, imports_of, named_docs, with_imports
-from handover.maps.inventory import Inventory
+from handover.maps.inventory import Inventory, is_example
 from handover.maps.manifests.package import dig, load_yaml
 from handover.maps.owners import Owners
 from handover.maps.references.markdown import front_matter, statements
 from handover.maps.structure import changes_since
 from handover.maps.tree import Tree
-from handover.paths import is_within, name_of, parent
+from handover.paths import is_within, name_of, parent, upwards
 from handover.render import count, estimate_tokens, listing, one_line
 from handover.text.words import words_of
 
@@ -55,11 +56,15 @@ def unmapped_modules(inventory: Inventory, documents: list[Document]) -> Iterato
         return
     words = {document.path: _marked_words(document.text) for document in maps}
     exists = inventory.tree.files.__contains__
+    globs = [w for found in words.values() for w in found if re.match(r"[\w.-]+/.*\*", w)]
+    families = {folder for d in maps for folder in re.findall(r"`([\w./-]+)/`", d.text)}
 
     def is_mentioned(folder: str) -> bool:
         if map_in(exists, folder):
             return True
-        anywhere = {folder, f"{parent(folder)}/*", inventory.name(folder)}
+        if any(fnmatchcase(folder, glob) for glob in globs):
+            return True
+        anywhere = {folder, inventory.name(folder)}
         anywhere.discard(name_of(folder))
         # Above the module, its last name is enough, as in a tree diagram.
         return any(
@@ -68,7 +73,15 @@ def unmapped_modules(inventory: Inventory, documents: list[Document]) -> Iterato
             for d in maps
         )
 
-    unmapped = sorted((f for f in inventory.folders if not is_mentioned(f)), key=parent)
+    mentioned = set(filter(is_mentioned, inventory.folders))
+    # A folder such as `examples/` stands for all its modules, unless the maps pick some out.
+    picked_from = {parent(folder) for folder in mentioned if not is_example(folder)}
+    unmapped = [
+        folder
+        for folder in sorted(inventory.folders, key=parent)
+        if folder not in mentioned
+        and (parent(folder) in picked_from or families.isdisjoint(upwards(folder)[1:-1]))
+    ]
     for above, group in groupby(unmapped, key=parent):
         folders = list(group)
         nearest = nearest_among(exists, above)

@@ -34,6 +34,7 @@ _RUN_IN = {
     "yarn": "yarn --cwd {} run",
     "bun": "bun run --cwd {}",
 }
+_EXECUTE = {"npm": "npx", "bun": "bunx"}
 _SOURCES = ("ts", "tsx", "mts", "js", "jsx", "mjs")
 
 
@@ -47,8 +48,7 @@ def members(tree: Tree) -> list[str]:
 def read(tree: Tree, folder: str) -> Package:
     path = join(folder, "package.json")
     manifest = load(tree, path)
-    runner = _runner(tree, folder)
-    run = _RUN_IN[runner].format(quote(folder)) if folder else f"{runner} run"
+    name = dig(str, manifest, "name")
     scripts = dig(dict, manifest, "scripts")
     # `npm init` writes a test script that only fails.
     checks = checks_among(n for n in scripts if "no test specified" not in str(scripts[n]))
@@ -57,11 +57,11 @@ def read(tree: Tree, folder: str) -> Package:
     return Package(
         "npm",
         path,
-        dig(str, manifest, "name"),
+        name,
         dig(str, manifest, "description"),
-        [name for key in _DEPENDENCIES for name in dig(dict, manifest, key)],
+        [used for key in _DEPENDENCIES for used in dig(dict, manifest, key)],
         entries or conventional_entries(tree, folder),
-        [Claim(f"{run} {name}", path) for name in checks],
+        [Claim(_command(tree, folder, name, script), path) for script in checks],
     )
 
 
@@ -91,6 +91,19 @@ def _declared_entries(tree: Tree, folder: str, manifest: dict[str, Any]) -> Iter
 
 def _source(tree: Tree, stem: str) -> str | None:
     return next((f"{stem}.{end}" for end in _SOURCES if f"{stem}.{end}" in tree.files), None)
+
+
+def _command(tree: Tree, folder: str, package: str, script: str) -> str:
+    """A script that needs other tasks first goes through Nx or Turborepo, which runs those."""
+    runner = _runner(tree, folder)
+    if not folder:
+        return f"{runner} run {script}"
+    execute = _EXECUTE.get(runner, runner)
+    if package and dig(list, load(tree, "nx.json"), "targetDefaults", script, "dependsOn"):
+        return f"{execute} nx run {quote(f'{package}:{script}')}"
+    if package and dig(list, load(tree, "turbo.json"), "tasks", script, "dependsOn"):
+        return f"{execute} turbo run {script} --filter {quote(package)}"
+    return f"{_RUN_IN[runner].format(quote(folder))} {script}"
 
 
 def _runner(tree: Tree, folder: str) -> str:
