@@ -81,3 +81,17 @@ def test_a_link_is_not_read(tools, open_code, tmp_path):
     (tmp_path / "outside.py").write_text("def secret(): ...\n")
     (tools.root / "link.py").symlink_to(tmp_path / "outside.py")
     assert open_code().worktree.file("link.py") is None
+
+
+def test_a_long_definition_needs_more_of_the_words(tools, open_code):
+    body = "".join(f"    {a}{b}x = 1\n" for a in "bcdfghjklm" for b in "bcdfghjklmnp")
+    tools.write("api.py", f"def request(node, array):\n{body}")
+    assert infer(open_code().worktree, "Node has no arrays.", ["api.py"]) == []
+
+
+def test_a_name_that_one_commit_lacks_is_still_looked_for_in_another(tools, open_code):
+    tools.edit("tools/session.py", "retry_upload", "send")
+    tools.commit()
+    code = open_code()
+    assert code.at("HEAD").files_with("retry_upload") == []
+    assert code.at("HEAD^").files_with("retry_upload") == ["tools/session.py"]

@@ -142,3 +142,8 @@ def test_a_session_that_enters_a_new_worktree_still_hears(tools, agent):
     agent.repo = replace(tools, root=tools.root / ".claude/worktrees/topic")
     assert refs(agent.read()) == [ref]
     assert agent.read() == agent.repo.git("status", "--porcelain") == ""
+
+
+def test_a_pasted_traceback_names_its_files(tools, agent):
+    ref = tools.note("It is slow.", tools.FILE)
+    assert refs(agent.prompt(f'File "{tools.root / tools.FILE}", line 7')) == [ref]

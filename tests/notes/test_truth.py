@@ -197,3 +197,30 @@ def test_promoting_a_doubtful_item_says_so(tools):
     ref = tools.note(WAITS)
     tools.edit(tools.FILE, "retry_upload", "send")
     assert "marked: gone" in tools.handover("promote", ref, "--dry-run").stderr
+
+
+@pytest.mark.parametrize("is_pruned", [False, True])
+def test_a_rebase_is_followed(tools, is_pruned):
+    tools.git("switch", "-qc", "topic")
+    tools.note(WAITS)
+    tools.edit(tools.FILE, "timeout=30", "timeout=60")
+    tools.save()
+    assert states(tools)
+    tools.git("rebase", "-q", "--force-rebase", "main", env={"GIT_COMMITTER_NAME": "Kim"})
+    if is_pruned:
+        tools.git("reflog", "expire", "--expire=now", "--all")
+        tools.git("gc", "-q", "--prune=now")
+    [checked] = verify(Index.load(tools.project()))
+    assert [checked.origin, *checked.commits] == tools.git("rev-parse", "HEAD^", "HEAD").split()
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_what_was_gone_holds_again_when_it_turns_up_in_another_file(tools, is_committed):
+    ref = tools.note(WAITS)
+    kept, _, moved = tools.read(tools.FILE).partition("def retry_upload")
+    tools.write(tools.FILE, kept)
+    assert states(tools) == {ref: "gone"}
+    tools.write("net.py", f"def retry_upload{moved}")
+    if is_committed:
+        tools.save()
+    assert states(tools) == {ref: "holds"}

@@ -25,6 +25,8 @@ _MOST_FILES = 40
 _IN_NAME = 1.5
 _MANY_TERMS = 600
 """A definition with this many different words scores half of what a tiny one does."""
+_TERMS_PER_CHANCE_MATCH = 64
+"""A long definition has a few of any note's words."""
 _CLEAR_LEAD = 1.15
 _ENOUGH_WORDS, _ENOUGH_SHARE = 6, 0.35
 _TESTS = (
@@ -270,5 +272,6 @@ def _clear_fit(terms: Terms, candidates: list[_Candidate], edited: set[Place]) -
     shared = max(len(terms & candidate.terms) for candidate in best)
     # "Charges" names `charge` as surely as one more shared word would.
     is_named = terms_of(best[0].place.name.rpartition(".")[2]) <= terms
-    enough = max(2, min(_ENOUGH_WORDS, len(terms) * _ENOUGH_SHARE) - is_named)
+    by_chance = len(best[0].terms) // _TERMS_PER_CHANCE_MATCH
+    enough = max(2 + by_chance, min(_ENOUGH_WORDS, len(terms) * _ENOUGH_SHARE) - is_named)
     return contenders[0] if shared >= enough else None

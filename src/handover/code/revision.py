@@ -48,6 +48,7 @@ class Code:
         self.objects = Objects(project.repo)
         self.worktree = _Worktree(project)
         self.parsed = lru_cache(maxsize=256)(self._parse)
+        self.searched = lru_cache(maxsize=None)(self._search)
         self.last_seen: dict[str, list[str]] = {}
         """By word, the files that had it in the last commit to be searched for it."""
 
@@ -60,6 +61,9 @@ class Code:
     def at(self, commit: str | None) -> Revision:
         """A commit, or for None the working tree."""
         return _Commit(self, commit) if commit else self.worktree
+
+    def _search(self, word: str, tree: str) -> list[str]:
+        return changes.files_with_any_word(self.project.repo, [word], tree, _CODE)
 
     def _parse(self, path: str, blob: str) -> SourceFile:
         return SourceFile(path, self.objects.read(blob))
@@ -86,9 +90,8 @@ class _Commit:
     def files_with(self, word: str) -> list[str]:
         # A search reads a whole commit, so a neighbouring commit's answer is tried first.
         known = self._code.last_seen.get(word)
-        if known is None or not all(_has_word(self.file(path), word) for path in known[:3]):
-            known = changes.files_with_any_word(self._code.project.repo, [word], self._id, _CODE)
-            self._code.last_seen[word] = known
+        if not known or not all(_has_word(self.file(path), word) for path in known[:3]):
+            known = self._code.last_seen[word] = self._code.searched(word, self._root.id)
         return known
 
     def _walk(self, found: Iterable[tuple[str, Child | None]]) -> Iterator[str]:

@@ -30,7 +30,8 @@ def for_prompt(
 
     The fits are kept for the tool hook, also where the agent takes no text here and `give` is off.
     """
-    prompt = prompt[:_LONGEST_PROMPT]
+    # A pasted traceback has absolute paths.
+    prompt = prompt[:_LONGEST_PROMPT].replace("\\", "/").replace(f"{root.as_posix()}/", "")
     terms = subject_of(prompt)
     # A long prompt shares some words with any note.
     damping = sqrt(max(1, len(terms) / _USUAL_TERMS))

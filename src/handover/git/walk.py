@@ -30,6 +30,11 @@ def recent(repo: Repo, tip: str, most: int, *, without: str = "") -> list[Step]:
     return [Step(id, int(time), parents) for id, time, *parents in rows]
 
 
+def only_in(repo: Repo, tip: str, other: str) -> list[str]:
+    """Return the ids of the commits that one commit reaches and another does not."""
+    return repo.text("rev-list", tip, f"^{other}", "--").split()
+
+
 def commit_ids(repo: Repo, tip: str, most: int) -> list[str]:
     """Return the ids of the newest commits that a commit reaches, without the merges."""
     return repo.text("rev-list", f"-{most}", "--no-merges", tip).split()

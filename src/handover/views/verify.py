@@ -3,21 +3,21 @@
 import json
 import math
 import sqlite3
-from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from handover.code.basis import Anchor, judge, rewrite_of
 from handover.code.revision import Code
-from handover.git import history
+from handover.git import changes, history
 from handover.git.repo import GitError
 from handover.ledger.index import nearby
 from handover.ledger.index.database import IN_LIST, as_json
 from handover.ledger.index.examine import NO_HISTORY, Examined, examined
 from handover.ledger.index.state import Index
-from handover.ledger.index.waiting import IS_PLACED
+from handover.ledger.index.waiting import IS_PLACED, look_for_lost
 from handover.ledger.state import ItemState
 from handover.output import with_progress
 from handover.paths import covers
@@ -46,6 +46,8 @@ class Checked(NamedTuple):
 
 def verify(index: Index, paths: Sequence[str] = (), *, everything: bool = False) -> list[Checked]:
     """Return the items about these paths that need a look, or all: the worst, then the newest."""
+    with suppress(sqlite3.Error), index.database.writing():
+        look_for_lost(index.places, partial(changes.uncommitted, index.project.repo))
     refs = index.database.column(f"SELECT ref FROM items WHERE {IS_PLACED} ORDER BY time DESC")
     index.examine(refs, seconds=math.inf)
     if paths:
@@ -99,35 +101,37 @@ def conflicts_data(index: Index, paths: Sequence[str] = ()) -> list[Data]:
 def _commits(index: Index, code: Code, ref: str, found: Examined) -> list[str]:
     """Return the commits that took away an item's lost lines. Git is asked once for each HEAD."""
     database, tip = index.database, index.places.tip
-    [(lost, known)] = database.rows("SELECT lost, commits FROM bases WHERE ref = ?", ref)
+    query = "SELECT state, lost, commits FROM bases JOIN items USING (ref) WHERE ref = ?"
+    [(state, lost, known)] = database.rows(query, ref)
     known_at, commits = json.loads(known) if known else ("", [])
     if tip and found.origin and not commits and known_at != tip:
         files = database.column("SELECT path FROM watched WHERE ref = ?", ref)
         # A partial clone that is offline lacks the old files.
         with suppress(GitError):
-            commits = _find_commits(index, code, found, json.loads(lost), files)
+            commits = _find_commits(index, code, found, state, json.loads(lost), files)
         with suppress(sqlite3.Error), database.writing():
             database.run("UPDATE bases SET commits = ? WHERE ref = ?", as_json([tip, commits]), ref)
     return commits
 
 
 def _find_commits(
-    index: Index, code: Code, found: Examined, lost: list[str], files: list[str]
+    index: Index, code: Code, found: Examined, state: str, lost: list[str], files: list[str]
 ) -> list[str]:
-    """A commit that only moved or reformatted the lines is not to blame."""
-    basis, follow = found.basis, index.follow
-    editing = partial(
-        history.commits_removing, index.project.repo, found.origin, index.places.tip or ""
-    )
+    """Those that rewrote the lost lines, or else the one that gave the item its state."""
+    basis, follow, tip = found.basis, index.follow, index.places.tip or ""
+    editing = partial(history.commits_removing, index.project.repo, found.origin, tip)
+
+    def has_state(commit: str) -> bool:
+        return judge(basis, code.at(commit), follow).state == state
 
     def rewrote(commit: str) -> bool:
+        """Moving or reformatting a line removes it too."""
         return bool(rewrite_of(basis, code.at(f"{commit}^"), code.at(commit), follow))
 
-    def is_doubtful_at(commit: str) -> bool:
-        return judge(basis, code.at(commit), follow).state in NEEDS_A_LOOK
-
+    if not has_state(tip):
+        return []
     if lost and (commits := list(filter(rewrote, editing(lost, files)[:_MOST_COMMITS]))):
         return commits
     commits = editing([], files)
-    first = bisect_left(commits, True, key=is_doubtful_at)
-    return commits[first : first + 1]
+    tipping = (commit for commit in commits if has_state(commit) and not has_state(f"{commit}^"))
+    return list(islice(tipping, 1)) or commits

@@ -132,10 +132,17 @@ class _Examiner:
         database, is_placed = self.database, found.basis.is_placed
         # An item that rests on nothing keeps the marks of age of its entry's scope.
         state = verdict.state if is_placed or verdict.state != "unknown" else ""
+        # Finding the commits is slow, so they are kept for as long as the verdict is the same.
+        statement = """
+            REPLACE INTO bases VALUES (?1, ?2, ?3, ?4, ?5, (
+                SELECT commits FROM bases JOIN items USING (ref)
+                WHERE ref = ?1 AND origin = ?2 AND lost = ?5 AND reason = ?6
+            ))
+        """
+        row = ref, found.origin, found.until, as_json(found.basis), as_json(verdict.lost)
+        database.run(statement, *row, verdict.reason)
         statement = "UPDATE items SET examined = 1, state = ?, reason = ? WHERE ref = ?"
         database.run(statement, state, verdict.reason, ref)
-        row = ref, found.origin, found.until, as_json(found.basis), as_json(verdict.lost)
-        database.run("REPLACE INTO bases VALUES (?, ?, ?, ?, ?, NULL)", *row)
         files = verdict.files
         if verdict.state in ("changed", "gone"):
             # Whoever took its code from where it was last seen has yet to be asked.

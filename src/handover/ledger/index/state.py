@@ -13,7 +13,6 @@ from handover.git.repo import GitError
 from handover.ledger.blocks import Block
 from handover.ledger.index import entries, mentions, records, waiting
 from handover.ledger.index.database import IN_LIST, Database
-from handover.ledger.index.file import TIP
 from handover.ledger.index.records import NEWEST_FIRST
 from handover.ledger.places import Places, scope_path
 from handover.ledger.snapshot import Record, Snapshot
@@ -122,8 +121,7 @@ class Index(State):
             mentions.follow(self.database, self.places)
         if self.database.path:
             self._make_searchable()
-        if self.database.recall(TIP) != (tip := {"id": self.places.tip}):
-            self.database.remember(TIP, tip)
+        waiting.follow_head(self.places)
 
     def examine(self, refs: Collection[str] | None = None, seconds: float = 0) -> None:
         """Bring the places and states of these items, or of the newest entries', up to date.

@@ -4,15 +4,19 @@ An item is examined once, against the commit that brought it or last confirmed i
 judged again only when a file on which its state depends has changed.
 """
 
-from collections.abc import Collection
+import json
+from collections.abc import Callable, Collection
 
+from handover.git import changes, walk
+from handover.git.repo import GitError
 from handover.ledger.index.database import IN_LIST, Database
-from handover.ledger.index.file import stamp_of
+from handover.ledger.index.file import TIP, stamp_of
 from handover.ledger.places import Places
 from handover.model import PLACED_FIELDS
 
 NEWEST_ENTRIES = 2000
 """The items of older entries wait until they are asked for by ref."""
+_MOST_READ = 200
 IS_PLACED = f"status = 'live' AND items.field IN {PLACED_FIELDS}"
 
 
@@ -27,6 +31,42 @@ def waiting(places: Places, refs: Collection[str] | None = None) -> list[str]:
         found = found.intersection(refs).union(database.column(query, set(refs)))
     query = f"SELECT ref FROM items WHERE ref {IN_LIST} AND {IS_PLACED} ORDER BY time DESC"
     return database.column(query, found) if found else []
+
+
+def follow_head(places: Places) -> None:
+    """Make the items wait whose verdicts a move of HEAD puts in doubt. Call it while writing."""
+    database, repo, tip = places.database, places.project.repo, places.tip
+    if (was := database.recall(TIP)) != {"id": tip}:
+        database.remember(TIP, {"id": tip})
+    if not tip or was.get("id") in (None, tip):
+        return
+    try:
+        # After a rebase or an amend, another commit has brought an item.
+        left = walk.only_in(repo, was["id"], tip)
+        look_for_lost(places, lambda: [c.path for c in changes.between(repo, was["id"], tip)])
+    except GitError:
+        left = database.column("SELECT DISTINCT origin FROM bases")
+    refs = database.column(f"SELECT ref FROM bases WHERE origin {IN_LIST}", left)
+    database.run(f"DELETE FROM bases WHERE ref {IN_LIST}", refs)
+    database.run(f"UPDATE items SET examined = 0 WHERE ref {IN_LIST}", refs)
+
+
+def look_for_lost(places: Places, changed: Callable[[], list[str]]) -> None:
+    """Make the items wait whose code was nowhere, and may be in one of the `changed` files now."""
+    query = f"""
+        SELECT ref, lost FROM bases JOIN items USING (ref)
+        WHERE {IS_PLACED} AND (state = 'gone' OR reason LIKE '% was removed') AND lost != '[]'
+    """
+    if rows := places.database.rows(query):
+        paths = changed()
+        if len(paths) <= _MOST_READ:
+            from handover.code.revision import Code
+
+            with Code(places.project) as code:
+                text = "".join(file.text for file in map(code.worktree.file, paths) if file)
+            rows = [(ref, lost) for ref, lost in rows if json.loads(lost)[0] in text]
+        statement = f"UPDATE items SET examined = 0 WHERE ref {IN_LIST}"
+        places.database.run(statement, [ref for ref, _ in rows])
 
 
 def until_committed(places: Places) -> str:
