@@ -8,6 +8,7 @@ import unicodedata
 
 import pytest
 
+from handover.agents.base import project_folders
 from handover.git import changes, history
 from handover.knowledge.reply import find_json
 from handover.knowledge.sources import relative_path
@@ -96,7 +97,9 @@ def test_an_accent_that_is_typed_apart_finds_its_folder(repo):
     assert repo.project().relative(unicodedata.normalize("NFD", "café"), repo.root) == "café/"
 
 
-def test_a_drive_letters_case_does_not_matter():
+def test_a_drive_letters_case_does_not_matter(home):
+    (folder := home / "projects/c--work-shop").mkdir(parents=True)
+    assert list(project_folders(folder.parent, r"C:\work\shop")) == [folder]
     assert relative_path(r"c:\work\Shop\a.py", r"C:\Work") == "Shop/a.py"
     assert relative_path("/work/a.py", "/Work") == "/work/a.py"
 

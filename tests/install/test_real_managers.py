@@ -1,6 +1,10 @@
 """The real husky, lefthook and pre-commit, with handover off PATH."""
 
+import json
+import sys
+
 import pytest
+from ruamel.yaml import YAML
 
 pytestmark = [pytest.mark.managers, pytest.mark.usefixtures("tools")]
 
@@ -125,3 +129,18 @@ def test_doctor_sees_that_lefthook_skips_us(repo, monkeypatch, local, variables)
 
 def test_the_published_hooks_are_valid(repo, checkout):
     repo.run("pre-commit", "validate-manifest", str(checkout / ".pre-commit-hooks.yaml"))
+
+
+def test_the_published_hook_works_under_a_top_level_filter(repo, checkout):
+    [hook, _] = YAML(typ="safe").load(checkout / ".pre-commit-hooks.yaml")
+    # pre-commit would install handover, and this one is installed already.
+    hook |= {"language": "system", "entry": f"{sys.executable} -m {hook['entry']}"}
+    config = {"files": "^packages/", "repos": [{"repo": "local", "hooks": [hook]}]}
+    repo.write(".pre-commit-config.yaml", json.dumps(config))
+    repo.add_entry()
+    repo.commit("Adopt handover")
+    repo.run("pre-commit", "install", "--hook-type", "commit-msg")
+    repo.git("switch", "-qc", "rounding")
+    assert repo.refuses_work()
+    repo.add_entry("Totals are rounded half up.")
+    repo.work(code=0)

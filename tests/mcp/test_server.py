@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.client.stdio import stdio_client
 from mcp.shared.exceptions import MCPError
 from mcp.types import Implementation
 
@@ -149,7 +150,7 @@ def test_the_registered_command_serves_over_stdio(repo, home, workspace):
     command, *arguments = server_command(workspace)
     variables = {"PATH": os.defpath}
     server = StdioServerParameters(command=command, args=arguments, env=variables, cwd=start)
-    assert data("backlog", server=server)["items"] == []
+    assert data("backlog", server=stdio_client(server))["items"] == []
 
 
 def test_a_server_that_outlived_clear_speaks_for_the_new_session(repo, monkeypatch):

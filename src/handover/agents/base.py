@@ -145,9 +145,10 @@ def slug(folder: Path | str) -> str:
 
 def project_folders(projects: Path, root: Path) -> Iterator[Path]:
     """The folders in `projects` whose slug is that of `root`, or may be that of one under it."""
-    start = slug(root)[:_LONGEST_SLUG]
+    # On Windows, an editor writes the drive letter in lower case.
+    start = slug(root)[:_LONGEST_SLUG].lower()
     for folder in projects.glob("*"):
-        if folder.name == start or folder.name.startswith(f"{start}-"):
+        if f"{folder.name}-".lower().startswith(f"{start}-"):
             yield folder
 
 
