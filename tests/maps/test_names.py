@@ -59,6 +59,18 @@ def test_a_line_that_does_not_claim_the_name_is_left_alone(mapped, findings, lin
     assert len(messages(findings, mapped)) == 1
 
 
+def test_a_ban_and_a_namesake_in_another_folder_are_not_dead_names(mapped, findings):
+    mapped.write("AGENTS.md", "Read the config instead of using `MAX_RETRIES`.\n")
+    mapped.edit("pay.py", "class Ledger", "def round_total(): ...\nclass Ledger")
+    mapped.write("shop/AGENTS.md", "Call `settle_invoice()`.\n")
+    mapped.commit()
+    mapped.write("pay.py", "")
+    mapped.commit()
+    assert [found.path for found in findings(mapped, "map-symbol")] == ["shop/AGENTS.md"]
+    mapped.write("shop/AGENTS.md", "The cart has `post()` and `round_total()`.\n")
+    assert findings(mapped, "map-symbol") == []
+
+
 def test_check_reports_only_the_names_that_the_change_removed(mapped):
     mapped.edit("pay.py", "MAX_RETRIES = 3", "")
     mapped.commit()

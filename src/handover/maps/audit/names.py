@@ -32,6 +32,7 @@ from handover.text.words import terms_of
 _SOURCES = [f"*.{suffix}" for language in LANGUAGES for suffix in language.suffixes.split()]
 _COMMENT_STARTS = ("//", "/*", "* ", "# ")
 _NOUNS = {"function": "function", "type": "type", "value": "constant or variable"}
+_DENIALS = ("forbidden", "disowned")
 _SAMPLED_AGES = (0, 1, 4, 16, 64, 256)
 """Besides the commit that wrote a name into a map, commits this far back are searched for it."""
 _MOST_FILES = 10
@@ -99,7 +100,7 @@ def _citations(documents: list[Document]) -> dict[str, list[_Citation]]:
         if document.kind not in ("map", "import"):
             continue
         for reference in read_references(document.text).references:
-            if isinstance(reference, NameReference) and reference.claim != "forbidden":
+            if isinstance(reference, NameReference) and reference.claim not in _DENIALS:
                 cited.setdefault(reference.name, []).append(_Citation(document, reference))
     return cited
 
@@ -171,7 +172,7 @@ def _new(edit: FileEdit) -> SourceFile:
 def _findings(
     past: Past, name: str, loss: FileEdit, cited: dict[str, list[_Citation]]
 ) -> Iterator[Finding]:
-    """Yield one finding for each map that cites a name, unless its line says that it is gone."""
+    """Yield one finding for each map that cites a name and means this definition."""
     old = _old(loss)
     definition = old.called(name)[0]
     subject = f"the {_NOUNS[definition.kind]} `{name}` is gone"
@@ -181,17 +182,13 @@ def _findings(
         message = f"{subject}: {old.path} lost it {loss.where.when}"
     reported = set()
     for document, reference in cited[name]:
-        if document.path in reported or past.reports_removal(
-            document, reference, loss.where.commit
-        ):
-            continue
+        is_elsewhere = not is_within(old.path, document.home)
         # A name such as `Button` means something else in another part of the repository.
-        if is_ordinary(name) and not is_within(old.path, document.home):
+        if document.path in reported or (is_elsewhere and is_ordinary(name)):
             continue
-        # An example that was written after the loss was never meant to be real.
-        if reference.claim == "example" and not past.named_before(
-            loss.where.commit, document.path, name
-        ):
+        # Written after the loss, such a name is a namesake, and an example was never real.
+        is_doubtful = is_elsewhere or reference.claim == "example"
+        if is_doubtful and not past.named_before(loss.where.commit, document.path, name):
             continue
         reported.add(document.path)
         yield Finding("map-symbol", message, "warning", document.path, reference.line)

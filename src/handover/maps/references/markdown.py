@@ -44,8 +44,8 @@ _FORBIDDEN = re.compile(
 _REJECTED = re.compile(
     r"(?i)(?:\b(?:not|never|don't|avoid)\W{1,3}(?:re-?)?(?:creat|add|introduc|commit|us|mak|run)"
     r"\w*+(?:,? [\w`-]++){0,8}"
-    r"|\b(?:not|no|never|instead of|rather than|without|replace[sd])(?: an?| in| the| separate)?)"
-    r" ?$"
+    r"|\b(?:not|no|never|(?:instead of|rather than)(?: \w+ing)?|without|replace[sd])"
+    r"(?: an?| in| the| separate)?) ?$"
 )
 _EXAMPLE = re.compile(r"(?i)\b(?:e\.g|like|such as|example)\b")
 _TENTATIVE = re.compile(r"(?i)\b(?:creat\w+|add an?|new|writes?|if)\b")
