@@ -29,6 +29,13 @@ def test_the_most_used_comes_first_unless_a_task_or_a_path_says_otherwise(code):
     assert "No file has the task's words" in skeleton(code.project(), task="zebra").text
 
 
+def test_a_file_that_fits_is_named_even_in_an_unknown_language(code):
+    code.write("lib/receipt.dart", "void bounceReceipt() {}\n")
+    made = skeleton(code.project(), task="receipts bounce")
+    assert made.data["other_files"] == ["lib/receipt.dart"]
+    assert "no definitions that handover reads: lib/receipt.dart\n" in made.text
+
+
 def test_it_prints_signatures_without_bodies_or_secrets(code):
     token = "ghp_" + "a1B2" * 9
     code.write("keys.py", f"GITHUB = '{token}'\n")

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from handover.code.languages import Language, language_of
+from handover.code.languages import COMMENT_LINE, Language, language_of
 from handover.files import decode
 
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 LARGEST_FILE = 1_000_000
 """A file of more bytes than this has no lines and no definitions, as a binary one has none."""
 _LONGEST_SIGNATURE = 400
-_COMMENT_LINE = r"(?m)^\s*(?://|/\*|\*/|[*#] ).*"
 _NAME_FIELDS = ("name", "declarator", "left", "property", "type")
 
 Kind = Literal["function", "type", "value"]
@@ -166,7 +165,7 @@ class _Walk:
             top = earlier
         start = self.data.rfind(b"\n", 0, named.start_byte) + 1
         opening, *rest = decode(self.data[start : self._end_of_header(node, named)]).split("\n", 1)
-        signature = " ".join(f"{opening} {re.sub(_COMMENT_LINE, '', ''.join(rest))}".split())
+        signature = " ".join(f"{opening} {re.sub(COMMENT_LINE, '', ''.join(rest))}".split())
         lines = (named.start_point.row, top.start_point.row, _last_row(self._statement(node)))
         line, first, last = (row + 1 for row in lines)
         return Definition(

@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from handover.paths import name_of
 
+COMMENT_LINE = r"(?m)^[ \t]*+(?://|/\*|\*/|[*#] ).*"
+"""A line that is a comment in any of them, for when parsing would cost too much."""
+
 
 class Language(NamedTuple):
     grammar: str

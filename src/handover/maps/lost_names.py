@@ -5,6 +5,7 @@ Nearly every commit comes here, so it finds out cheaply that there are none, and
 
 import re
 
+from handover.code.languages import COMMENT_LINE
 from handover.files import decode
 from handover.findings import Finding
 from handover.git.changes import Change, lines_of
@@ -46,7 +47,7 @@ def _lost_words(project: Project, edits: list[Change]) -> set[str]:
     for edit in edits:
         old, new = (decode(blobs.get(blob or "", b"")) for blob in (edit.old, edit.new))
         if removed := set(old.split("\n")).difference(new.split("\n")):
-            code = re.sub(r"(?m)^[ \t]*+(?://|/\*|[*#] ).*", "", new)
+            code = re.sub(COMMENT_LINE, "", new)
             words = set(re.findall(r"\w{3,}", " ".join(removed)))
             lost |= words.difference(re.findall(r"\w{3,}", code))
     return lost

@@ -17,6 +17,8 @@ from handover.views.budget import Budget, fit, shortlist
 BUDGET = 1000
 _LONGEST_SIGNATURE = 140
 _LEAST_TOKENS_A_FILE = 10
+_TOKENS_A_BARE_PATH = 200
+"""How much of the budget earns one of the best files a mention even without definitions."""
 
 
 class Skeleton(NamedTuple):
@@ -36,6 +38,7 @@ def skeleton(
     ranked = ranking.definitions(most_files=max(1, budget // _LEAST_TOKENS_A_FILE))
     room = Budget(characters=budget * CHARACTERS_PER_TOKEN)
     likely = shortlist(ranked, lambda symbol: min(len(symbol.signature), _LONGEST_SIGNATURE), room)
+    unparsed = ranking.without_definitions(budget // _TOKENS_A_BARE_PATH)
     total = sum(source.definitions for source in symbols.sources)
 
     def build(kept: list[dict[str, Any]]) -> Skeleton:
@@ -46,6 +49,7 @@ def skeleton(
             rows.sort(key=lambda row: row["line"])
         data = {
             "symbols": [row for rows in files.values() for row in rows],
+            "other_files": unparsed,
             "left_out": total - len(kept),
             "unmatched": bool(task.strip()) and not ranking.rarity,
         }

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from handover.code.basis import tokens_of
 from handover.code.cited import is_ordinary
 from handover.code.definitions import Definition, SourceFile
-from handover.code.languages import LANGUAGES, language_of
+from handover.code.languages import COMMENT_LINE, LANGUAGES, language_of
 from handover.code.revision import is_prose
 from handover.files import encode
 from handover.findings import Finding
@@ -30,7 +30,6 @@ from handover.paths import is_within
 from handover.text.words import terms_of
 
 _SOURCES = [f"*.{suffix}" for language in LANGUAGES for suffix in language.suffixes.split()]
-_COMMENT_STARTS = ("//", "/*", "* ", "# ")
 _NOUNS = {"function": "function", "type": "type", "value": "constant or variable"}
 _DENIALS = ("forbidden", "disowned")
 _SAMPLED_AGES = (0, 1, 4, 16, 64, 256)
@@ -88,7 +87,7 @@ def _is_in_code(name: str, text: str) -> bool:
     for found in re.finditer(rf"{re.escape(name)}(?!\w)", text):
         before = text[text.rfind("\n", 0, found.start()) + 1 : found.start()]
         is_whole = not (before[-1:].isalnum() or before.endswith("_"))
-        if is_whole and not before.lstrip().startswith(_COMMENT_STARTS):
+        if is_whole and not re.match(COMMENT_LINE, before):
             return True
     return False
 

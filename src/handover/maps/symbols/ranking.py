@@ -11,6 +11,7 @@ from math import log, log1p, sqrt
 
 from handover.code.cited import cited_in, is_ordinary
 from handover.code.places import is_test
+from handover.code.revision import is_prose
 from handover.maps.symbols.store import Symbol, Symbols
 from handover.paths import covers
 from handover.text.words import subject_of, terms_of
@@ -93,6 +94,11 @@ class Ranking:
                 share = sqrt(weights[symbol] / weights[ordered[0]]) * _DECAY**place
                 scored.append((self.files[path] * share, symbol))
         return [symbol for _, symbol in sorted(scored, key=lambda pair: -pair[0])]
+
+    def without_definitions(self, among_best: int) -> list[str]:
+        """Return those of a task's best files that define nothing, as in an unknown language."""
+        best = [path for path in self.files if not is_prose(path)][:among_best]
+        return [path for path in best if self.rarity and not self._sources[path].definitions]
 
     def _fit(self) -> dict[str, float]:
         """Return how well each file that has any of the task's words fits, from 0 to 1."""
