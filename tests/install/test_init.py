@@ -12,7 +12,7 @@ CONFIG = ".handover/config.yaml"
 def test_the_printed_commands_lead_a_newcomer_through(repo):
     repo.add_remote()
     said = repo.handover("init", cwd="packages").stdout
-    assert "Created HANDOVER_LOG.md" in said
+    assert "Created HANDOVER_LOG.md" in said and "Handover-Skip" not in said
     repo.run("sh", "-c", said.partition("Commit this: ")[2].splitlines()[0], cwd="packages")
     assert repo.git("status", "--porcelain") == ""
     repo.git("push", "-q", "origin", "main")

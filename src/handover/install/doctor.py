@@ -139,7 +139,7 @@ def _check_ci(project: Project) -> Iterator[Check]:
 def _check_jujutsu(project: Project) -> Iterator[Check]:
     if (project.root / ".jj").is_dir():
         message = "jj runs no git hooks, and the stop hook misses what `jj commit` has committed"
-        yield Check("jj", "warning", message, "Enforce entries in CI: `handover init --ci`.")
+        yield Check("jj", "warning", message, "Enforce entries in CI: `handover init --ci NAME`.")
 
 
 def _check_merge_driver(project: Project) -> Check:

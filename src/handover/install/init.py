@@ -285,7 +285,11 @@ def _how_to_commit(project: Project, steps: Sequence[Step], subject: str) -> lis
     commands = [f"git add {project.as_arguments(dict.fromkeys(names))}"]
     if scripts := lacking_executable_bit(project):
         commands.append(f"git add --chmod=+x {project.as_arguments(scripts)}")
-    skip = ' -m "Handover-Skip: only the set-up"' if work_in(project, names) else ""
+    skip = (
+        ' -m "Handover-Skip: only the set-up"'
+        if work_in(project, changed.intersection(touched))
+        else ""
+    )
     commands.append(f'git commit -m "{subject}"{skip}')
     if os.name == "nt":
         # Windows PowerShell has no `&&`, and cmd no `;`.
