@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import signal
 import subprocess
 import sys
@@ -16,6 +15,7 @@ from handover.knowledge.observing import observe, with_outputs
 from handover.ledger.fingerprint import Code
 from handover.output import tell
 from handover.project import Project
+from handover.system import find_program
 
 _PASSED_ON = ("SIGINT", "SIGQUIT", "SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
 _FROM_THE_KEYBOARD = ("SIGINT", "SIGQUIT")
@@ -75,10 +75,8 @@ def _run_attached(command: Sequence[str]) -> int:
 
 def _start(command: Sequence[str]) -> "subprocess.Popen[bytes]":
     program, *arguments = command
-    # Windows finds `npm.cmd` only by its full name.
-    path = shutil.which(program) if os.name == "nt" else None
     try:
-        return subprocess.Popen([path or program, *arguments], close_fds=False)
+        return subprocess.Popen([find_program(program), *arguments], close_fds=False)
     except FileNotFoundError as error:
         hint = "Give a program and its arguments. For shell syntax: handover run -- sh -c '…'"
         raise NotFoundError(f"{program}: command not found", hint=hint) from error

@@ -2,12 +2,16 @@
 
 import errno
 import os
-import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-NEW_GROUP: int = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+# This is `subprocess.CREATE_NEW_PROCESS_GROUP`. The tool hook must not pay for that import.
+NEW_GROUP = 0x200 if sys.platform == "win32" else 0
 """As `creationflags`, does on Windows what `start_new_session` does elsewhere."""
 
 
@@ -27,9 +31,11 @@ def find_program(name: str) -> str:
     raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), name)
 
 
-def end_with_children(process: "subprocess.Popen[bytes]", *, gently: bool = False) -> None:
+def end_with_children(process: "Popen[bytes]", *, gently: bool = False) -> None:
     """End a process that has a session of its own, and its children. `gently` lets them tidy up."""
     if sys.platform == "win32":
+        import subprocess
+
         with suppress(OSError):
             command = [find_program("taskkill"), "/T", "/F", "/PID", str(process.pid)]
             subprocess.run(command, capture_output=True)

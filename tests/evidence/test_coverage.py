@@ -19,6 +19,7 @@ COUNTS = {
         "pnpm --filter billing test",
         "npm test --workspaces",
     ],
+    "npx nx test billing": ["nx test billing"],
     "(cd packages/billing && ./ci.sh)": ["cd packages/billing && ./ci.sh"],
     "": ["./anything", "pytest packages/billing"],
 }
@@ -39,6 +40,7 @@ DOES_NOT = {
         "go test ./...",
     ],
     "npm run test -w billing": ["npm test", "npm test --workspace auth", "npm run lint -w billing"],
+    "npx nx test billing": ["npx nx test auth"],
     "": ["pytest packages/auth"],
 }
 
@@ -54,7 +56,7 @@ def test_a_command_counts_if_it_is_the_same_kind_of_check_on_no_less_code(topic)
     coverage = coverage_of(topic)
 
     def counts(line, command):
-        step = ValidationStep("packages/billing", True, [], [command] if command else [], [])
+        step = ValidationStep("packages/billing", True, [], [command] if command else [], [], False)
         return not coverage.gaps(step, [(Outcome(line, True), True)])
 
     for table, expected in ((COUNTS, True), (DOES_NOT, False)):

@@ -110,3 +110,13 @@ def test_any_other_command_loads_neither_git_nor_the_config(shop):
     loaded = shop.run(sys.executable, "-c", program, stdin=payload).stdout.split()
     assert "handover.text.checks" in loaded
     assert not {"subprocess", "handover.project"} & set(loaded)
+
+
+def test_attempts_at_single_tests_go_once_the_whole_command_passes(shop):
+    shop.write("tests/test_a.py", "")
+    others = ["pytest --runslow", "ruff check tests/test_a.py", "pytest packages/auth/login.py"]
+    for line in ["pytest -x tests/test_a.py::test_one", "pytest tests -k one", *others]:
+        fire(shop, "gemini", gemini(line, 1))
+    assert len(fire(shop, "gemini", gemini("pytest tests -k two"))) == 6
+    failed = [f"`{line}`: failed (exit 1)" for line in others]
+    assert fire(shop, "gemini", gemini("pytest -q tests")) == [*failed, "`pytest -q tests`: passed"]

@@ -24,7 +24,8 @@ def record_check(root: Path, call: Call) -> None:
 
     project = Project.open(folder)
     if project.root == root:
-        observe(project, call.caller, folder, check.line, status, Code.on_disk(project))
+        code = Code.on_disk(project)
+        observe(project, call.caller, folder, check.line, status, code, unasked=True)
 
 
 def _folder_after(call: Call, given: str, cd: str, *, passed: bool) -> Path:

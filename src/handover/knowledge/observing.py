@@ -12,25 +12,42 @@ from handover.maps.tree import Tree
 from handover.model import Caller
 from handover.project import Project
 from handover.render import one_line, printable
-from handover.secrets.scrub import scrub
+from handover.secrets.scrub import scrub_quickly
 
 _LONGEST_COMMAND = 400
 _MOST_SCRUBBED = 20_000
 
 
 def observe(
-    project: Project, caller: Caller, folder: Path, line: str, status: int, code: Code
+    project: Project,
+    caller: Caller,
+    folder: Path,
+    line: str,
+    status: int,
+    code: Code,
+    *,
+    unasked: bool = False,
 ) -> None:
-    """Keep the result of a command line that ran in a folder, for the caller's entry."""
+    """Keep the result of a command line that ran in a folder, for the caller's entry.
+
+    A hook sees every attempt on the way to a fix. Such `unasked` results of single tests are
+    dropped once the whole command passes.
+    """
     if (where := folder.resolve().relative_to(project.root).as_posix()) != ".":
         line = f"cd {shlex.quote(where)} && {line}"
     else:
         line = line.replace(f"{project.root}/", "./")
-    folders = Coverage(Inventory(Tree.of_worktree(project))).folders_under_test(line)
-    command = one_line(printable(scrub(line[:_MOST_SCRUBBED])))
+    coverage = Coverage(Inventory(Tree.of_worktree(project)))
+    command = one_line(printable(scrub_quickly(line[:_MOST_SCRUBBED])))
     if len(command) > _LONGEST_COMMAND:
         command = f"{command[:_LONGEST_COMMAND]}…"
-    results.keep(project, caller, command, status, code.fingerprint(project, folders))
+    fingerprint = code.fingerprint(project, coverage.folders_under_test(line))
+    if not status:
+        earlier = results.waiting(project, caller).items()
+        results.forget(
+            {f: r for f, r in earlier if r.unasked and coverage.includes(command, r.command)}
+        )
+    results.keep(project, caller, command, status, fingerprint, unasked=unasked)
 
 
 def with_outputs(before: Code, after: Code) -> Code:

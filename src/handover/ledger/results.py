@@ -29,13 +29,20 @@ class Outcome(NamedTuple):
 
 
 class Result(NamedTuple):
-    text: str
+    command: str
+    ending: str
+    unasked: bool
+    """Whether a hook saw it, and nobody chose to record it."""
     fingerprint: list[str]
     head: str
     branch: str
     agent: str
     session: str
     time: float
+
+    @property
+    def text(self) -> str:
+        return f"`{self.command}`: {self.ending}"
 
     def item(self) -> Item:
         # The first release shows twelve characters of what follows `At`.
@@ -53,13 +60,19 @@ def outcome_of(item: Item) -> Outcome | None:
 
 
 def keep(
-    project: Project, caller: Caller, command: str, status: int, fingerprint: tuple[str, ...]
+    project: Project,
+    caller: Caller,
+    command: str,
+    status: int,
+    fingerprint: tuple[str, ...],
+    *,
+    unasked: bool = False,
 ) -> None:
     """Keep a result in place of the session's last of this command. A signal's is negative."""
-    ending = f"signal {-status}" if status < 0 else f"exit {status}"
-    text = f"`{command}`: {f'failed ({ending})' if status else 'passed'}"
+    cause = f"signal {-status}" if status < 0 else f"exit {status}"
+    ending = f"failed ({cause})" if status else "passed"
     head, branch = project.repo.head or "", project.repo.branch or ""
-    result = Result(text, list(fingerprint), head, branch, *caller, time.time())
+    result = Result(command, ending, unasked, list(fingerprint), head, branch, *caller, time.time())
     name = derived_id(*caller, branch, command.encode(errors="replace").hex())
     project.write(f"{_FOLDER}/{name}.json", json.dumps(result._asdict()), sync=False)
     forget({file: old for file, old in _all(project).items() if _age(old) > _KEPT_SECONDS})

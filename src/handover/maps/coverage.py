@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -10,7 +10,7 @@ from handover.code.languages import language_of
 from handover.ledger.results import Outcome
 from handover.maps.inventory import Inventory, ValidationStep
 from handover.maps.team_commands import is_for, purpose_of
-from handover.paths import ROOT, bare, below, is_within, join, name_of
+from handover.paths import ROOT, bare, below, covers, is_within, join, name_of
 from handover.text.checks import is_check
 from handover.text.shell import simple_commands
 
@@ -89,6 +89,17 @@ class Coverage:
                 found += [claim.text for claim in used if claim.text not in found]
         return [] if ROOT in found else sorted(found)
 
+    def includes(self, line: str, other: str) -> bool:
+        """Whether the other line is the same command, narrowed to some files or tests."""
+        match list(_parts(line)), list(_parts(other)):
+            case [whole], [part] if whole.folder == part.folder:
+                named, narrow = self._named_paths(whole), self._named_paths(part)
+                words = {w for w in whole.words if w[:1] != "-" and whole.paths.get(w) not in named}
+                is_inside = not named or (bool(narrow) and all(covers(named, p) for p in narrow))
+                is_part = self._is_narrower(part, whole) and not _selects(whole.arguments)
+                return words <= {*part.words} and is_inside and is_part
+        return False
+
     def gaps(self, step: ValidationStep, seen: Sequence[tuple[Outcome, bool]]) -> list[Gap]:
         """Compare a step with outcomes, oldest first, each with whether it is of today's code."""
         module, found = bare(step.module), []
@@ -126,8 +137,7 @@ class Coverage:
         return descends and reaches and is_for(part.line, self._inventory.tree.under(module))
 
     def _is_narrower(self, part: _Part, wanted: _Part) -> bool:
-        further = (word for word in part.arguments if word not in wanted.arguments)
-        if any(re.fullmatch(_NARROWS, word) for word in further):
+        if _selects(word for word in part.arguments if word not in wanted.arguments):
             return True
         paths = set(self._named_paths(part)) - set(self._named_paths(wanted))
         return any(below(self._inventory.holder(path), path) not in _WHOLE_PARTS for path in paths)
@@ -135,7 +145,7 @@ class Coverage:
     def _named_paths(self, part: _Part) -> list[str]:
         """Return the folders and source files among the arguments. Other files are settings."""
         tree = self._inventory.tree
-        paths = (path for word, path in part.paths.items() if word)
+        paths = (path.partition("::")[0] for word, path in part.paths.items() if word)
         return [p for p in paths if p in tree.folders or (p in tree and language_of(p))]
 
     def _subjects(self, part: _Part) -> set[str]:
@@ -148,9 +158,16 @@ class Coverage:
         names = {name for flag, name in pairwise(arguments) if re.fullmatch(_NAMES_A_PACKAGE, flag)}
         # Gradle's `:app:test` is a task of the project `:app`.
         names.update(word.rpartition(":")[0] for word in arguments if word.startswith(":"))
+        if "nx" in part.words:
+            names.update(word.partition(":")[0] for word in arguments)
         if names:
             found.update(folder for folder in inventory.folders if inventory.name(folder) in names)
         return found or {inventory.holder(part.folder)}
+
+
+def _selects(arguments: Iterable[str]) -> bool:
+    """Whether the arguments leave some tests out."""
+    return any(re.fullmatch(_NARROWS, word) for word in arguments)
 
 
 def _parts(line: str, folder: str = ROOT) -> Iterator[_Part]:

@@ -70,6 +70,11 @@ def scrub(text: str) -> str:
     return scrub_all([text])[text]
 
 
+def scrub_quickly(text: str) -> str:
+    """Like `scrub`, by the built-in rules alone. Kingfisher takes seconds to start."""
+    return shorten_homes(blank_out(text, _spans(text, "", None, only_sure=False)))
+
+
 def shorten_homes(text: str) -> str:
     """`/home/sam/shop` becomes `~/shop`."""
     return _shorten_homes(text, _own_home())
