@@ -12,6 +12,9 @@ Generated from `--help` by `make docs`.
 Results go to stdout and everything else to stderr. `--json` prints one object with `"schema": 1`;
 later releases may add keys, and never remove one. Tokens are estimated as characters / 4.
 
+On a terminal, output has colour unless `NO_COLOR` is set, and work that takes over a second shows
+its progress on stderr. Pipes, hooks, JSON and `TERM=dumb` get neither.
+
 | Exit code | Meaning |
 |---|---|
 | 0 | Fine. Agent hooks always exit 0 |

@@ -10,6 +10,7 @@ from handover.errors import HandoverError
 
 INTERRUPTED = 130
 BROKEN_PIPE = 141
+_ASKING_FOR_JSON = ("--json", "--format json", "--format=json")
 
 
 def main() -> None:
@@ -49,15 +50,20 @@ def _run(arguments: list[str]) -> None:
         os._exit(code)
 
     from handover.cli.app import build_app
+    from handover.output import use_terminal
 
+    # JSON is for programs, even on a terminal, and an MCP server may share its agent's screen.
+    wants_json = any(flag in " ".join(arguments) for flag in _ASKING_FOR_JSON)
+    if not wants_json and arguments[:1] != ["mcp"]:
+        use_terminal()
     build_app(arguments[0] if arguments else "")(arguments, prog_name="handover")
 
 
 def _complain(message: str) -> None:
     from handover.findings import Finding
-    from handover.output import annotation, show, tell
+    from handover.output import FAILURE, annotation, show, tell
 
-    tell(f"handover: {message}")
+    tell(f"handover: {message}", FAILURE)
     if "--format=github" in sys.argv or ("--format", "github") in pairwise(sys.argv):
         # Otherwise the pull request shows only the exit code.
         show(annotation(Finding("failed", message)))

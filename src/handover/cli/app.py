@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from handover.cli.help import ByJob
 from handover.output import show
 
 GROUPS = {
@@ -28,6 +29,7 @@ def build_app(command: str = "") -> typer.Typer:
     """The command line, with just the group of a known command or else with all of them."""
     app = typer.Typer(
         name="handover",
+        cls=ByJob,
         callback=_main,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -37,7 +39,7 @@ def build_app(command: str = "") -> typer.Typer:
     )
     for group in [group for group in GROUPS if command in GROUPS[group]] or GROUPS:
         commands = import_module(f"handover.cli.{group}").app
-        app.add_typer(commands, name={"maps": "map", "plans": "plan"}.get(group))
+        app.add_typer(commands, name={"maps": "map", "plans": "plan"}.get(group), cls=ByJob)
     return app
 
 

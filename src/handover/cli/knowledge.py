@@ -13,7 +13,7 @@ from handover.cli.options import DryRun, Json
 from handover.errors import HandoverError
 from handover.git.repo import NotARepositoryError
 from handover.model import Caller
-from handover.output import show, show_json, tell
+from handover.output import MARKDOWN, show, show_json, tell
 from handover.project import Project
 from handover.render import count
 
@@ -235,7 +235,7 @@ def _load_transcripts(project: Project | None, files: list[str], since: str) -> 
         transcripts = sources.load_all(dict.fromkeys(files))
     elif since:
         paths = [found.path for found in reversed(_found_since(project, since))]
-        transcripts = sources.load_readable(paths, tell)
+        transcripts = sources.load_readable(paths)
     else:
         path = default_transcript(project).path
         tell(f"Reading {shorten_homes(str(path))}")
@@ -315,7 +315,7 @@ def _show_proposal(
     if as_json:
         show_json(store.as_json(proposal) | {"path": str(file) if file else None})
     else:
-        show(store.as_markdown(proposal, project.root if project else None))
+        show(store.as_markdown(proposal, project.root if project else None), MARKDOWN)
     if proposal.notice:
         tell(f"\nThe model's reply was not used, so there are only candidates: {proposal.notice}")
         if own_facts:

@@ -8,7 +8,7 @@ import typer
 from handover.cli.options import Json
 from handover.cli.read import print_page
 from handover.errors import HandoverError
-from handover.output import describe, show, show_json, tell
+from handover.output import FINDINGS, describe, show, show_json, tell
 from handover.project import Project
 from handover.render import count
 
@@ -128,7 +128,7 @@ def done(id: Id = "", as_json: Json = False) -> None:
     entry = f"Entry {saved.entry.entry.id} in {saved.entry.path} has its {decisions} and {todos}."
     _show(project, saved, f"Finished {saved.plan.id}. {entry}", as_json)
     for finding in saved.entry.findings:
-        tell(describe(finding))
+        tell(describe(finding), FINDINGS)
 
 
 def _show(project: Project, saved: "Saved", line: str, as_json: bool) -> None:

@@ -1,6 +1,5 @@
 """Commands that read the ledger: the brief, looking things up, and the report."""
 
-import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -64,7 +63,7 @@ def brief(
     if as_json:
         output.show_json(made.data)
     else:
-        output.show(made.text)
+        output.show(made.text, output.MARKDOWN)
 
 
 @app.command()
@@ -210,7 +209,7 @@ def report(
     if as_json:
         output.show_json(data)
     else:
-        output.show(as_markdown(project, data))
+        output.show(as_markdown(project, data), output.MARKDOWN)
     if waiting := results.waiting(project, detect_caller(project)):
         left_out = f"This leaves out {count(len(waiting), 'observed result')} in no entry yet."
         output.tell(f"{left_out} `handover add` or `handover amend` takes all that wait.")
@@ -222,7 +221,7 @@ def read_index(project: "Project", commit: str | None = None) -> "Index":
 
     state = Index.load(project, commit)
     for problem in state.problems[:_MOST_PROBLEMS]:
-        output.tell(output.describe(problem._replace(level="warning")))
+        output.tell(output.describe(problem._replace(level="warning")), output.FINDINGS)
     if rest := state.problems[_MOST_PROBLEMS:]:
         output.tell(f"warning: and {len(rest)} more, which `handover validate` lists")
     return state
@@ -249,6 +248,6 @@ def print_page(project: "Project", name: str, data: dict[str, Any], as_json: boo
         output.show_json(data)
         return
     terminal = sys.stdout.isatty()
-    colour = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    colour = output.has_colour(sys.stdout)
     width = min(get_terminal_size().columns, _WIDEST) if terminal else None
     sys.stdout.write(page(project, name, data, colour=colour, width=width))

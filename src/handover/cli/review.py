@@ -18,7 +18,7 @@ from handover.knowledge.store import shown_path
 from handover.ledger.index.state import Index
 from handover.ledger.private import why_not_staged
 from handover.model import KINDS
-from handover.output import describe, show, tell
+from handover.output import DIFF, FINDINGS, describe, show, tell
 from handover.project import Project
 from handover.render import count, one_line
 from handover.secrets import find_secret
@@ -255,7 +255,7 @@ def show_applied(applied: Applied, dry_run: bool = False) -> None:
         lead = f"Rejected {len(rejected)}. " if rejected else ""
         show(f"{lead}Nothing to write: whatever was accepted is in place.")
     elif dry_run:
-        show(applied.diff)
+        show(applied.diff, DIFF)
     else:
         if written:
             show(f"Wrote {written.entry.id} to {written.path} ({written.reason}).")
@@ -270,4 +270,4 @@ def show_applied(applied: Applied, dry_run: bool = False) -> None:
     if not written.staged:
         tell(why_not_staged(Project.open(), [written.path]))
     for finding in written.findings:
-        tell(describe(finding))
+        tell(describe(finding), FINDINGS)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from handover.cli.options import DryRun, Json
-from handover.output import show, show_json
+from handover.output import DIFF, STATUSES, show, show_json
 
 if TYPE_CHECKING:
     from handover.install.plan import Outcome
@@ -64,7 +64,7 @@ def doctor(as_json: Json = False) -> None:
     if as_json:
         show_json({"checks": [check._asdict() for check in checks]})
     else:
-        show("\n".join(map(str, checks)))
+        show("\n".join(map(str, checks)), STATUSES)
     if any(check.status == "error" for check in checks):
         raise typer.Exit(1)
 
@@ -82,4 +82,4 @@ def _show(outcome: "Outcome", as_json: bool) -> None:
     if as_json:
         show_json(outcome.as_json())
     else:
-        show(outcome.as_text())
+        show(outcome.as_text(), DIFF if outcome.dry_run else None)

@@ -8,7 +8,7 @@ from handover.cli.knowledge import MAX_BUDGET, at_most_one, page_number, show_di
 from handover.cli.options import DryRun, Json
 from handover.cli.read import Paths, note_missing, print_page, read_index, relative_paths
 from handover.errors import HandoverError
-from handover.output import show, show_json, tell
+from handover.output import MARKDOWN, show, show_json, tell
 from handover.project import Project
 from handover.render import count
 
@@ -48,9 +48,10 @@ def verify(
     ] = 300,
     as_json: Json = False,
 ) -> None:
-    """List the live items whose code has changed or gone since they were written or confirmed.
+    """List the live items whose code has changed or gone.
 
-    A model can judge them. Its verdicts become a proposal, for `review` or `apply` to accept.
+    Each is compared with the code as it was when the item was written or last confirmed. A model
+    can judge them. Its verdicts become a proposal, for `review` or `apply` to accept.
     """
     from handover.views.verify import checked_data, conflicts_data, count_without_history, verify
 
@@ -139,7 +140,7 @@ def _propose(
         said = proposal.model_dump(include={"chosen_by", "verdicts", "discarded"})
         show_json(said | {"path": str(file)})
         return
-    show(store.as_markdown(proposal, index.project.root))
+    show(store.as_markdown(proposal, index.project.root), MARKDOWN)
     if proposal.verdicts:
         tell(f"\nNothing has changed yet. Saved as {store.shown_path(file)}.")
         tell("Next: `handover review`, or `handover apply --accept ID…` (or --all).")

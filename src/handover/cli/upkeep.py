@@ -9,7 +9,7 @@ import typer
 from handover.cli.options import DryRun, Json
 from handover.cli.write import module_named
 from handover.errors import HandoverError
-from handover.output import describe, show, show_json, tell
+from handover.output import FINDINGS, describe, show, show_json, tell
 from handover.project import Project
 from handover.render import count, listing, one_line
 
@@ -55,7 +55,7 @@ def fold(
         if lines:
             tell(_ending(dry_run))
         for finding in folded.findings:
-            tell(describe(finding))
+            tell(describe(finding), FINDINGS)
     raise typer.Exit(1 if folded.findings else 0)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from handover.cli.options import Json
-from handover.output import describe, show, show_json
+from handover.output import FINDINGS, describe, show, show_json
 from handover.project import Project
 from handover.render import count, listing, one_line
 
@@ -41,7 +41,7 @@ def wrap_up(
     if as_json:
         show_json(outcome.summary())
     else:
-        show("\n".join(_lines(project, outcome)))
+        show("\n".join(_lines(project, outcome)), FINDINGS)
     raise typer.Exit(0 if outcome.passed else 1)
 
 

@@ -9,7 +9,7 @@ from typer.core import TyperCommand
 from handover.cli.options import DryRun, Json
 from handover.errors import HandoverError
 from handover.model import KINDS, LINK_FIELDS, PLACED_FIELDS, Entry, Item, Kind, takes_items
-from handover.output import describe, show, show_json, tell
+from handover.output import FINDINGS, describe, show, show_json, tell
 from handover.paths import bare
 from handover.project import Project
 from handover.render import count, one_line
@@ -272,7 +272,7 @@ def _show(written: "Written", dry_run: bool, as_json: bool) -> None:
 
         tell(why_not_staged(Project.open(), [written.path]))
     for finding in written.findings:
-        tell(describe(finding))
+        tell(describe(finding), FINDINGS)
     asked = {finding.message.partition(" ")[0] for finding in written.findings}
     if (todos := [todo for todo in written.open_items if todo.ref not in asked]) and not as_json:
         tell("\nStill open in this scope. If you finished one, run `handover close REF`:")

@@ -23,6 +23,7 @@ from handover.ledger.state import State
 from handover.ledger.store import editing, module_exists
 from handover.ledger.validate import first_secret, is_placeholder
 from handover.model import Entry, Item
+from handover.output import with_progress, working
 from handover.project import Project
 from handover.render import listing
 from handover.secrets import blank_out, redact, secret_spans
@@ -80,6 +81,7 @@ class Imported(NamedTuple):
         }
 
 
+@working("Importing")
 def import_entries(
     project: Project,
     source: Path,
@@ -187,7 +189,7 @@ def _completed(project: Project, found: list[Found], module: str) -> list[Entry]
     seen: Counter[tuple[str, ...]] = Counter()
     changed = {file: _last_change(project, file) for file in _undated_files(found)}
     entries = []
-    for position, each in enumerate(found):
+    for position, each in enumerate(with_progress(found, "Importing entries")):
         entry = each.entry
         if not entry.id:
             seen[each.identity] += 1

@@ -43,6 +43,7 @@ from handover.knowledge.runs import validation_runs
 from handover.knowledge.sources import joined, with_distinct_places
 from handover.ledger.layout import summarise
 from handover.ledger.state import State
+from handover.output import with_progress, working
 from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, count, estimate_tokens, one_line, printable
 from handover.secrets import redact
@@ -118,6 +119,7 @@ def compact_and_save(
     return store.save(project, proposal)
 
 
+@working("Looking for facts")
 def compact(
     project: Project | None,
     transcripts: Sequence[Transcript],
@@ -215,7 +217,7 @@ def _extract(sessions: _Sessions) -> Extraction:
         return extract(sessions.conversation)
     extractions = [
         extract(Conversation(transcript), is_last=transcript is sessions.each[-1])
-        for transcript in sessions.each
+        for transcript in with_progress(sessions.each, "Looking for facts in sessions")
     ]
     return _merged(extractions, sessions.conversation)
 

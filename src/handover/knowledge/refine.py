@@ -13,6 +13,7 @@ from typing import IO, NamedTuple
 
 from handover.errors import HandoverError
 from handover.files import write_atomically
+from handover.output import working
 from handover.render import one_line
 from handover.secrets.scrub import scrub
 from handover.system import end_with_children, find_program
@@ -31,6 +32,7 @@ class _Request(NamedTuple):
     schema: str
 
 
+@working("Waiting for the model")
 def ask(program: str, prompt: str, timeout: float, schema: str) -> bytes:
     """Get the reply of `claude`, `codex`, `gemini`, or any command that reads a prompt on stdin."""
     with TemporaryDirectory(prefix="handover-", ignore_cleanup_errors=True) as folder:

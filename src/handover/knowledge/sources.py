@@ -1,10 +1,11 @@
 """Loading transcripts so that nothing later in the pass can see a secret."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from handover.errors import HandoverError
+from handover.output import tell, with_progress, working
 from handover.secrets.scrub import scrub_all, shorten_homes
 from handover.transcripts.events import Command, Edit, Event, Message, Todo, Transcript
 from handover.transcripts.read import read_transcript
@@ -17,6 +18,8 @@ _QUOTABLE: dict[type, tuple[str, ...]] = {
     Edit: (),
 }
 
+_READING = "Reading transcripts"
+
 
 def load(source: Path | str) -> Transcript:
     """Read a transcript, `-` being standard input, and scrub it before any text is cut."""
@@ -25,18 +28,19 @@ def load(source: Path | str) -> Transcript:
 
 def load_all(sources: Iterable[Path | str]) -> list[Transcript]:
     """Load several transcripts. A secret found in one of them is removed from them all."""
-    return _scrubbed([read_transcript(source) for source in sources])
+    return _scrubbed(list(map(read_transcript, with_progress(list(sources), _READING))))
 
 
-def load_readable(paths: Sequence[Path], progress: Callable[[str], None]) -> list[Transcript]:
+def load_readable(paths: Sequence[Path]) -> list[Transcript]:
     """Load transcripts that were found rather than named, so an empty one is no error."""
     transcripts = []
-    for number, path in enumerate(paths, 1):
-        progress(f"[{number}/{len(paths)}] {shorten_homes(str(path))}")
+    for number, path in enumerate(with_progress(paths, _READING), 1):
+        # Nobody has named these, so a log too must say which were read.
+        tell(f"[{number}/{len(paths)}] {shorten_homes(str(path))}")
         try:
             transcripts.append(read_transcript(path))
         except HandoverError as error:
-            progress(f"  skipped: {error.message}")
+            tell(f"  skipped: {error.message}")
     if not transcripts:
         hint = "`handover compact --list` shows this repository's transcripts."
         raise HandoverError("no transcript with messages in that time", hint=hint)
@@ -75,6 +79,7 @@ def _placed(events: Iterable[Event], session: str) -> tuple[Event, ...]:
     return tuple(replace(event, place=f"{session}, {event.place}") for event in events)
 
 
+@working("Taking out secrets")
 def _scrubbed(transcripts: list[Transcript]) -> list[Transcript]:
     events = [event for transcript in transcripts for event in transcript.events]
     said = (getattr(event, name) for event in events for name in _QUOTABLE[type(event)])

@@ -16,6 +16,7 @@ from handover.ledger.index.nearby import open_todos, within
 from handover.ledger.index.state import Index
 from handover.ledger.places import scope_path
 from handover.ledger.snapshot import Record
+from handover.output import STYLES
 from handover.paths import upwards
 from handover.project import Project
 from handover.render import one_line, printable, render
@@ -25,7 +26,6 @@ from handover.views.branch import heading_of
 from handover.views.conflicts import possible_conflicts
 from handover.views.data import Data, age_in_days, current_item_data, entry_data, timestamp
 
-_ANSI_CODES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36}
 _NARROWEST = 30
 
 
@@ -139,7 +139,7 @@ def page(
     escape = f"[{os.urandom(8).hex()}]"
 
     def style(text: object, *names: str) -> str:
-        codes = ";".join(str(_ANSI_CODES[name]) for name in names)
+        codes = ";".join(str(STYLES[name]) for name in names)
         return f"{escape}{codes}m{text}{escape}0m" if colour and codes else str(text)
 
     def wrap(text: str, indent: int) -> str:

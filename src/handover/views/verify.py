@@ -19,7 +19,7 @@ from handover.ledger.index.examine import NO_HISTORY, Examined, examined
 from handover.ledger.index.state import Index
 from handover.ledger.index.waiting import IS_PLACED, look_for_lost
 from handover.ledger.state import ItemState
-from handover.output import with_progress
+from handover.output import with_progress, working
 from handover.paths import covers
 from handover.render import listing
 from handover.views.branch import read_unmerged
@@ -44,6 +44,7 @@ class Checked(NamedTuple):
     """Those that took its lines away, oldest first."""
 
 
+@working("Comparing notes with the code")
 def verify(index: Index, paths: Sequence[str] = (), *, everything: bool = False) -> list[Checked]:
     """Return the items about these paths that need a look, or all: the worst, then the newest."""
     with suppress(sqlite3.Error), index.database.writing():

@@ -19,6 +19,7 @@ from handover.ledger.index.database import IN_LIST, Database, as_json, digest, s
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import ItemState, State
 from handover.model import LINK_FIELDS, REDACTED, REF_LETTERS
+from handover.output import with_progress
 
 _CLOCK_TICK_SECONDS = 2
 """A file can change twice within a tick of the file system's clock, and keep its stat."""
@@ -98,7 +99,7 @@ class _Change:
         for path in known:
             self._drop(self.database.rows("SELECT copy, id FROM copies WHERE path = ?", path))
             self.database.run("DELETE FROM files WHERE path = ?", path)
-        for path, text in snapshot.texts(stamps).items():
+        for path, text in with_progress(snapshot.texts(stamps).items(), "Reading ledgers"):
             stamp, (old_stamp, old_digest) = stamps[path]
             if digest_here(text) != old_digest:
                 self._read_file(snapshot, path, text, stamp)
@@ -111,7 +112,7 @@ class _Change:
         """Update the tables that are derived from `copies`."""
         # The findings of a conflict name lines, which any change to a file may shift.
         in_conflict = self.database.column("SELECT id FROM entries WHERE conflicts IS NOT NULL")
-        for id in sorted(self.unsettled.union(in_conflict)):
+        for id in with_progress(sorted(self.unsettled.union(in_conflict)), "Indexing entries"):
             self._settle(id)
         self._replay()
 

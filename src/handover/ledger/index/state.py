@@ -18,6 +18,7 @@ from handover.ledger.places import Places, scope_path
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import ItemState, State
 from handover.model import REF_LETTERS, Field, Item, Priority
+from handover.output import working
 from handover.project import OUR_FOLDER, Project
 
 _TEXT_WEIGHTS = "10, 4, 1, 4"
@@ -67,6 +68,7 @@ class Index(State):
         self._links_by_target: dict[str, list[tuple[Field, str, str]]] = {}
 
     @classmethod
+    @working("Indexing the ledger")
     def load(
         cls,
         project: Project,

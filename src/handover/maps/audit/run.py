@@ -25,6 +25,7 @@ from handover.maps.documents import Document, find_documents
 from handover.maps.inventory import Inventory
 from handover.maps.structure import fork_point
 from handover.maps.tree import MAX_BYTES, Tree
+from handover.output import working
 from handover.paths import ROOT, join
 from handover.project import Project
 
@@ -42,6 +43,7 @@ class Audit(NamedTuple):
     documents: list[str]
 
 
+@working("Checking the maps")
 def audit(project: Project, base: str | None = None, also: Sequence[str] = ()) -> Audit:
     """Check the working tree's maps. With a base, also what changed since the fork from it."""
     since = None if base is None else fork_point(project, base)

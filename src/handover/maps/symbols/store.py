@@ -18,6 +18,7 @@ from handover.ledger.index.database import IN_LIST, Database, as_json, digest, s
 from handover.ledger.index.state import Index
 from handover.ledger.layout import is_managed
 from handover.maps.tree import Tree
+from handover.output import with_progress, working
 from handover.text.words import terms_of
 
 NAME = re.compile(r"[^\W\d]\w+")
@@ -124,6 +125,7 @@ class Symbols:
         texts = self._database.column(query, list(paths))
         return {name for text in texts for name in text.split()}
 
+    @working("Indexing symbols")
     def _update(self) -> None:
         version = source_version("code", "maps/symbols")
         rows = self._database.rows("SELECT path, stamp, digest FROM sources")
@@ -138,7 +140,7 @@ class Symbols:
         # A partial clone would download, one by one, the files that a sparse checkout hides.
         texts = self.tree.texts(path for path in paths if not self.tree.files[path])
         digests, parsed = {}, {}
-        for key in touched:
+        for key in with_progress(touched, "Parsing files"):
             text = texts.get(self._paths[key], "")
             digests[key] = digest(version + text)
             if known.get(key, ("", ""))[1] != digests[key]:
