@@ -113,7 +113,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         if not self.path:
             return sqlite3.connect(":memory:", isolation_level=None)
-        return sqlite3.connect(prepare_file(self.path), _WAIT_SECONDS, isolation_level=None)
+        return sqlite3.connect(prepare_file(self.path), timeout=_WAIT_SECONDS, isolation_level=None)
 
     def _recover_from(self, error: sqlite3.Error) -> None:
         if not _is_damage(error):
