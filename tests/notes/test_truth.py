@@ -224,3 +224,20 @@ def test_what_was_gone_holds_again_when_it_turns_up_in_another_file(tools, is_co
     if is_committed:
         tools.save()
     assert states(tools) == {ref: "holds"}
+
+
+@pytest.mark.parametrize(
+    ("place", "state"),
+    [
+        (".env", "unknown"),
+        ("tools/session.py#raed", "unknown"),
+        ("old.py#retry_upload", "holds"),
+        ("run.lua#start", "holds"),
+    ],
+)
+def test_a_place_that_was_never_committed_is_not_said_to_be_removed(tools, place, state):
+    tools.write("run.lua", "function start() end\n")
+    fields = f"- Scope: tools/\n- Completed: It runs.\n- Warning: Slow. **About:** `{place}`\n"
+    tools.write("HANDOVER_LOG.md", f"### [2026-03-09 14:05] Agent: sam | Task: run\n{fields}")
+    tools.save()
+    assert list(states(tools).values()) == [state]

@@ -53,6 +53,8 @@ class Anchor(NamedTuple):
     """For a note that reports a fault or a gap, how often its definition had each of its words."""
     header: str | None = None
     """The tokens of the line that has its definition's name."""
+    existed: bool = True
+    """False for a place that was mistyped, is ignored by git, or went before it was committed."""
 
     @property
     def place(self) -> Place:
@@ -119,7 +121,12 @@ def basis_of(
     A note that `is_fault`, as a warning or a to-do is, can also be ended by adding code.
     """
     cited, terms, scope = cited_in(text), terms_of(text), [bare(path) for path in scope]
-    anchors = [_anchor(revision, place, terms, cited) for place in places]
+    anchors = [
+        _anchor(revision, there, terms, cited)
+        if (there := _as_it_was(revision, place))
+        else Anchor(*place, [], {}, existed=False)
+        for place in places
+    ]
     if is_fault:
         anchors = [a._replace(mentions=_mentions(revision, a.place, terms)) for a in anchors]
     if not places:
@@ -151,6 +158,8 @@ def judge(basis: Basis, now: Revision, follow: Follow) -> Verdict:
         if not file:
             return Verdict("gone", f"`{name}` is nowhere in the code", places, files, [name])
     for anchor, place in found:
+        if not anchor.existed:
+            continue
         lost = _lost(anchor, now.file(place.path), place.name) if place else anchor.lines
         if reason := _rewritten(anchor, place, lost):
             return Verdict("changed", reason, places, files, [line.text for line in lost])
@@ -158,7 +167,8 @@ def judge(basis: Basis, now: Revision, follow: Follow) -> Verdict:
             return Verdict("changed", f"`{place}` has new code on its subject", places, files, [])
     if any(anchor.lines for anchor in basis.anchors):
         return Verdict("holds", "the lines that it rests on are as they were", places, files, [])
-    return Verdict("unknown", "it rests on no lines of code", places, files, [])
+    missing = (f"`{a.place}` was not in its commit" for a in basis.anchors if not a.existed)
+    return Verdict("unknown", next(missing, "it rests on no lines of code"), places, files, [])
 
 
 def spans_of(basis: Basis, places: list[Place], now: Revision) -> Iterator[Span]:
@@ -199,6 +209,18 @@ def rewrite_of(basis: Basis, before: Revision, after: Revision, follow: Follow) 
         if differs:
             return Rewrite(place, first_new_line(old, new, news))
     return None
+
+
+def _as_it_was(revision: Revision, place: Place) -> Place | None:
+    """Where a place was in the commit of its note, whose branch may have moved it on."""
+    file = revision.file(place.path)
+    # Its writer may have had a grammar that is not installed here.
+    if file and (not file.definitions or file.is_broken) and not file.called(place.name):
+        return Place(place.path)
+    if place.name:
+        found = locate(Anchor(*place, [], {}), revision, lambda _: [])
+        return found if found and found.name else None
+    return place if revision.has(place.path) else None
 
 
 def _is_small(file: SourceFile) -> bool:
