@@ -71,6 +71,13 @@ def test_a_command_runs_on_the_modules_that_it_names_and_those_that_they_use(top
     assert folders("pytest packages/auth tests/") == folders("make test") == []
 
 
+def test_another_command_does_not_hide_a_failure(topic):
+    seen = [(Outcome("make test", False), True), (Outcome("pytest", True), True)]
+    for command in ("make test", ""):
+        step = ValidationStep(".", True, [], [command] if command else [], [], False)
+        assert coverage_of(topic).gaps(step, seen) == [Gap(command, "failed")]
+
+
 def test_the_remedy_can_be_pasted():
     assert Gap("make test", "unseen").remedy == "handover run -- make test"
     assert Gap("(cd a && make)", "unseen").remedy == "handover run -- sh -c '(cd a && make)'"

@@ -142,6 +142,14 @@ def test_a_repeated_add_and_wrap_up_take_results_and_close_does_not(shop):
     assert shop.state().records[0].entry.validation[1].text == "`make lint`: passed"
 
 
+def test_an_entry_that_only_closes_takes_no_result_and_so_covers_no_work(shop):
+    old = shop.add(backlog=(Item("Round refunds."),), hours_ago=48).entry
+    close(shop.project(), [f"{old.id}.t1"], PERSON)
+    seen(shop)
+    assert texts(amend(shop.project(), Entry(), PERSON)) == []
+    assert texts(shop.add()) == ["`make test`: passed"]
+
+
 def test_another_session_or_branch_does_not_take_a_result(shop):
     one, other = Caller("claude", "one"), Caller("claude", "other")
     shop.git("switch", "-qc", "first")

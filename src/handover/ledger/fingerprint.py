@@ -13,6 +13,7 @@ from typing import NamedTuple
 from handover.files import encode
 from handover.git import changes
 from handover.git.changes import Change
+from handover.git.repo import literal
 from handover.ledger import layout
 from handover.paths import covers
 from handover.project import Project
@@ -57,7 +58,7 @@ class Code(NamedTuple):
             # The commit that was summed last may have been rebased away and pruned since.
             if start != repo.empty_tree and not repo.find_commit(start):
                 start, total = repo.empty_tree, 0
-            total += _sum(project, changes.between(repo, start, base), folders)
+            total += _sum(project, changes.between(repo, start, base, literal(folders)), folders)
             sums[key] = base, total
         total += _sum(project, self.changes, folders)
         return f"{total % 16**_DIGITS:0{_DIGITS}x}"

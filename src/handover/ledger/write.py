@@ -98,7 +98,8 @@ def add(
     The entry takes the results of the commands that the caller was seen to run.
     """
     with editing(project, dry_run=dry_run) as edit:
-        seen = results.waiting(project, caller)
+        # With a result in it, an entry that only closes or confirms would count as covering work.
+        seen = {} if validate.only_links(draft) else results.waiting(project, caller)
         written = _add(edit, draft, caller, module, seen)
         results.forget({} if dry_run else seen)
         return written
@@ -139,6 +140,8 @@ def amend(
                 message = f"entry {record.entry.id} is not this session's"
                 hint = 'Run `handover add --completed "…"`. Nothing was written.'
                 raise RefusedError(f"{message}, so it cannot describe its work", hint=hint)
+            seen = {}
+        if validate.only_links(record.entry) and not additions.completed:
             seen = {}
         additions = results.with_results(additions, seen)
         written = _amend(edit, record, additions, struck, caller, still_true=still_true)

@@ -105,10 +105,12 @@ class Coverage:
         module, found = bare(step.module), []
         for command in step.commands or [""]:
             runs = [pair for pair in seen if self._does_the_job(pair[0].command, module, command)]
-            current = [outcome for outcome, is_current in runs if is_current]
+            current = {outcome.command: outcome.passed for outcome, is_fresh in runs if is_fresh}
+            # Another command's success does not make up for the failure of the module's own.
+            own = [ok for line, ok in current.items() if not command or _is_same(line, command)]
             if not current:
                 found.append(Gap(command, "outdated" if runs else "unseen"))
-            elif not current[-1].passed:
+            elif not all(own or [*current.values()][-1:]):
                 found.append(Gap(command, "failed"))
         return found
 
@@ -163,6 +165,10 @@ class Coverage:
         if names:
             found.update(folder for folder in inventory.folders if inventory.name(folder) in names)
         return found or {inventory.holder(part.folder)}
+
+
+def _is_same(line: str, other: str) -> bool:
+    return list(_parts(line)) == list(_parts(other))
 
 
 def _selects(arguments: Iterable[str]) -> bool:
