@@ -99,3 +99,36 @@ def test_a_definition_that_moved_and_was_renamed_is_followed(tools, outcome):
 def test_a_syntax_error_elsewhere_in_the_file_changes_nothing(tools, outcome):
     tools.edit(FILE, "def read(self, size):", "def read(self, size:")
     assert outcome(RETRIES) == ("holds", False, [f"{FILE}#retry_upload"])
+
+
+def test_indenting_a_statement_into_a_loop_is_an_edit(tools, outcome):
+    tools.edit(FILE, "    return False", "        return False")
+    assert outcome(RETRIES)[1]
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "asks"),
+    [
+        ("db.yaml", "pool: 5\n", "# Pool\npool: 5  # keep\n", False),
+        ("db.yaml", "pool: 'a #1'\n", "pool: 'a #2'\n", True),
+        ("db.sql", "DROP pool;\n", "DROP pool; -- old\n", False),
+        (
+            "db.js",
+            "function pool() {\nif (a) b()\n}",
+            "function pool() {\nif (a) {\nb();\n}\n}",
+            False,
+        ),
+        (
+            "db.js",
+            "function pool() {\nif (a) { b() } c()\n}",
+            "function pool() {\nif (a) { b(); c() }\n}",
+            True,
+        ),
+        ("db.js", "function pool() { return a }", "function pool() {\n  return a;\n}", False),
+    ],
+)
+def test_comments_and_layout_in_other_files(tools, outcome, path, before, after, asks):
+    tools.write(path, before)
+    tools.commit()
+    tools.write(path, after)
+    assert outcome(f"`pool` in {path} is small.")[1] == asks

@@ -26,6 +26,8 @@ def revision(request, tools, open_code):
         ("session.py:12 is slow.", ELSEWHERE, ["tools/session.py"]),
         ("`read` in tools/session.py cuts.", ELSEWHERE, [READ]),
         (f"`{READ}` cuts.", ELSEWHERE, [READ]),
+        ("tools/session.py#read cuts.", ELSEWHERE, [READ]),
+        ("`session.py::Session::read` cuts.", ELSEWHERE, [READ]),
         ("All of tools/ is slow.", ELSEWHERE, ["tools"]),
         ("Long output is cut.", ["tools/"], [READ]),
         ("Uploads are attempted with a backoff.", ["tools/"], ["tools/session.py#retry_upload"]),

@@ -233,6 +233,10 @@ def test_what_was_gone_holds_again_when_it_turns_up_in_another_file(tools, is_co
         ("tools/session.py#raed", "unknown"),
         ("old.py#retry_upload", "holds"),
         ("run.lua#start", "holds"),
+        ("tools/session.py:7", "holds"),
+        ("tools/session.py::read", "holds"),
+        ("session.py", "holds"),
+        ("retry_upload", "holds"),
     ],
 )
 def test_a_place_that_was_never_committed_is_not_said_to_be_removed(tools, place, state):

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple
 from handover.code.cited import Cited, cited_in, is_ordinary
 from handover.code.definitions import Definition, SourceFile
 from handover.code.languages import language_of
-from handover.code.places import Follow, Place, is_test, paths_in
+from handover.code.places import Follow, Place, is_test, meant, paths_in
 from handover.code.revision import Revision
 from handover.paths import bare, name_of
 from handover.text.words import Terms, terms_of
@@ -123,7 +123,7 @@ def basis_of(
     cited, terms, scope = cited_in(text), terms_of(text), [bare(path) for path in scope]
     anchors = [
         _anchor(revision, there, terms, cited)
-        if (there := _as_it_was(revision, place))
+        if (there := _as_it_was(revision, meant(revision, place, scope)))
         else Anchor(*place, [], {}, existed=False)
         for place in places
     ]
@@ -203,7 +203,7 @@ def rewrite_of(basis: Basis, before: Revision, after: Revision, follow: Follow) 
         olds, news = (old.called(was.name), new.called(place.name)) if was.name else (None, None)
         is_one_piece = all(found.kind != "type" for found in olds) if olds else _is_small(old)
         if is_one_piece and news != []:
-            differs = tokens_of(old, olds) != tokens_of(new, news)
+            differs = _shape(old, olds) != _shape(new, news)
         else:
             differs = not set(_lost(anchor, new, place.name)) <= set(_lost(anchor, old, was.name))
         if differs:
@@ -221,6 +221,11 @@ def _as_it_was(revision: Revision, place: Place) -> Place | None:
         found = locate(Anchor(*place, [], {}), revision, lambda _: [])
         return found if found and found.name else None
     return place if revision.has(place.path) else None
+
+
+def _shape(file: SourceFile, definitions: list[Definition] | None) -> tuple[list[str], list[int]]:
+    depths = [depth for found in definitions or () for depth in file.nesting(found)]
+    return tokens_of(file, definitions), depths
 
 
 def _is_small(file: SourceFile) -> bool:

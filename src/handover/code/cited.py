@@ -12,6 +12,7 @@ _PATH = (
     rf"(?<![\w/:.@~-])(?:\./)?((?:{_FOLDER})*[+$]?[\w.@\[\]-]*\.[A-Za-z]\w*|(?:{_FOLDER})+[\w.-]*)"
 )
 _NAME = r"(?<![\w$-])[A-Za-z_$][\w$]*+(?:(?:\.|::|#|->)[A-Za-z_$][\w$]*+)*+(?![\w-])"
+_AFTER_PATH = r"\.(?!md|html)[a-z]{1,4}(?:#(?!L[0-9])|::)([A-Za-z_]\w*(?:(?:\.|::)\w+)*)"
 _NO_ORDINARY_WORD = r"[A-Za-z0-9]_|_[A-Za-z]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w\w\.\w\w"
 _VALUE = r"(?<![\w.-])(?:--[a-z][\w-]+|[0-9][0-9_,]*(?:\.[0-9]+)?(?![\w]))"
 _MOST = 8
@@ -37,6 +38,7 @@ def cited_in(text: str) -> Cited:
         is_marked = found[0] in spans or found.string.startswith("(", found.end())
         if is_marked or re.search(_NO_ORDINARY_WORD, name):
             names.append(name)
+    names += [name.replace("::", ".") for name in re.findall(_AFTER_PATH, text)]
     values = [number.rstrip(",").replace(",", "") for number in re.findall(_VALUE, text)]
     values += [span for span in spans if not re.fullmatch(rf"{_NAME}(\(.*\))?|\S*/\S*", span)]
     # `Makefile` and `my docs/a b.py` are paths only by their backticks.

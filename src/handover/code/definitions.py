@@ -6,8 +6,8 @@ from functools import cache, cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from handover.code.languages import COMMENT_LINE, Language, language_of
-from handover.files import decode
+from handover.code.languages import COMMENT_LINE, Language, comment_sign_of, language_of
+from handover.files import decode, encode
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser, Query
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 LARGEST_FILE = 1_000_000
 """A file of more bytes than this has no lines and no definitions, as a binary one has none."""
 _LONGEST_SIGNATURE = 400
+_NO_STATEMENTS = ("compound_statement", "empty_statement")
 _NAME_FIELDS = ("name", "declarator", "left", "property", "type")
 
 Kind = Literal["function", "type", "value"]
@@ -68,7 +69,7 @@ class SourceFile:
     def code(self) -> list[str]:
         """The same lines as `lines`, with comments and docstrings blanked."""
         if not self._language or not self._root:
-            return self.lines
+            return _without_line_comments(self.text, comment_sign_of(self.path)).split("\n")
         from tree_sitter import QueryCursor
 
         data = bytearray(self._data)
@@ -91,6 +92,23 @@ class SourceFile:
         """The definitions that hold a line, the innermost last."""
         return [found for found in self.definitions if found.first <= line <= found.last]
 
+    def nesting(self, definition: Definition) -> list[int]:
+        """How deep each of its statements lies. Indenting one, or moving a brace, changes it."""
+        depths = []
+        header = encode(self.lines[definition.line - 1])
+        start = definition.line - 1, header.find(encode(definition.short_name))
+        waiting = [(self._root, 0)] if self._root else []
+        while waiting:
+            node, depth = waiting.pop()
+            row = node.start_point.row
+            if row < definition.last and definition.line <= node.end_point.row + 1:
+                is_statement = node.type.endswith("_statement") and node.type not in _NO_STATEMENTS
+                is_inside = (row, node.start_point.column) > start
+                if is_statement and is_inside and self.code[row].strip():
+                    depths.append(depth := depth + 1)
+                waiting += ((child, depth) for child in node.named_children)
+        return depths
+
     def own_text(self, definition: Definition) -> str:
         """A definition's text, without the functions and types in it."""
         numbers = set(range(definition.first, definition.last + 1))
@@ -103,6 +121,12 @@ class SourceFile:
     def _root(self) -> "Node | None":
         parser = _parser(self._language) if self._language else None
         return parser.parse(self._data).root_node if parser else None
+
+
+def _without_line_comments(text: str, sign: str) -> str:
+    """A sign inside quotes, or in the middle of a word, starts no comment."""
+    pattern = rf"""("[^"\n]*"|'[^'\n]*')|(?<!\S){sign}(?!!).*"""
+    return re.sub(pattern, r"\1", text) if sign and sign in text else text
 
 
 @cache

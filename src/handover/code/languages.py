@@ -147,3 +147,16 @@ _BY_SUFFIX = {suffix: language for language in LANGUAGES for suffix in language.
 def language_of(path: str) -> Language | None:
     stem, _, suffix = name_of(path).rpartition(".")
     return _BY_SUFFIX.get(suffix.lower()) if stem else None
+
+
+_COMMENT_SIGNS = {
+    "#": "yaml yml toml ini cfg conf env sh bash zsh tf mk rb ex exs pl r makefile dockerfile",
+    "//": "swift dart scala groovy gradle proto jsonc scss cs kt php c h cpp",
+    "--": "sql lua hs",
+}
+
+
+def comment_sign_of(path: str) -> str:
+    """Return what starts a line's comment in a file that has no grammar here, or ""."""
+    suffix = name_of(path).rpartition(".")[2].lower()
+    return next((sign for sign, known in _COMMENT_SIGNS.items() if suffix in known.split()), "")

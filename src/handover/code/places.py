@@ -14,7 +14,7 @@ from handover.code.languages import language_of
 from handover.code.revision import Revision, ending_with, is_prose
 from handover.errors import HandoverError
 from handover.model import MOST_PLACES
-from handover.paths import bare, covers, join, name_of, parent, shown, split_place
+from handover.paths import Typed, bare, covers, join, name_of, parent, shown
 from handover.text.words import Terms, terms_of
 
 Follow = Callable[[str], list[str]]
@@ -29,6 +29,7 @@ _TERMS_PER_CHANCE_MATCH = 64
 """A long definition has a few of any note's words."""
 _CLEAR_LEAD = 1.15
 _ENOUGH_WORDS, _ENOUGH_SHARE = 6, 0.35
+_BARE_NAME = r"\w+(?:\.\w+)?"
 _TESTS = (
     r"(?i:(?:^|[/._-])(?:tests?|test(?:data|fixtures)|specs?|fixtures|mocks?|examples?|vendor)"
     r"[/._-])|[a-z]Tests?[/.]|/test[A-Z]\w*/"
@@ -47,7 +48,7 @@ class Place(NamedTuple):
     @classmethod
     def read(cls, written: str) -> "Place":
         """A place that was typed into a ledger may lead anywhere, so it is cut off at the root."""
-        path, name = split_place(written.strip().replace("\\", "/"))
+        path, name, _ = Typed.read(written.strip().replace("\\", "/"))
         return cls(bare(join("/", path)), name)
 
 
@@ -113,6 +114,17 @@ def _find_path(revision: Revision, written: str, scope: Sequence[str]) -> str | 
     return found[0] if len(found) == 1 else None
 
 
+def meant(revision: Revision, place: Place, scope: list[str]) -> Place:
+    """Return the place for a bare file name or definition that was typed into a ledger."""
+    if revision.has(place.path):
+        return place
+    if path := _find_path(revision, place.path, scope):
+        return place._replace(path=path)
+    is_a_name = not place.name and re.fullmatch(_BARE_NAME, place.path)
+    found = _find_name(revision, place.path, [], scope, frozenset()) if is_a_name else []
+    return found[0] if len(found) == 1 else place
+
+
 def checked(revision: Revision, place: Place, follow: Follow = lambda _: []) -> Place:
     """Return a place that someone typed, with its definition's whole name. Raise if there is none.
 
@@ -165,7 +177,7 @@ def _nearest(revision: Revision, place: Place) -> Place | None:
         close = get_close_matches(place.name, names, 1, cutoff=0.4)
         return Place(place.path, names[close[0]]) if close else None
     typed = name_of(place.path).lstrip("#")
-    if not place.name and re.fullmatch(r"\w+(?:\.\w+)?", typed):
+    if not place.name and re.fullmatch(_BARE_NAME, typed):
         files = sorted(revision.files_with(typed.rpartition(".")[2]), key=is_test)
         for candidate in _defining(revision, typed, typed.rpartition(".")[2], files):
             return candidate.place
