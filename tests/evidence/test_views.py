@@ -68,12 +68,12 @@ def test_the_report_lists_the_modules_and_dependents_that_were_not_seen_to_pass(
     topic.work()
     topic.add(validation=(Item("`make -C packages/billing test`: passed"),))
     assert missing(topic) == {"packages/billing": ["unseen"], "packages/shop": ["unseen"]}
-    check(topic, "billing")
+    topic.handover("run", "make", "test", cwd="packages/billing")
     check(topic, "shop", status=1)
     assert "2 observed results in no entry yet" in topic.handover("report").stderr
     amend(topic.project(), Entry(), PERSON)
     assert missing(topic) == {"packages/billing": [], "packages/shop": ["failed"]}
-    topic.handover("run", "make", "test", cwd="packages/shop")
+    check(topic, "shop")
     amend(topic.project(), Entry(), PERSON)
     assert missing(topic) == {"packages/billing": [], "packages/shop": []}
 

@@ -5,14 +5,11 @@ from pathlib import Path
 
 from handover.hooks.call import Call, first_text, native_path
 from handover.hooks.touches import arguments_of, folder_of
+from handover.text.checks import plain_check
 
 
-def record_check(root: Path, call: Call) -> None:
-    """Keep the result if the call was a check. Any other call is turned away in a few steps."""
-    if (status := call.dialect.exit_status(call.payload)) is None:
-        return
-    from handover.text.checks import plain_check
-
+def record_check(root: Path, call: Call, status: int) -> None:
+    """Keep the result of a command if it was a check. Only then is anything slow loaded."""
     if not (check := plain_check(first_text(arguments_of(call.payload), "command"))):
         return
     folder = _folder_after(call, folder_of(root, call), check.cd, passed=not status)

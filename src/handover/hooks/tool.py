@@ -14,7 +14,6 @@ from handover.delivery.files import for_files
 from handover.files import read_local
 from handover.heard import Heard
 from handover.hooks.call import Answer, Call
-from handover.hooks.checks import record_check
 from handover.hooks.touches import touches_of
 from handover.ledger.index.file import open_for_delivery
 from handover.paths import CONFIG_PATH, REQUIRES_PLANS
@@ -22,7 +21,10 @@ from handover.paths import CONFIG_PATH, REQUIRES_PLANS
 
 def handle(root: Path, call: Call) -> Answer:
     _forget_if_compacted(Heard(root, call.caller, call.subagent), call)
-    record_check(root, call)
+    if (status := call.dialect.exit_status(call.payload)) is not None:
+        from handover.hooks.checks import record_check
+
+        record_check(root, call, status)
     if call.dialect.proposed_plan and (proposed := call.dialect.proposed_plan(call.payload)):
         from handover.hooks.plans import save
 
