@@ -43,6 +43,7 @@ def test_what_the_repository_defined_is_reported_and_a_dependencys_name_is_not(m
     "line",
     [
         "`MAX_RETRIES` was removed.",
+        "Old limits removed (`TIMEOUT`, `MAX_RETRIES`)",
         "Name limits plainly, e.g. `MAX_RETRIES`.",
         "`MAX_RETRIES` <!-- handover:ignore -->",
         "MAX_RETRIES, `NEVER_DEFINED`",

@@ -35,6 +35,7 @@ _GONE = re.compile(
     r"|the (?:old|deleted|removed)"
     r"|(?:was|were|been|now) (?:removed|deleted|renamed|moved|replaced|dropped|retired|gone)"
     r"|(?:renamed|moved|migrated) from|(?:does not|doesn't|not yet) exist|(?:is|are) gone)\b"
+    r"|\b(?:removed|deleted|dropped|retired)[ :(]{1,3}`|` (?:removed|deleted)\b"
     r"|\((?:removed|deleted|retired|planned)\b|(?-i:\bTODO:)"
 )
 _FORBIDDEN = re.compile(
