@@ -3,11 +3,13 @@
 This file is the first process of a new network namespace, in which loopback is all there is.
 It reads a job as JSON on stdin and prints the outcome as JSON.
 
-A reply is `{"text": ...}`, `{"json": ...}` or `{"tool": NAME, "arguments": ...}`.
+A reply is `{"text": ...}`, `{"json": ...}` or `{"tool": NAME, "arguments": ...}`. With
+`"find": PATTERN`, the word FOUND in it is replaced by what that matches in the request.
 """
 
 import fcntl
 import json
+import re
 import socket
 import struct
 import subprocess
@@ -105,7 +107,11 @@ class Model(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         self.server.requests.append(body.decode())
-        events = api(next(self.server.replies, {"text": "The script has run out."}))
+        reply = next(self.server.replies, {"text": "The script has run out."})
+        if "find" in reply:
+            found = re.search(reply["find"], body.decode())[0]
+            reply = json.loads(json.dumps(reply).replace("FOUND", found))
+        events = api(reply)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
