@@ -94,7 +94,7 @@ def test_claudes_plan_mode(desk, client, key, expected):
         {"tool": "ExitPlanMode", "arguments": {}},
         DONE,
     ]
-    ending = DONE["text"] if expected else "rejected"
+    ending = DONE["text"] if expected else "Rejected"
     run = at_a_terminal(desk, client, arguments, replies, [["proceed?", [key]], [ending, []]])
     assert statuses(desk) == expected
     assert ("handover saved this plan" in run.requests[-1]) == bool(expected)

@@ -68,6 +68,9 @@ def test_a_new_plan_gets_the_live_notes_about_its_files(plans):
         f"- Decision `{entry.id}.d1`: Use cents. **Why:** Floats drift.\n"
     )
     assert [item.text for item in plan.outline.decisions] == ["Round half to even."]
+    repo.write(plan.path, f"{plan.text}- [ ] An afterthought\n")
+    assert repo.json("plan", "show")["steps"][-1]["text"] == "An afterthought"
+    assert repo.json("search", "cached")["documents"] == []
 
 
 @pytest.mark.parametrize("variable", ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE"])

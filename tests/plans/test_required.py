@@ -177,6 +177,8 @@ def test_a_branch_that_is_squashed_and_folded_here_can_be_pushed(required):
         ("Bash", {"command": f"apply_patch <<'EOF'\n{PATCH}\nEOF"}, True),
         ("Bash", {"command": f"grep TOTAL {INVOICE} > /dev/null"}, False),
         ("Bash", {"command": "pytest > packages/billing/run.log"}, False),
+        ("Bash", {"command": "cd packages/billing; cat *.py > $OUT/a.txt 2> ~/b.txt"}, False),
+        ("Bash", {"command": "cd packages/billing; (( $(wc -l < invoice.py) > 3 ))"}, False),
         ("Read", {"file_path": INVOICE}, False),
         ("Write", {"file_path": "packages/billing/README.md", "content": ""}, False),
         ("Write", {"file_path": "packages/auth/login.py", "content": ""}, False),

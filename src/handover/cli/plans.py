@@ -123,9 +123,10 @@ def done(id: Id = "", as_json: Json = False) -> None:
     saved = finish(project, id, detect_caller(project))
     assert saved.entry
     outline = saved.plan.outline
-    decisions = count(len(outline.decisions), "decision")
-    todos = count(sum(not step.done for step in outline.steps), "to-do")
-    entry = f"Entry {saved.entry.entry.id} in {saved.entry.path} has its {decisions} and {todos}."
+    numbers = {"decision": len(outline.decisions), "to-do": sum(not s.done for s in outline.steps)}
+    taken = " and ".join(count(number, noun) for noun, number in numbers.items() if number)
+    entry = f"Entry {saved.entry.entry.id} in {saved.entry.path} says so"
+    entry += f", and has its {taken}." if taken else "."
     _show(project, saved, f"Finished {saved.plan.id}. {entry}", as_json)
     for finding in saved.entry.findings:
         tell(describe(finding), FINDINGS)

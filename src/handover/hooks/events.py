@@ -134,6 +134,7 @@ EVENTS = {
             "codex": [
                 Trigger("PreToolUse", "apply_patch", context=_nested_context, block=_nested_denial),
                 Trigger("PostToolUse", "Bash", context=_nested_context),
+                Trigger("PreToolUse", "Bash", block=_nested_denial, only_for_plans=True),
             ],
             "gemini": [
                 Trigger(

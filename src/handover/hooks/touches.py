@@ -135,7 +135,14 @@ def _files_in_script(folder: str, script: str, *, is_nested: bool = False) -> _F
         elif name != "handover":
             for word in [program, *words, *command.reads][:_MOST_WORDS]:
                 yield from ((file, ()) for file in _files_named(folder, word))
-        yield from ((_joined(folder, path), [_WHOLE_FILE]) for path in command.writes)
+        for file in (_joined(folder, path) for path in command.writes):
+            yield file, [_WHOLE_FILE] if _is_surely_written(file) else []
+
+
+def _is_surely_written(file: str) -> bool:
+    """Nothing here expands `$OUT` or `~`, and the `>` of `(( n > 3 ))` leads to no file."""
+    is_spelt_out = set(file).isdisjoint("$`%") and f"{os.sep}~" not in file
+    return os.path.isfile(file) or (is_spelt_out and os.path.splitext(file)[1][1:2].isalpha())
 
 
 def _files_named(folder: str, word: str) -> list[str]:

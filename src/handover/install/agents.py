@@ -5,6 +5,7 @@ of functions from a file's text to its new text, where None means that there is 
 """
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -264,10 +265,13 @@ def _with_hooks(agent: Agent, text: str | None) -> str:
     for key, value in dialect.header.items():
         text = _with_default(text, [], key, value)
     text = _with_default(text, [], "hooks", {})
+    wanted: Counter[str] = Counter()
     for event, trigger in triggers_of(agent.NAME):
         name = trigger.name
+        wanted[name] += 1
         text = _with_default(text, ["hooks"], name, [])
-        if not any(_our_handlers(config_text.value_at(text, ["hooks", name]), ["hooks", name])):
+        ours = _our_handlers(config_text.value_at(text, ["hooks", name]), ["hooks", name])
+        if len(list(ours)) < wanted[name]:
             command = plans_hook_command if trigger.only_for_plans else hook_command
             handler = dialect.entry(command(agent.NAME, event), trigger.matcher)
             text = config_text.append(text, ["hooks", name], handler)

@@ -24,6 +24,7 @@ Status = Literal["draft", "approved", "changed", "done"]
 _BOM = "\ufeff"
 _STAMP = r"(?m)^<!-- handover-plan\b([^\r\n]*)"
 _FRONT_MATTER = r"(?s)---\r?\n.*?\n---\r?\n"
+_NOTE = r"(?m)^[-*+] +(?:Warning|Rule|Decision) `.*(?:\n +\S.*)*"
 _SEALED = ("branch", "approved_by", "approved_at", "approved_in")
 
 
@@ -105,8 +106,8 @@ class Plan:
     @property
     def own_words(self) -> str:
         """The Markdown without the notes that were copied from the ledger."""
-        notes = rf"(?m)^## {NOTES_HEADING}\n(?:(?!#).*\n)*"
-        return re.sub(notes, lambda found: "\n" * found[0].count("\n"), self.body)
+        above, heading, below = self.body.partition(NOTES_HEADING)
+        return above + heading + re.sub(_NOTE, lambda note: "\n" * note[0].count("\n"), below)
 
     def secret(self) -> tuple[str, int] | None:
         """Return the kind and the line of the first secret in it."""

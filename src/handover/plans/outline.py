@@ -4,6 +4,7 @@ The start hook imports this, so it reads lines by itself and loads no Markdown l
 """
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from handover.text.markdown import Fences
 
 _SECTIONS = {
     "goal": r"(?:goal|objective)s?$",
-    "decisions": r".*\b(?:judge?ment calls?|decisions?)\b",
+    "decisions": r"(?:\w+ )?(?:judge?ment calls?|decisions?)\b|.* and decisions$",
     "files": r"(?:\w+ )?files\b",
     "context": r"(?:context|background|summary|overview)$",
     "aside": r"(?:risks?|tests?|testing|test plan|verif\w+|validation)$"
@@ -91,8 +92,8 @@ class Outline:
         if not any(block.ticked is False for block in outline):
             chosen.update(_unboxed_steps(outline))
         return [
-            Step(block.text, bool(block.ticked), block.line, self._under(position))
-            for position, block in enumerate(self._blocks)
+            Step(block.text, bool(block.ticked), block.line, self._under(block))
+            for block in self._blocks
             if block in chosen
         ]
 
@@ -102,7 +103,7 @@ class Outline:
         blocks = [b for b in self._blocks if b.section == "decisions" and not b.is_heading]
         found = []
         for block in _outermost([block for block in blocks if block.marker]) or blocks:
-            whole = f"{block.text} {self._under(self._blocks.index(block))}"
+            whole = f"{block.text} {self._under(block)}"
             text, *why = re.split(_REASON, one_line(whole), maxsplit=1)
             if text.strip("*_. ").lower() not in ("none", "n/a", ""):
                 found.append(Item(text, "".join(why)))
@@ -119,10 +120,12 @@ class Outline:
         steps = [f"{step.text} {step.details}" for step in self.steps]
         return list(dict.fromkeys([*first_words, *paths_in(" ".join([*listed, *steps]))]))
 
-    def _under(self, position: int) -> str:
+    def _under(self, above: _Block) -> str:
         texts = []
-        for block in self._blocks[position + 1 :]:
-            if block.depth <= self._blocks[position].depth or block.ticked is not None:
+        start = bisect_right(self._blocks, above.line, key=lambda block: block.line)
+        for position in range(start, len(self._blocks)):
+            block = self._blocks[position]
+            if block.depth <= above.depth or block.ticked is not None:
                 break
             texts.append(block.text)
         return " ".join(texts)

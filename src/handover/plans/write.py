@@ -111,12 +111,11 @@ def finish(project: Project, id: str, caller: Caller) -> Saved:
         if not id:
             id = _only([plan.id for plan in own_plans(project).plans if not plan.is_done], "done")
         old = _unfinished(find_plan(project, id))
-        _require_goal(old, old.path)
         _refuse_secret(project, old)
         plan, outline = old.stamped(done=_time()), old.outline
         left = tuple(Item(step.text) for step in outline.steps if not step.done)
         rest = f" but for {count(len(left), 'step')}" if left else ""
-        completed = f"Finished plan {plan.id}{rest}: {outline.goal}"
+        completed = f"Finished plan {plan.id}{rest}: {outline.goal or 'it had no goal'}"
         draft = Entry(completed, decisions=tuple(outline.decisions), backlog=left)
         with all_or_nothing([project.change(plan.path, old.text, plan.text)]):
             has_entry = session_record(project, Index.load(project, seconds=0), caller)
@@ -236,6 +235,6 @@ def _notes_about(project: Project, paths: list[str], body: str) -> tuple[list[st
         for item in items[:_MOST_NOTES]
     ]
     if rest := items[_MOST_NOTES:]:
-        lines.append(f"- {len(rest)} more: see `handover brief PATH --all`.")
+        lines.append(f"\n`handover brief PATH --all` has {len(rest)} more.")
     section = "\n".join([f"\n## {NOTES_HEADING}\n", *lines, ""]) if lines else ""
     return [item.ref for item in items[:_MOST_NOTES]], secrets.redact(section)
