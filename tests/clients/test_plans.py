@@ -78,9 +78,7 @@ def at_a_terminal(desk, client, arguments, replies, dialogue):
     return desk.run(client, command, replies, json.dumps(dialogue), env={"TERM": "xterm-256color"})
 
 
-@pytest.mark.parametrize("client", ["claude"])
-@pytest.mark.parametrize("key, expected", [(ENTER, ["approved"]), (ESCAPE, [])], ids=["yes", "no"])
-def test_claudes_plan_mode(desk, client, key, expected):
+def answer_claudes_plan(desk, key, later_replies, ending):
     welcomed = {
         "hasCompletedOnboarding": True,
         "customApiKeyResponses": {"approved": [DUMMY_KEY]},
@@ -92,12 +90,28 @@ def test_claudes_plan_mode(desk, client, key, expected):
     replies = [
         {"tool": "Write", "arguments": content, "find": r"\.claude/plans/[\w-]+\.md"},
         {"tool": "ExitPlanMode", "arguments": {}},
-        DONE,
+        *later_replies,
     ]
-    ending = DONE["text"] if expected else "Rejected"
-    run = at_a_terminal(desk, client, arguments, replies, [["proceed?", [key]], [ending, []]])
+    return at_a_terminal(desk, "claude", arguments, replies, [["proceed?", [key]], [ending, []]])
+
+
+@pytest.mark.parametrize("client", ["claude"])
+@pytest.mark.parametrize("key, expected", [(ENTER, ["approved"]), (ESCAPE, [])], ids=["yes", "no"])
+def test_claudes_plan_mode(desk, client, key, expected):
+    run = answer_claudes_plan(desk, key, [DONE], DONE["text"] if expected else "Rejected")
     assert statuses(desk) == expected
     assert ("handover saved this plan" in run.requests[-1]) == bool(expected)
+
+
+@pytest.mark.parametrize("client", ["claude"])
+def test_claudes_approval_that_clears_the_context(desk, client):
+    desk.repo.write(".claude/settings.local.json", '{"showClearContextOnPlanAccept": true}')
+    # The new session's first request is for its title.
+    answer_claudes_plan(
+        desk, ENTER, [{"text": "A title"}, *read_and_edit(desk), DONE], DONE["text"]
+    )
+    assert statuses(desk) == ["approved"]
+    assert desk.repo.read(FILE) == "TOTAL = 1\n"
 
 
 def geminis_planning(desk):

@@ -1,5 +1,7 @@
 """Saving what a plan mode approved, and giving the plan back when a session starts."""
 
+import json
+
 import pytest
 
 from handover.hooks.start import MAX_BYTES
@@ -36,6 +38,17 @@ def test_the_same_goal_again_is_the_same_plan(required):
     assert [(len(plan.outline.steps), plan.status) for plan in saved(required)] == [(3, "approved")]
     leave_claudes(required, "# Something else\n")
     assert len(saved(required)) == 2
+
+
+@pytest.mark.parametrize("session, expected", [("one", ["done"]), ("its parent", [])])
+def test_a_plan_that_opens_claudes_session_is_saved_once(required, home, session, expected):
+    first = {"type": "user", "sessionId": session, "planContent": TEXT}
+    (home / "log").write_text(f'{{"type": "mode"}}\n{json.dumps(first)}\n')
+    call = {"hook_event_name": "PreToolUse", "transcript_path": str(home / "log")}
+    if required.fire(**call):
+        assert required.done().plan.is_approved
+    assert required.fire(**call) == {}
+    assert [plan.status for plan in saved(required)] == expected
 
 
 def test_what_the_user_has_not_approved(required):

@@ -237,8 +237,9 @@ def modules_loaded_by_an_edit(repo):
 
 
 def test_the_hook_loads_nothing_for_plans_where_none_is_required(plans):
-    plans.new()
     assert not {"subprocess", "handover.hooks.plans"} & modules_loaded_by_an_edit(plans.repo)
+    plans.new()
+    assert not {"subprocess", "handover.plans"} & modules_loaded_by_an_edit(plans.repo)
 
 
 def test_with_an_approved_plan_only_the_first_edit_runs_git(required):

@@ -64,6 +64,8 @@ class Dialect(NamedTuple):
     """Part of a transcript's latest compaction summary, or "" for none. None if it cannot tell."""
     proposed_plan: Callable[[Payload], ProposedPlan | None] | None = None
     """If it has a plan mode that tells a hook, the plan of a payload. A rejected one is none."""
+    opening_plan: Callable[[Payload], str | None] | None = None
+    """The approved plan that a session began with, or "". None if it cannot tell yet."""
     switches: Callable[[Path], list[Switch]] = lambda root: []
     """From a repository's root, the settings that can turn the hooks off there."""
     exit_status: Callable[[Payload], int | None] = lambda payload: None

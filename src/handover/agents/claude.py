@@ -1,7 +1,9 @@
 """Claude Code."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from handover.agents import base
@@ -56,12 +58,24 @@ def _exit_status(payload: Payload) -> int | None:
     return None if any(map(response.get, _NO_PLAIN_SUCCESS)) else 0
 
 
+def _opening_plan(payload: Payload) -> str | None:
+    """Approving with "clear context" runs no hook. The plan is the next session's first message."""
+    with suppress(OSError, ValueError), open(str(payload.get("transcript_path")), "rb") as file:
+        for record in map(json.loads, file):
+            if record.get("type") == "user":
+                # A forked session starts with a copy of its parent's records.
+                is_own = record.get("sessionId") == payload.get("session_id")
+                return str(record.get("planContent") or "") if is_own else ""
+    return None
+
+
 DIALECT = Dialect(
     file=".claude/settings.json",
     handler=base.nested_handler,
     sent=_sent,
     local_map="CLAUDE.md",
     proposed_plan=_proposed_plan,
+    opening_plan=_opening_plan,
     switches=_switches,
     exit_status=_exit_status,
     home_variable="CLAUDE_PROJECT_DIR",

@@ -1,6 +1,6 @@
 """The tool hook's part in plans: it saves what plan mode approved, and denies an unplanned edit.
 
-This is loaded only for a plan mode's tool, or for an edit where the config may require a plan.
+This is loaded only for a plan mode's tool, or where the project may keep plans.
 """
 
 import os
@@ -9,9 +9,10 @@ from pathlib import Path
 
 from handover.agents.base import ProposedPlan
 from handover.errors import HandoverError
-from handover.files import encode, read_local, write_atomically
+from handover.files import create_once, encode, read_local, write_atomically
+from handover.heard import folder_of
 from handover.hooks.call import Answer, Call
-from handover.paths import LOCAL_FOLDER, PLANS_FOLDER
+from handover.paths import LOCAL_FOLDER, PLANS_FOLDER, REQUIRES_PLANS
 
 _PASS = f"{LOCAL_FOLDER}/plan.pass"
 
@@ -38,7 +39,23 @@ def save(root: Path, call: Call, proposed: ProposedPlan) -> Answer:
     )
 
 
-def denial(root: Path, call: Call, config: bytes, paths: list[str]) -> str:
+def before_tool(root: Path, call: Call, config: bytes, edited: list[str]) -> Answer:
+    """Save the plan that the session began with, or else deny an edit that has no plan."""
+    if text := _unsaved_opening_plan(root, call):
+        return save(root, call, ProposedPlan(text, approved=True))
+    is_required = edited and REQUIRES_PLANS.encode() in config
+    return Answer(block=_denial(root, call, config, edited) if is_required else "")
+
+
+def _unsaved_opening_plan(root: Path, call: Call) -> str:
+    looked = root / folder_of(call.caller) / "opening-plan"
+    if not call.dialect.opening_plan or looked.exists() or not (root / LOCAL_FOLDER).is_dir():
+        return ""
+    text = call.dialect.opening_plan(call.payload)
+    return text if text is not None and create_once(looked) else ""
+
+
+def _denial(root: Path, call: Call, config: bytes, paths: list[str]) -> str:
     """Return why these files may not be edited yet, or "" if they may."""
     # Asking git which plans are this branch's takes longer than the rest of the hook.
     circumstances = _circumstances(root, call, config)

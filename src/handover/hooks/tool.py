@@ -10,13 +10,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from handover.delivery import is_on
-from handover.delivery.files import for_files
+from handover.delivery.files import Touch, for_files
 from handover.files import read_local
 from handover.heard import Heard
 from handover.hooks.call import Answer, Call
 from handover.hooks.touches import touches_of
 from handover.ledger.index.file import open_for_delivery
-from handover.paths import CONFIG_PATH, REQUIRES_PLANS
+from handover.paths import CONFIG_PATH, PLANS_FOLDER
 
 
 def handle(root: Path, call: Call) -> Answer:
@@ -30,8 +30,8 @@ def handle(root: Path, call: Call) -> Answer:
 
         return save(root, call, proposed)
     touches = touches_of(root, call) if call.is_heard or call.can_refuse else []
-    if reason := _denial(root, call, [touch.path for touch in touches if touch.edits]):
-        return Answer(block=reason)
+    if call.can_refuse and any(answer := _about_plans(root, call, touches)):
+        return answer
     is_wanted = touches and call.is_heard and is_on(root, "tool")
     if is_wanted and (index := open_for_delivery(str(root))):
         with closing(index), suppress(sqlite3.Error):
@@ -40,13 +40,13 @@ def handle(root: Path, call: Call) -> Answer:
     return Answer()
 
 
-def _denial(root: Path, call: Call, edited: list[str]) -> str:
-    config = read_local(root / CONFIG_PATH) if edited and call.can_refuse else None
-    if not config or REQUIRES_PLANS.encode() not in config:
-        return ""
-    from handover.hooks.plans import denial
+def _about_plans(root: Path, call: Call, touches: list[Touch]) -> Answer:
+    config = read_local(root / CONFIG_PATH) or b""
+    if b"plans" not in config and not (root / PLANS_FOLDER).is_dir():
+        return Answer()
+    from handover.hooks.plans import before_tool
 
-    return denial(root, call, config, edited)
+    return before_tool(root, call, config, [touch.path for touch in touches if touch.edits])
 
 
 def _forget_if_compacted(heard: Heard, call: Call) -> None:
