@@ -26,6 +26,20 @@ FAILED = Command("line 9", "pytest", 1, "2 failed, 3 passed")
         (["run> git commit -m Retry\nedit> alerts.py\nagent> Done."], "not committed: `alerts.py`"),
         (["agent> I did not deploy the billing worker."], "I did not deploy the billing worker."),
         (["agent> Should the billing worker retry declined card payments too?"], "no answer"),
+        (["agent> After merging, push a staging tag."], "push a staging tag"),
+        (["agent> If you want, I can add the dead letter alert next."], "dead letter alert"),
+        (["agent> Two loose ends:\n- Rotate the webhook signing key in staging."], "signing key"),
+        (
+            ["user> Currency rounding goes in a separate PR.\nedit> csv.py\nagent> Done."],
+            "Currency rounding",
+        ),
+        (
+            [
+                "agent> The rounding finding is left unaddressed \u2014 let me know if it matters.",
+                "user> Do the export.\nedit> csv.py\nagent> Done.",
+            ],
+            "The rounding finding is left unaddressed.",
+        ),
     ],
 )
 def test_what_the_end_leaves_undone_is_open(session, end, expected):
@@ -43,6 +57,9 @@ def test_what_the_end_leaves_undone_is_open(session, end, expected):
         [FAILED, "edit> retries.py\nrun> pytest -q"],
         ["run> git commit -m Retry\nedit> /home/sam/plan.md\nagent> Done."],
         ["agent> Anything else?"],
+        ["agent> Ref-only follow-up batches use deferred constraints."],
+        ["agent> I haven't pushed the retry branch.\nuser> Do.\nrun> git push\nagent> Done."],
+        ["agent> You'll need to add a retry column.\nuser> Go.\nedit> db.py\nagent> Done."],
     ],
 )
 def test_a_finished_session_leaves_nothing_open(session, end):

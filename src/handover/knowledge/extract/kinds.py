@@ -12,7 +12,6 @@ _LABELS: dict[str, FactKind] = {
     "warning": "warning", "caution": "warning", "gotcha": "warning", "careful": "warning",
     "todo": "open", "open": "open",
 }  # fmt: skip
-_LONGEST_TYPED = 1500
 _LABEL = re.compile(r"(\w+)[:,]")
 _PLACE = re.compile(
     r"\b(?:in|under|at|to|by|from|is) (?:the )?(?:`|[\w.~-]*/|[\w-]+\.[a-z])|^`?[\w.-]+[/.]\w"
@@ -68,9 +67,8 @@ def kind_of(statement: Statement) -> FactKind:
 
 def is_standing_rule(statement: Statement) -> bool:
     """Whether the user gave it as a rule for good, in words of their own rather than pasted."""
-    is_typed = statement.by_user and len(statement.message.text) <= _LONGEST_TYPED
     is_for_good = _commands(statement) or "standing" in statement.context
-    return is_typed and is_for_good and stated_kind(statement) == "rule"
+    return statement.is_typed and is_for_good and stated_kind(statement) == "rule"
 
 
 def unlabelled(text: str) -> str:

@@ -86,6 +86,8 @@ def _is_likely(statement: Statement, worth: float, risk: float, conversation: Co
     if len(conversation.statements) <= _SHORT_SESSION:
         # The rest is the request, and reports of work that the diff shows anyway.
         return stated_kind(statement) is not None
+    if kind_of(statement) == "open":
+        return False  # In a long session, `left_open` judges what is still open.
     cues = statement.cues
     is_talk = "passing" in cues or (not statement.by_user and cues & {"you", "hedge"})
     was_before_more_work = conversation.edits_between(statement.event, len(conversation.events))

@@ -34,12 +34,14 @@ _HEADING = re.compile(r"\s{0,3}#{1,6}\s+(.*)|\*\*([^*]{0,99}[^*.!])\*\*:?\s*$")
 _ITEM = re.compile(r"(\s*)(?:[-*+\u2022]|\d{1,3}[.)])\s+")
 _RULE = re.compile(r"[\s|:*_=\u2500-]*$")
 # Code spans are matched so that a full stop inside one is passed over. A clause that starts a
-# new point, as in "..., and never log it", counts as a sentence.
+# new point, as in "..., and never log it", counts as a sentence, and so does an offer of help.
 _BREAK = re.compile(
     r"""`[^`\n]{0,200}`
     |(?P<stop>[.!?](?<!"\.\.\.)(?<!e\.g\.)(?<!i\.e\.)(?<!\ vs\.)(?<!\ etc\.)[*_"')]{0,3})\s+
     |(?P<join>)(?:;|,\ and|,\ but|,\ also)\ (?=(?:also\ )?
-      (?:(?:never|always)\ (?!\w+s\b)|(?:we|I)\ still\ |TODO|watch\ out|be\ careful|note\ that))""",
+      (?:(?:never|always)\ (?!\w+s\b)|(?:we|I)\ still\ |TODO|watch\ out|be\ careful|note\ that))
+    |(?P<offer>)(?:[;,]|\ \u2014)\ (?=(?:but\ )?
+      (?:let\ me\ know|happy\ to|say\ the\ word|tell\ me))""",
     re.VERBOSE,
 )
 _WRAPPED_WIDTH = 55
@@ -58,9 +60,12 @@ _TURNED_DOWN = re.compile(r" (?:\w+n't|doesnt|\w+ not|cannot|is (?:too|wrong))\b
 
 LONGEST = 400
 _JOINED = 320
+_LONGEST_TYPED = 1500
 _OWN_POINT = frozenset(("standing", "caution", "open", "forbid", "choice"))
 _NO_SUBJECT = frozenset(("recap", "intent", "offer", "self", "hedge"))
-_ABOUT_THE_SESSION = re.compile(r"(?i)would you like to|want me to|should I proceed")
+_ABOUT_THE_SESSION = re.compile(
+    r"(?i)would you like (?:me )?to|want me to|should I proceed|what's next|are we done|you decide"
+)
 """The answer to such a question decides nothing in the project."""
 _INSTEAD = re.compile(r"\binstead\b(?! of)")
 _COLOURS_ITEMS = frozenset(("open", "negation", "unable"))
@@ -98,6 +103,11 @@ class Statement:
     @property
     def by_user(self) -> bool:
         return self.message.speaker == "user"
+
+    @property
+    def is_typed(self) -> bool:
+        """Whether it is the user's, in a message too short to have been pasted."""
+        return self.by_user and len(self.message.text) <= _LONGEST_TYPED
 
     def as_fact(self, kind: FactKind, text: str) -> Fact:
         speaker, place = self.message.speaker, self.message.place
@@ -161,7 +171,7 @@ def _answer(message: Message, event: int, cwd: str) -> Statement:
     block = Block(0, len(message.text), "paragraph", "", "")
     cues = cues_of(answer) | {"choice"} | (cues_of(question) & {"self", "process"})
     flaw: Flaw = ""
-    if answer.endswith("?") or _ABOUT_THE_SESSION.search(question):
+    if answer.endswith("?") or _ABOUT_THE_SESSION.search(text):
         flaw = "question"
     elif picks_unseen(answer):
         flaw = "dangling"
