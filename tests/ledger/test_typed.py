@@ -169,3 +169,9 @@ def test_a_malformed_entry_names_its_fault_and_line(old, new, message, offset):
     with pytest.raises(MalformedError, match=message) as caught:
         entries_in(CLEAN.replace(old, new))
     assert caught.value.offset == offset
+
+
+def test_a_required_label_that_is_almost_right_is_named(repo):
+    heading = "### [2026-03-09 14:05] Agent: sam | Task: pay"
+    repo.write("HANDOVER_LOG.md", f"{heading}\n- Scope\uff1a`.`\n- Completed: Refunds work.\n")
+    assert "Scope label is mistyped" in repo.handover("validate", code=1).stdout

@@ -121,6 +121,10 @@ def parse_entry(text: str, *, draft: bool = False, literal: bool = False) -> Par
     for name in () if draft else _REQUIRED:
         if not as_typed.get(name):
             label = name.capitalize()
+            # The released version would refuse the entry, so these two labels are not forgiven.
+            if fields.get(name):
+                hint = f"Write it with a plain colon and a space: - **{label}**: …"
+                raise MalformedError(f"the entry's {label} label is mistyped", hint)
             raise MalformedError(f"the entry has no {label}", f"Add a line: - **{label}**: …")
     if not comment:
         minute = f"{time:%Y-%m-%d %H:%M}"
