@@ -132,3 +132,14 @@ def test_comments_and_layout_in_other_files(tools, outcome, path, before, after,
     tools.commit()
     tools.write(path, after)
     assert outcome(f"`pool` in {path} is small.")[1] == asks
+
+
+@pytest.mark.parametrize(("padding", "asks_for_any_edit"), [(0, True), (40, False)])
+def test_a_class_whose_fault_is_mended_by_new_lines(tools, outcome, padding, asks_for_any_edit):
+    tools.edit(FILE, "    def close", "\n" * padding + "    def close")
+    tools.commit("Work", "--allow-empty")
+    tools.edit(
+        FILE, "size):\n", "size):\n        self.lock.acquire()\n        self.lock.release()\n"
+    )
+    assert outcome("`Session` takes no lock.")[1]
+    assert outcome("`Session` is slow.")[1] == asks_for_any_edit

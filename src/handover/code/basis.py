@@ -23,7 +23,7 @@ Truth = Literal["holds", "changed", "gone", "unknown"]
 _TOKEN = re.compile(r"\w+|[^\w\s,;(){}'\"`\\]")
 _MOST_FILES = 20
 _SMALL_FILE = 40
-"""A file of at most this many lines and no definitions is treated as one definition."""
+"""A file of at most this many lines and no definitions, or such a type, is one piece."""
 _RESTING_LINES = 5
 _FEWEST_TO_KNOW_IT_BY = 3
 _REWRITTEN_SHARE = 0.35
@@ -189,7 +189,8 @@ def spans_of(basis: Basis, places: list[Place], now: Revision) -> Iterator[Span]
 def rewrite_of(basis: Basis, before: Revision, after: Revision, follow: Follow) -> Rewrite | None:
     """Return where one change edited a note's code, other than by formatting or moving it.
 
-    Any edit of a function or a value counts, and of a type or a file only one of the resting lines.
+    Any edit of a function, a value or a short type counts. In a long type or a file it must be to
+    one of the resting lines, or add code on the note's subject.
     """
     for anchor in basis.anchors:
         was = locate(anchor, before, follow)
@@ -201,11 +202,13 @@ def rewrite_of(basis: Basis, before: Revision, after: Revision, follow: Follow) 
         if not place or not new or (was.name and not place.name):
             return Rewrite(was, None)
         olds, news = (old.called(was.name), new.called(place.name)) if was.name else (None, None)
-        is_one_piece = all(found.kind != "type" for found in olds) if olds else _is_small(old)
+        is_one_piece = all(map(_is_one_piece, olds)) if olds else _is_small(old)
         if is_one_piece and news != []:
             differs = _shape(old, olds) != _shape(new, news)
         else:
             differs = not set(_lost(anchor, new, place.name)) <= set(_lost(anchor, old, was.name))
+            had = anchor._replace(mentions=_mentions(before, was, anchor.mentions))
+            differs = differs or _has_grown(had, _mentions(after, place, anchor.mentions))
         if differs:
             return Rewrite(place, first_new_line(old, new, news))
     return None
@@ -226,6 +229,10 @@ def _as_it_was(revision: Revision, place: Place) -> Place | None:
 def _shape(file: SourceFile, definitions: list[Definition] | None) -> tuple[list[str], list[int]]:
     depths = [depth for found in definitions or () for depth in file.nesting(found)]
     return tokens_of(file, definitions), depths
+
+
+def _is_one_piece(definition: Definition) -> bool:
+    return definition.kind != "type" or definition.last - definition.line < _SMALL_FILE
 
 
 def _is_small(file: SourceFile) -> bool:
