@@ -62,14 +62,15 @@ def test_the_loop(repo):
 
 
 def test_names_that_differ_in_case(repo):
-    repo.write("docs/handover.md", "# How we hand over a shift\n")
+    repo.write("ops/handover.md", "# How we hand over a shift\n")
     repo.commit()
-    repo.write("docs/build.py", "")
-    repo.handover("add", "--completed", "The docs can be built.", "--warning", WARNING)
-    assert WARNING in repo.handover("brief", "DOCS/Build.py").stdout
-    refused = repo.handover("add", "--completed", "They build fast.", "--module", "docs", code=2)
+    repo.write("ops/build.py", "")
+    repo.handover("add", "--completed", "The image can be built.", "--warning", WARNING)
+    assert WARNING in repo.read("HANDOVER_LOG.md")
+    assert WARNING in repo.handover("brief", "OPS/Build.py").stdout
+    refused = repo.handover("add", "--completed", "It builds fast.", "--module", "ops", code=2)
     assert "Rename handover.md" in refused.stderr
-    assert repo.read("docs/handover.md") == "# How we hand over a shift\n"
+    assert repo.read("ops/handover.md") == "# How we hand over a shift\n"
 
 
 def test_a_clones_own_git_is_not_run(repo):
