@@ -59,18 +59,27 @@ def end_like(status: int) -> None:
 
 def _run_attached(command: Sequence[str]) -> int:
     """Run a command with our streams, terminal and process group, and pass signals on to it."""
-    child = _start(command)
+    child: subprocess.Popen[bytes] | None = None
+    too_early: list[int] = []
 
     def pass_on(number: int, _: object) -> None:
-        if signal.Signals(number).name not in _FROM_THE_KEYBOARD or not _shares_the_keyboard():
+        if child is None:
+            too_early.append(number)
+        elif signal.Signals(number).name not in _FROM_THE_KEYBOARD or not _shares_the_keyboard():
             child.send_signal(number)
 
     numbers = [getattr(signal, name) for name in _PASSED_ON if hasattr(signal, name)]
-    earlier = {number: signal.signal(number, pass_on) for number in numbers}
-    status = child.wait()
-    for number, handler in earlier.items():
-        signal.signal(number, handler)
-    return status
+    # What is ignored, as under `nohup`, must stay so for the command to inherit that.
+    heeded = [number for number in numbers if signal.getsignal(number) != signal.SIG_IGN]
+    earlier = {number: signal.signal(number, pass_on) for number in heeded}
+    try:
+        child = _start(command)
+        if too_early:
+            child.send_signal(too_early[0])
+        return child.wait()
+    finally:
+        for number, handler in earlier.items():
+            signal.signal(number, handler)
 
 
 def _start(command: Sequence[str]) -> "subprocess.Popen[bytes]":

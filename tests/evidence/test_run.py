@@ -55,6 +55,8 @@ def test_a_result_that_cannot_be_kept_changes_no_exit_code(shop):
 def test_a_signal_reaches_the_command_and_ends_us_too(shop, number):
     command = [*RUN, "sh", "-c", "echo; exec sleep 60"]
     options = {"cwd": shop.root, "stdout": subprocess.PIPE, "start_new_session": True}
+    # A suite that runs in the background would hand down an ignored SIGINT.
+    options["preexec_fn"] = lambda: signal.signal(number, signal.SIG_DFL)
     with subprocess.Popen(command, **options) as process:
         process.stdout.readline()
         process.send_signal(number)
