@@ -215,14 +215,14 @@ def test_each_purpose_has_one_script_of_the_plainest_name(monorepo):
     names = ["analyze", "test:lib", "test:lib:dev", "test:types", "test:eslint", "lint", "test:e2e"]
     manifest = json.dumps({"scripts": dict.fromkeys(names, "x")})
     project = project_with(monorepo, {"apps/web/package.json": manifest})
-    [step] = validation_scope(project, ["apps/web/src/index.ts"])
+    [step] = scope_of(project, ["apps/web/src/index.ts"])
     assert [command.split()[-1] for command in step.commands] == ["lint", "test:types", "test:lib"]
 
 
 def test_a_ci_step_builds_for_itself_and_is_printed_once(empty_repo):
     workflow = "jobs:\n  test:\n    steps:\n      - run: dotnet test --no-build -v q\n"
     sources = {"net/a/A.cs": "", "net/b/B.cs": "", ".github/workflows/ci.yml": workflow}
-    steps = validation_scope(project_with(empty_repo, DOTNET | sources), ["net/b/B.cs"])
+    steps = scope_of(project_with(empty_repo, DOTNET | sources), ["net/b/B.cs"])
     assert [(step.commands, step.repeats) for step in steps] == [
         (["dotnet test -v q"], False),
         (["dotnet test -v q"], True),
@@ -241,8 +241,8 @@ def test_a_ci_step_builds_for_itself_and_is_printed_once(empty_repo):
 def test_a_script_that_needs_other_tasks_goes_through_their_runner(monorepo, file, key, command):
     config = json.dumps({key: {"test": {"dependsOn": ["^build"]}}})
     project = project_with(monorepo, {file: config, "AGENTS.md": "Test with `pnpm vitest run`."})
-    [step] = validation_scope(project, ["apps/web/src/index.ts"])
+    [step] = scope_of(project, ["apps/web/src/index.ts"])
     assert step.commands == [command]
     project = project_with(monorepo, {"apps/web/AGENTS.md": f"Test with `{command} -q`."})
-    [step] = validation_scope(project, ["apps/web/src/index.ts"])
+    [step] = scope_of(project, ["apps/web/src/index.ts"])
     assert step.commands == [f"{command} -q"]

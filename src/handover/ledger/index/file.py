@@ -6,7 +6,6 @@ The tool hook runs on every tool call, so this module imports nothing of ours an
 import os
 import sqlite3
 import zlib
-from contextlib import suppress
 
 FOLDER = ".handover/local"
 PREFIX = "index-"
@@ -50,11 +49,13 @@ def open_for_delivery(root: str) -> sqlite3.Connection | None:
     """A worktree that a session makes and enters has no index yet, so the main one's stands in."""
     if connection := open_for_reading(root):
         return connection
-    with suppress(OSError), open(f"{root}/.git", "rb") as link:
-        git_dir = os.fsdecode(link.read(5000)).removeprefix("gitdir:").strip()
-        main, found, _ = git_dir.rpartition("/.git/worktrees/")
-        return open_for_reading(os.path.join(root, main)) if found else None
-    return None
+    try:
+        with open(f"{root}/.git", "rb") as link:
+            git_dir = os.fsdecode(link.read(5000)).removeprefix("gitdir:").strip()
+    except OSError:
+        return None
+    main, found, _ = git_dir.rpartition("/.git/worktrees/")
+    return open_for_reading(os.path.join(root, main)) if found else None
 
 
 def stamp_of(path: str) -> str:
