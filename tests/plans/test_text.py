@@ -100,6 +100,12 @@ def test_any_other_edit_needs_a_new_approval(old, new):
     assert Plan(PATH, APPROVED.replace(old, new)).status == "changed"
 
 
+def test_prettier_may_lay_out_a_fences_code():
+    seal = seal_of("```ts\nf({a: 'x'})\n```\n")
+    assert seal_of('```ts\nf({\n  a: "x",\n});\n```\n') == seal
+    assert seal_of("```ts\nf({a: 'y'})\n```\n") != seal
+
+
 def test_an_approval_is_no_good_in_another_plan():
     assert Plan(PATH.replace("k3x9q2mf", "aaaaaaaa"), APPROVED).status == "changed"
     assert Plan(PATH.replace("plans/", "plans/done/"), APPROVED).is_approved
@@ -132,6 +138,7 @@ def test_the_comment_line_keeps_the_files_form():
         ("## Context\n\nTotals drift.\n\n## Steps\n1. a", "Totals drift."),
         ("## Goal\n\n<!-- Say it. -->\n\n## Risks\n\nMany.\n", ""),
         ("## Steps\n\n- [ ] Round\n", ""),
+        ("# Rounding\n## Phase 1\n**Goal:** Tests exist\n", "Rounding"),
         ("# Plan\n", ""),
     ],
 )
@@ -169,6 +176,11 @@ def test_judgement_calls_with_their_reasons():
         ("Keep the flag", "because old clients send it"),
         ("Use cents", "floats drift"),
     ]
+
+
+def test_a_decision_may_be_a_heading():
+    (item,) = Outline("## Key decisions\n### Use cents\n- Floats drift.\n- So.\n").decisions
+    assert (item.text, item.why) == ("Use cents", "Floats drift. So.")
 
 
 def test_a_list_of_files_outranks_paths_in_passing():

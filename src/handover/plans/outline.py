@@ -7,6 +7,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from handover.model import Item
@@ -33,6 +34,7 @@ _GOAL_LABEL = r"(?i)[*_]*goal[*_]*:[*_]*\s*(.*)"
 _REASON = r"(?i)\s[*_]*(?:why|reason)[*_]*:[*_]*\s|,? (?=because )"
 _WORD = r"`([^`]+)`|([^\s`\[\]()<>,;\"']+)"
 _LONGEST_PATH = 300
+_LONGEST_REASON = 500
 
 
 class Step(NamedTuple):
@@ -68,7 +70,8 @@ class Outline:
     @cached_property
     def goal(self) -> str:
         """What is labelled as the goal, else the title, else an opening paragraph."""
-        for block in self._blocks:
+        # A goal under "Phase 2" is only that phase's.
+        for block in takewhile(lambda block: not _is_numbered(block), self._blocks):
             if (labelled := re.match(_GOAL_LABEL, block.text)) and labelled[1]:
                 return labelled[1]
             if block.section == "goal" and not block.is_heading:
@@ -90,7 +93,7 @@ class Outline:
         chosen = {block for block in blocks if block.ticked is not None}
         outline = [block for block in blocks if block.section in ("steps", "")]
         if not any(block.ticked is False for block in outline):
-            chosen.update(_unboxed_steps(outline))
+            chosen.update(_unboxed_steps([b for b in outline if b is not blocks[0] or b.depth > 1]))
         return [
             Step(block.text, bool(block.ticked), block.line, self._under(block))
             for block in self._blocks
@@ -100,7 +103,15 @@ class Outline:
     @cached_property
     def decisions(self) -> list[Item]:
         """The judgement calls, each with its reason if it gives one."""
-        blocks = [b for b in self._blocks if b.section == "decisions" and not b.is_heading]
+        from textwrap import shorten
+
+        section = [block for block in self._blocks if block.section == "decisions"]
+        blocks = [block for block in section if not block.is_heading]
+        if headings := [b for b in section if b.is_heading and not _kind_of(b.text)]:
+            return [
+                Item(b.text, shorten(self._under(b), _LONGEST_REASON, placeholder="…"))
+                for b in _outermost(headings)
+            ]
         found = []
         for block in _outermost([block for block in blocks if block.marker]) or blocks:
             whole = f"{block.text} {self._under(block)}"
@@ -147,7 +158,7 @@ def _words(text: str) -> list[str]:
 
 
 def _unboxed_steps(blocks: list[_Block]) -> list[_Block]:
-    headings = [b for b in blocks if b.is_heading and re.match(_NUMBERED, b.text)]
+    headings = list(filter(_is_numbered, blocks))
     if headings:
         # Ticked boxes under the headings are the steps, as they were before the last was ticked.
         has_boxes = any(b.ticked and not b.is_heading for b in blocks)
@@ -155,6 +166,10 @@ def _unboxed_steps(blocks: list[_Block]) -> list[_Block]:
     items = [block for block in blocks if block.marker and not block.is_heading]
     listed = [item for item in items if item.section == "steps"]
     return _outermost(listed or [item for item in items if item.marker[0].isdigit()])
+
+
+def _is_numbered(block: _Block) -> bool:
+    return block.is_heading and bool(re.match(_NUMBERED, block.text))
 
 
 def _outermost(blocks: list[_Block]) -> list[_Block]:

@@ -19,6 +19,8 @@ _OPENING = rf"[\s>]*+(?:(?:#{{1,6}}\s+|(?P<item>{_MARKER}))(?:{_BOX})?)?"
 # A line across the page, below a heading, or below a table's head.
 _RULE = r"[-=*_|:\s]*"
 _CODE_SPAN = r"(`[^`]+`)"
+_REFORMATTED = r"(?:[jt]sx?|(?:java|type)script|json[c5]?|s?css|html|graphql|markdown|md)\b"
+"""Prettier lays out a fence's code in these languages. In the others, layout may be meaning."""
 
 
 def seal_of(text: str, *facts: str) -> str:
@@ -32,7 +34,7 @@ def seal_of(text: str, *facts: str) -> str:
 def _wording(text: str) -> Iterator[str]:
     for is_code, lines in groupby(_lines(text), key=lambda line: line[0]):
         joined = "\n".join(line for _, line in lines)
-        if words := joined if is_code else _words(joined):
+        if words := _code(joined) if is_code else _words(joined):
             yield words
 
 
@@ -46,9 +48,17 @@ def _lines(text: str) -> Iterator[tuple[bool, str]]:
                 yield True, line.partition(fences.open)[2].strip()
             elif fences.open:
                 yield True, (line[:indent].lstrip() + line[indent:]).rstrip()
+            else:
+                yield False, ""
         elif not re.fullmatch(_RULE, line) and (opening := re.match(_OPENING, line)):
             bullet = "• " if opening["item"] else ""
             yield False, bullet + line[opening.end() :].rstrip().removesuffix("\\")
+
+
+def _code(block: str) -> str:
+    if not re.match(_REFORMATTED, block):
+        return block
+    return " ".join(re.findall(r"\w+|[^\s,;]", block.replace("'", '"')))
 
 
 def _words(prose: str) -> str:
