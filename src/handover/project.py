@@ -8,15 +8,14 @@ from functools import cached_property
 from pathlib import Path
 
 from handover.config.settings import CONFIG_PATH, Config
+from handover.config_cache import CACHE_PATH, cache_text, cached_config
 from handover.errors import HandoverError
 from handover.files import (
     FileChange,
     decode,
     encode,
     make_folder,
-    read_local,
     refuse_unsafe_links,
-    source_version,
     write_atomically,
 )
 from handover.git.changes import LINK_MODE, staged_mode
@@ -25,7 +24,6 @@ from handover.paths import LOCAL_FOLDER as LOCAL_FOLDER
 from handover.paths import OUR_FOLDER as OUR_FOLDER
 from handover.paths import Typed, bare, is_within, join, parent, upwards
 from handover.system import as_git_spells, is_file_as_spelled
-from handover.text.shapes import from_json
 
 MODULE_LEDGER = "HANDOVER.md"
 _LONGEST_LINK = 260
@@ -165,13 +163,11 @@ class Project:
 
     def _cached_config(self, data: bytes) -> Config:
         """Validate a config file's content, unless that was the last content validated."""
-        key = f"{source_version('config')} {data.hex()}\n"
-        cached = decode(read_local(self.root / LOCAL_FOLDER / "config.cache") or b"")
-        if cached.startswith(key) and (config := from_json(Config, cached.removeprefix(key))):
+        if config := cached_config(self.root, data):
             return config
         config = parse_config(data)
         with suppress(OSError, HandoverError):
-            self.write(f"{LOCAL_FOLDER}/config.cache", key + config.to_json())
+            self.write(CACHE_PATH, cache_text(data, config))
         return config
 
 

@@ -249,6 +249,22 @@ def test_with_an_approved_plan_only_the_first_edit_runs_git(required):
     assert "subprocess" not in modules_loaded_by_an_edit(required.repo)
 
 
+def test_an_edit_that_needs_no_plan_runs_no_git(required):
+    required.repo.configure("plans: {required_for: [packages/auth/]}\n")
+    required.repo.project()
+    assert "subprocess" not in modules_loaded_by_an_edit(required.repo)
+
+
+def test_githubs_merge_queue_may_squash_the_plans_branch(required):
+    repo = required.repo
+    required.approved()
+    assert verdicts(required) == ALLOWED
+    repo.git("switch", "-qc", "gh-readonly-queue/main/pr-1", "main")
+    repo.git("merge", "-q", "--squash", "topic")
+    repo.commit("Squash", "--no-verify")
+    assert not refusals(check_base(repo.project(), "main"))
+
+
 def test_a_hook_that_only_denies_starts_no_python_where_no_plan_is_required(required):
     repo = required.repo
     line = plans_hook_command("gemini", "tool")

@@ -39,6 +39,8 @@ if TYPE_CHECKING:
     from handover.plans.shelf import Branch
 
 _BRANCHES = "refs/heads/"
+_MERGE_QUEUE = "gh-readonly-queue/"
+"""On such a branch GitHub builds what the trunk is about to become."""
 
 
 class Range(ChangeSet):
@@ -105,9 +107,10 @@ class Range(ChangeSet):
         from handover.plans.shelf import Branch
 
         repo = self.project.repo
-        is_checked_out = self.revision == repo.head and not self.project.on_trunk
+        name = repo.branch if self.revision == repo.head and not self.project.on_trunk else None
+        is_trunk = self.direct or (name or "").startswith(_MERGE_QUEUE)
         landed = list(dict.fromkeys(filter(None, [self.base, self.fork])))
-        return Branch(repo.branch if is_checked_out else None, self.revision, landed, self.direct)
+        return Branch(name, self.revision, landed, is_trunk)
 
     def check_entry_required(self) -> Iterator[Finding]:
         if not self.work or self.covering_entries():

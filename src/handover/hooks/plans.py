@@ -59,7 +59,7 @@ def _denial(root: Path, call: Call, config: bytes, paths: list[str]) -> str:
     """Return why these files may not be edited yet, or "" if they may."""
     # Asking git which plans are this branch's takes longer than the rest of the hook.
     circumstances = _circumstances(root, call, config)
-    if read_local(root / _PASS) == circumstances:
+    if read_local(root / _PASS) == circumstances or _are_free(root, config, paths):
         return ""
     from handover.git import changes, history
     from handover.ledger.layout import work_needing_plan
@@ -68,10 +68,9 @@ def _denial(root: Path, call: Call, config: bytes, paths: list[str]) -> str:
     project = Project.open(root)
     if project.config.rules.get("plan-required", "error") != "error":
         return ""
+    work = work_needing_plan(project, paths)
     # Settling a conflict is no new work, and only the commit can show whether that is all.
-    if not (work := work_needing_plan(project, paths)) or history.operation_in_progress(
-        project.repo
-    ):
+    if not work or history.operation_in_progress(project.repo):
         return ""
     from handover.gate.plans import has_approval, missing_plan
     from handover.hooks.messages import if_not_on_path
@@ -91,6 +90,14 @@ def _denial(root: Path, call: Call, config: bytes, paths: list[str]) -> str:
         lines.append("A plan that the user approves in plan mode counts as well.")
     lines += ["Do not make the change in another way: ask the user, and wait.", if_not_on_path()]
     return printable("\n".join(lines))
+
+
+def _are_free(root: Path, config: bytes, paths: list[str]) -> bool:
+    """Whether it can be seen without git that the config requires no plan for these paths."""
+    from handover.config_cache import cached_config
+
+    known = cached_config(root, config)
+    return bool(known and not (known.plans and any(map(known.plans.match, paths))))
 
 
 def _circumstances(root: Path, call: Call, config: bytes) -> bytes:

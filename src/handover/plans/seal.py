@@ -58,7 +58,8 @@ def _lines(text: str) -> Iterator[tuple[bool, str]]:
 def _code(block: str) -> str:
     if not re.match(_REFORMATTED, block):
         return block
-    return " ".join(re.findall(r"\w+|[^\s,;]", block.replace("'", '"')))
+    bare_arrows = re.sub(r"\((\w+)\)(?=\s*=>)", r" \1", block)
+    return " ".join(re.findall(r"\w+|[^\s,;'\"]", bare_arrows))
 
 
 def _words(prose: str) -> str:
