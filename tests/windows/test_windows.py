@@ -99,3 +99,13 @@ def test_a_model_program_with_backslashes(repo):
     repo.write("../chat.md", TRANSCRIPT)
     said = repo.handover("compact", "../chat.md", "--refine", r"..\tools\model.cmd").stdout
     assert "Log no payload." in said
+
+
+def test_a_check_is_run_and_a_plan_is_kept(repo):
+    repo.write("../tools/check.cmd", "@echo 1 failed\r\n@exit /b 3\r\n")
+    assert "1 failed" in repo.handover("run", "--", r"..\tools\check.cmd", code=3).stdout
+    plan = repo.json(
+        "plan", "new", "--from", "-", stdin="# Round\r\n\r\n## Goal\r\n\r\nRound up.\r\n"
+    )
+    assert plan["path"].startswith(".handover/plans/")
+    assert "Round up." in repo.read(plan["path"])
