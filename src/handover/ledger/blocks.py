@@ -34,6 +34,11 @@ class Block(NamedTuple):
     def end(self) -> int:
         return self.start + len(self.text)
 
+    @property
+    def heading(self) -> str:
+        """The entry's first line, which stays as it is wherever the entry goes."""
+        return self.text.partition("\n")[0].strip("\ufeff\r ")
+
 
 class Outline(NamedTuple):
     blocks: list[Block]

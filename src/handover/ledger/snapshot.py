@@ -5,7 +5,7 @@ Files are read and entries parsed only when asked for, so a check pays for what 
 
 import os
 import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
@@ -105,6 +105,12 @@ class Snapshot:
         snapshot.files, snapshot._texts = dict.fromkeys(texts), texts
         return snapshot
 
+    @classmethod
+    def around(cls, project: Project, made: Sequence[Change]) -> tuple["Snapshot", "Snapshot"]:
+        """Return just the files that these changes touch: before them, and after."""
+        before = cls(project, {file.path: file.old for file in made if file.old})
+        return before, cls(project, {file.path: file.new for file in made if file.new})
+
     def before(self, made: Iterable[Change]) -> "Snapshot":
         """Return the state from which these changes led to this one."""
         return Snapshot(self.project, changes.files_before(self.files, made))
@@ -157,14 +163,8 @@ class Snapshot:
         damaged = [found for path, text in self.texts().items() for found in damage(path, text)]
         return Reading(records, damaged + problems)
 
-    def where(self, test: Callable[[str], bool]) -> list[Record]:
-        """The entries whose text passes a test that their file's text then passes too.
-
-        The other entries are not parsed, and the other files not even split.
-        """
-        return self.read(self._blocks_where(test)).records
-
     def _blocks_where(self, test: Callable[[str], bool]) -> list[Block]:
+        """Return the blocks that pass a test. A file whose whole text fails it is not split."""
         paths = [path for path, text in self.texts().items() if test(text)]
         return [block for block in self.blocks(paths) if test(block.text)]
 
@@ -189,8 +189,9 @@ class Snapshot:
         if not dates:
             return {}
         few = len(dates) <= MOST_SEARCHED
+        reading = self.read(self._blocks_where(may_be_a_copy)) if few else self.everything
         copies: dict[str, list[Record]] = {}
-        for record in self.where(may_be_a_copy) if few else self.everything.records:
+        for record in reading.records:
             if record.entry.id in dates:
                 copies.setdefault(record.entry.id, []).append(record)
         return copies

@@ -84,9 +84,7 @@ class Accounts:
         return self._brought[commit.id]
 
     def _read_news(self, commit: Commit) -> list[Record]:
-        made = self._changes_of(commit)
-        before = Snapshot(self._project, {c.path: c.old for c in made if c.old})
-        after = Snapshot(self._project, {c.path: c.new for c in made if c.new})
+        before, after = Snapshot.around(self._project, self._changes_of(commit))
         revisions = {record.entry.id: record.entry.rev for record in _only_in(before, after)}
         news = [r for r in _only_in(after, before) if r.entry.rev > revisions.get(r.entry.id, 0)]
         present = [self._state.by_id.get(record.entry.id, record) for record in news]

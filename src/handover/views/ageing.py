@@ -25,7 +25,6 @@ from handover.paths import PathSet, bare, shown, upwards
 from handover.project import Project
 from handover.render import count, listing
 from handover.views import validation
-from handover.views.branch import heading_of
 
 _BLOBS_AT_ONCE = 40
 WINDOW = 500
@@ -372,7 +371,7 @@ def _identifying_text(record: Record) -> str:
     """Text that an entry had from its first commit. A typed entry gets its id only later."""
     if has_seconds(record.entry.time) and f"id={record.entry.id}" in record.block.text:
         return f"id={record.entry.id}"
-    return heading_of(record.block)
+    return record.block.heading
 
 
 def _is_validation(item: ItemState) -> bool:

@@ -15,7 +15,6 @@ from handover.git.changes import FileMap
 from handover.git.history import Worktree
 from handover.git.repo import GitError
 from handover.ledger import layout
-from handover.ledger.blocks import Block
 from handover.ledger.ids import refs_in
 from handover.ledger.index.state import Index
 from handover.ledger.snapshot import Record, Snapshot
@@ -110,11 +109,6 @@ def news_since(project: Project, state: Index, base: str | None, changed: Iterab
         todos = record.entry.numbered("backlog")
         news.ticked.extend(ref for ref, todo in todos if todo.done and ref not in done)
     return news
-
-
-def heading_of(block: Block) -> str:
-    """An entry's first line, which stays as it is wherever the entry goes."""
-    return block.text.partition("\n")[0].strip("\ufeff\r ")
 
 
 def read_unmerged(project: Project, state: Index, *, fetched: bool = False) -> Unmerged:

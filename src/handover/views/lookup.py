@@ -22,7 +22,6 @@ from handover.project import Project
 from handover.render import one_line, printable, render
 from handover.views import ageing, chains
 from handover.views.accounts import Accounts, commit_data
-from handover.views.branch import heading_of
 from handover.views.conflicts import possible_conflicts
 from handover.views.data import Data, age_in_days, current_item_data, entry_data, timestamp
 
@@ -110,7 +109,7 @@ def _show_entry(project: Project, state: Index, record: Record, ref: str) -> Dat
 def commits_of(project: Project, record: Record) -> list[Commit]:
     """The commits that added an entry or amended it, oldest first."""
     entry = record.entry
-    heading = heading_of(record.block)[:200]
+    heading = record.block.heading[:200]
     pattern = re.sub(r"[][\\.*+?(){}|^$]", r"\\\g<0>", heading).replace("\0", ".")
     if f"id={entry.id}" in record.block.text:
         pattern = f"handover v[0-9]+ id={entry.id} "

@@ -65,7 +65,7 @@ def _sign(record: Record) -> str:
     """Return what an entry had from its first commit. A typed one gets its id only later."""
     if record.entry.author or record.entry.rev > 1:
         return record.entry.id
-    return record.block.text.partition("\n")[0].strip("\ufeff\r ")
+    return record.block.heading
 
 
 def _first_with(item: ItemState, additions: list[tuple[str, str]]) -> str | None:

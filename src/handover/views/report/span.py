@@ -15,7 +15,7 @@ from handover.ledger.snapshot import Record, Snapshot
 from handover.paths import overlaps
 from handover.project import Project
 from handover.render import listing
-from handover.views.branch import heading_of, news_since
+from handover.views.branch import news_since
 from handover.views.data import find_moment
 from handover.views.lookup import Filter, commits_of, select
 
@@ -119,7 +119,7 @@ def _own_work(project: Project, state: Index, span: Span) -> Span:
     """Return the span without the commits of other tasks that went on at the same time."""
     places, hours = state.places, timedelta(hours=project.config.session_hours)
     places.follow(span.records)
-    waiting = {heading_of(record.block): record for record in span.records}
+    waiting = {record.block.heading: record for record in span.records}
     ours = set(waiting)
     under_way: list[Record] = []
 
@@ -161,13 +161,8 @@ def _may_add(paths: list[str], record: Record) -> bool:
 
 def _headings_added(project: Project, commit: Commit) -> set[str]:
     """The headings of the entries that a commit added, and did not only fold or move."""
-
-    def headings(files: dict[str, str | None]) -> set[str]:
-        snapshot = Snapshot(project, {path: blob for path, blob in files.items() if blob})
-        return set(map(heading_of, snapshot.blocks()))
-
-    after = headings({change.path: change.new for change in commit.changes})
-    return after - headings({change.path: change.old for change in commit.changes})
+    before, after = Snapshot.around(project, commit.changes)
+    return {b.heading for b in after.blocks()} - {b.heading for b in before.blocks()}
 
 
 def _before(project: Project, record: Record) -> str | None:
