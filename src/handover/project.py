@@ -58,6 +58,11 @@ class Project:
             return None
         return self.repo.merge_base(self.repo.head, *self.trunk.tips)
 
+    @property
+    def last_landed(self) -> str | None:
+        """The last commit of this branch that has landed, if any has."""
+        return self.trunk.remote if self.on_trunk else self.fork_point
+
     def module_of(self, path: str) -> str:
         """The innermost module that holds a file or folder, or "" for none."""
         return self._module_at(bare(path) if os.path.isdir(self.root / path) else parent(path))

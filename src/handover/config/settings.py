@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import NamedTuple
 
 from handover.findings import DEFAULT_LEVELS, Finding, Setting
@@ -49,6 +50,10 @@ class Config(NamedTuple):
     """The paths on which work needs an approved plan. None if the config has no `plans`."""
     unknown_keys: list[str]
     """Keys that were ignored. A later release may know them."""
+
+    @property
+    def session_length(self) -> timedelta:
+        return timedelta(hours=self.session_hours)
 
     def level(self, rule: str, defaults: Mapping[str, Setting] = DEFAULT_LEVELS) -> Setting:
         return self.rules.get(rule, defaults[rule])

@@ -168,8 +168,7 @@ class LocalChange(ChangeSet):
 
     @property
     def _base(self) -> str | None:
-        """The last commit of this branch that has landed, if any has."""
-        return self.project.trunk.remote if self.project.on_trunk else self.project.fork_point
+        return self.project.last_landed
 
     @cached_property
     def _current_entries(self) -> list[Record]:

@@ -4,7 +4,7 @@ An entry is frozen once it has landed, that is, once it is on the trunk.
 """
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cached_property
 
 from handover.findings import Finding
@@ -173,6 +173,6 @@ def _is_amendment_in_time(project: Project, new: Entry, old: Entry) -> bool:
         return isinstance(landed, int) and int(new.updated.timestamp()) <= landed
     # With no remote, a session that works on the trunk may go on amending its own entry.
     # Each amendment must come within a session's length of the one before.
-    reach = timedelta(hours=project.config.session_hours) * (new.rev - old.rev)
+    reach = project.config.session_length * (new.rev - old.rev)
     same_session = not old.session or old.session == new.session
     return same_session and new.updated - old.written <= reach

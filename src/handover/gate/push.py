@@ -7,7 +7,6 @@ the same answer whenever it is run.
 import json
 import os
 from collections.abc import Iterator
-from datetime import timedelta
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -152,8 +151,7 @@ class Range(ChangeSet):
         return [c for c in self._unexcused if any(file.path in work for file in c.changes)]
 
     def _session_of(self, commit: Commit) -> Session:
-        length = timedelta(hours=self.project.config.session_hours)
-        return Session(commit.author, "", commit.time, length)
+        return Session(commit.author, "", commit.time, self.project.config.session_length)
 
     def _session_has_an_entry(self, commit: Commit) -> bool:
         own = self._session_of(commit).entries_in(self.delta.after)

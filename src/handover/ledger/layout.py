@@ -193,7 +193,7 @@ def commits_since_last_entry(project: Project) -> list[history.Commit]:
     """Return the newest commits that have not landed and wrote no entry, newest first."""
     if not project.repo.head:
         return []
-    landed = project.trunk.remote if project.on_trunk else project.fork_point
+    landed = project.last_landed
     recent = takewhile(
         lambda commit: not any(holds_entries(change.path) for change in commit.changes),
         history.commits(project.repo, "HEAD", without=landed, most=_COMMITS_SEARCHED, merges=False),

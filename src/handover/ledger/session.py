@@ -25,7 +25,7 @@ class Session(NamedTuple):
 
     @classmethod
     def current(cls, project: Project, caller: Caller) -> "Session":
-        length = timedelta(hours=project.config.session_hours)
+        length = project.config.session_length
         return cls(project.repo.author, caller.session, datetime.now().astimezone(), length)
 
     def owns(self, entry: Entry) -> bool:

@@ -156,7 +156,7 @@ class Accounts:
         return session.owns(record.entry) and self._state.places.scope(record) != ["."]
 
     def _session(self, author: str, time: datetime) -> Session:
-        return Session(author, "", time, timedelta(hours=self._project.config.session_hours))
+        return Session(author, "", time, self._project.config.session_length)
 
     @cached_property
     def _lines(self) -> Lines:

@@ -1,7 +1,7 @@
 """What a report covers: its entries, its commits, and the files that those changed."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from handover.errors import CannotTellError, HandoverError
@@ -78,8 +78,8 @@ def _branch(project: Project, state: Index) -> Span | None:
 
 
 def _last_session(project: Project, state: Index) -> Span:
-    hours = timedelta(hours=project.config.session_hours)
-    records = [r for r in state.records if state.records[0].entry.time - r.entry.time <= hours]
+    length = project.config.session_length
+    records = [r for r in state.records if state.records[0].entry.time - r.entry.time <= length]
     base = _before(project, records[-1]) if records else project.repo.head
     return _after(project, state, base, "the latest work", records)
 
@@ -117,7 +117,7 @@ def _task(project: Project, state: Index, task: str, within: Span | None) -> Spa
 
 def _own_work(project: Project, state: Index, span: Span) -> Span:
     """Return the span without the commits of other tasks that went on at the same time."""
-    places, hours = state.places, timedelta(hours=project.config.session_hours)
+    places = state.places
     places.follow(span.records)
     waiting = {record.block.heading: record for record in span.records}
     ours = set(waiting)
@@ -128,7 +128,7 @@ def _own_work(project: Project, state: Index, span: Span) -> Span:
         return [
             record
             for record in under_way
-            if time <= record.entry.written + hours
+            if time <= record.entry.written + project.config.session_length
             and any(overlaps(p, at) for at in places.ever(places.scope(record)) for p in work)
         ]
 
