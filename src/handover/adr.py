@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from handover.text.markdown import Fences
+from handover.text.markdown import Fences, without_comments
 
 DEFAULT_FOLDER = "docs/adr/"
 FOLDER_NAMES = ("adr", "adrs", "decisions", "decision-records", "architecture-decisions")
@@ -28,7 +28,6 @@ _IN_PART = re.compile(r"(?i)\b(?:part(?:ial)?ly|in part)\b")
 _UNSETTLED = re.compile(r"(?i)\W*(?:propos|draft|pending|on hold|open|in review|under |deferred)")
 _SUPERSEDED_BY = re.compile(r"(?i)[\W_]*+super[sc]ee?ded[ -]by\W*+(?!none|n/a|null)\w")
 _PROSE_HEADING = re.compile(r"(?i)##.*(?:context|decision$)")
-_COMMENT = re.compile(r"(?s)<!--.*?(?:-->|\Z)")
 
 
 class Number(NamedTuple):
@@ -113,11 +112,6 @@ def is_record(path: str) -> bool:
     stem, _, suffix = name.rpartition(".")
     is_prose = suffix in ("md", "mdx", "rst", "adoc") and not NOT_A_RECORD.match(stem)
     return is_prose and any(folder in FOLDER_NAMES for folder in folders)
-
-
-def without_comments(text: str) -> str:
-    """Return Markdown with its comments left blank, so that each line keeps its number."""
-    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
 
 
 def _prose_lines(record: str) -> list[str]:

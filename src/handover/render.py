@@ -39,6 +39,11 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+def shortened(text: str, most: int) -> str:
+    """A text, or its first `most` characters and an ellipsis."""
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
 def count(number: int, singular: str, plural: str = "") -> str:
     """`1 entry`, `2 entries`."""
     return f"{number} {singular if number == 1 else plural or singular + 's'}"

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from handover.text.words import spellings, terms_of, words_of
+from handover.text.words import terms_of, words_of
 
 
 @pytest.mark.parametrize(
@@ -29,10 +29,8 @@ def test_words(text, words):
         "svg svgs",
     ],
 )
-def test_the_forms_of_a_word_share_a_stem_and_find_each_other(forms):
+def test_the_forms_of_a_word_share_a_stem(forms):
     assert len(terms_of(forms)) == 1
-    for word in forms.split():
-        assert all(any(text in form for text in spellings(word)) for form in forms.split())
 
 
 def test_terms_leave_out_what_any_sentence_has():

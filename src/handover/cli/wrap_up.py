@@ -8,7 +8,7 @@ import typer
 from handover.cli.options import Json
 from handover.output import FINDINGS, describe, show, show_json
 from handover.project import Project
-from handover.render import count, listing, one_line
+from handover.render import count, listing, one_line, shortened
 
 if TYPE_CHECKING:
     from handover.wrap_up import WrappedUp
@@ -82,5 +82,4 @@ def _lines(project: Project, outcome: "WrappedUp") -> list[str]:
 
 
 def _short(text: str, width: int) -> str:
-    line = one_line(text)
-    return line if len(line) <= width else f"{line[:width]}…"
+    return shortened(one_line(text), width)

@@ -11,7 +11,7 @@ from handover.ledger.index.state import Index
 from handover.ledger.index.waiting import IS_PLACED, until_committed
 from handover.ledger.state import ItemState
 from handover.model import KINDS, PLACED_FIELDS
-from handover.render import count, one_line
+from handover.render import count, one_line, shortened
 
 if TYPE_CHECKING:
     from handover.code.basis import Rewrite
@@ -29,8 +29,8 @@ class Touched(NamedTuple):
 
     def question(self) -> Finding:
         """Return the question as a finding on the changed line. Its message starts with the ref."""
-        ref, kind, text = self.item.ref, KINDS[self.item.field], one_line(self.item.item.text)
-        text = text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
+        ref, kind = self.item.ref, KINDS[self.item.field]
+        text = shortened(one_line(self.item.item.text), _LONGEST_TEXT)
         if kind.role == "work":
             asked = "Is this to-do done now?"
             hint = f"Done: handover close {ref}\nStill open: handover confirm {ref}"

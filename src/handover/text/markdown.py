@@ -84,6 +84,11 @@ def code_blocks(lines: list[str]) -> list[CodeBlock]:
     return blocks
 
 
+def without_comments(text: str) -> str:
+    """Return Markdown with its comments left blank, so that each line keeps its number."""
+    return re.sub(r"(?s)<!--.*?(?:-->|\Z)", lambda comment: "\n" * comment[0].count("\n"), text)
+
+
 def inline(text: str) -> str:
     """One line that opens no block, tag or image. Code spans, emphasis and links survive."""
     # Compiling a pattern slows the tool hook, so each is used only on text that it could match.

@@ -82,11 +82,6 @@ def _stemmer() -> Callable[[str], str]:
     return stem_word
 
 
-def spellings(word: str) -> set[str]:
-    """Return the texts to look for in a file to find a word's forms, as a stem is not in all."""
-    return {word, stem(word), re.sub("i$", "y", stem(word))}
-
-
 def terms_of(text: str) -> Terms:
     """Return the stems of the words that say what a text is about."""
     return frozenset().union(*map(_terms_of_chunk, text.split()))

@@ -15,8 +15,8 @@ from handover.maps.tree import Tree
 from handover.paths import bare, overlaps, parent
 from handover.plans.shelf import read_plans
 from handover.project import Project
-from handover.render import one_line
-from handover.text.markdown import Fences
+from handover.render import one_line, shortened
+from handover.text.markdown import Fences, without_comments
 from handover.text.marked import find_blocks
 from handover.views.data import Data
 from handover.views.plans import plans_naming
@@ -54,7 +54,7 @@ def search_documents(project: Project, typed: str, paths: Sequence[str], limit: 
         passage._asdict()
         | {
             "kind": kinds.get(passage.path, "map"),
-            "text": _shortened(passage.text),
+            "text": shortened(passage.text, _LONGEST_TEXT),
             "status": statuses.get(passage.path, "live"),
             "all_words": all_words,
         }
@@ -110,7 +110,7 @@ def _without_our_instructions(text: str) -> list[str]:
     with suppress(HandoverError):
         for begin, end in find_blocks(lines):
             lines[begin : end + 1] = [""] * (end + 1 - begin)
-    return adr.without_comments("\n".join(lines)).split("\n")
+    return without_comments("\n".join(lines)).split("\n")
 
 
 def _best(passages: list[_Passage], terms: list[str]) -> tuple[list[_Passage], bool]:
@@ -144,7 +144,3 @@ def _standing(record: str) -> str:
     if adr.is_withdrawn(record):
         return "withdrawn"
     return "proposed" if adr.says_unsettled(adr.status_of(record)) else "live"
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT].rstrip()}…"

@@ -8,6 +8,7 @@ from handover.paths import covers, name_of, overlaps, upwards
 from handover.plans.file import Plan, without_stamp
 from handover.plans.shelf import Branch, own_plans, read_plans
 from handover.project import Project
+from handover.render import shortened
 from handover.text.markdown import code, inline
 from handover.views.data import Data
 
@@ -89,7 +90,7 @@ def brief_lines(plans: list[Data], fits: Callable[[str], bool]) -> list[str]:
 
 
 def _clipped(text: str) -> str:
-    return inline(text if len(text) <= _LONGEST_LINE else f"{text[:_LONGEST_LINE]}…")
+    return inline(shortened(text, _LONGEST_LINE))
 
 
 def beside_work(
