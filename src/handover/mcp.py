@@ -90,7 +90,7 @@ def show(ref: Annotated[str, Field(description="An id, an item's ref, or a commi
 def backlog(paths: Paths = (), limit: Positive = 50) -> str:
     """The open to-dos with their refs, most urgent first."""
     project = Project.open()
-    items = lookup.backlog(project, Index.load(project), _from_root(project, paths))
+    items = lookup.backlog(Index.load(project), _from_root(project, paths))
     return _as_json({"items": items[:limit], "total": len(items)})
 
 

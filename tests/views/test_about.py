@@ -32,9 +32,9 @@ def test_an_item_is_found_by_its_own_place_and_by_its_entrys_scope(book, astray)
     project, state = book.opened()
     assert refs(book.brief(LOGIN).data["backlog"]) == ["t1"]
     assert refs(book.brief(INVOICE).data["backlog"]) == ["t2", "t1"]
-    assert refs(lookup.backlog(project, state, ["packages/auth/"])) == ["t1"]
-    assert refs(search(project, state, "futile", [LOGIN])) == ["w1"]
-    assert search(project, state, "round", [LOGIN]) == []
+    assert refs(lookup.backlog(state, ["packages/auth/"])) == ["t1"]
+    assert refs(search(state, "futile", [LOGIN])) == ["w1"]
+    assert search(state, "round", [LOGIN]) == []
     assert refs(packet(project, state, "packages/auth", "Log in", 2000).data["warnings"]) == ["w1"]
     [entry] = book.json("log", LOGIN)["entries"]
     assert [todo["about"] for todo in entry["backlog"]] == [[LOGIN], []]

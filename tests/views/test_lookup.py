@@ -12,7 +12,7 @@ from handover.views.search import search
 
 
 def found(book, words, *paths):
-    return [hit["text"] for hit in search(*book.opened(), words, paths)]
+    return [hit["text"] for hit in search(book.opened()[1], words, paths)]
 
 
 def test_the_log_filters_by_path_agent_task_and_date(book):
@@ -20,7 +20,7 @@ def test_the_log_filters_by_path_agent_task_and_date(book):
     new = book.note("packages/auth/", agent="claude", task="#11-login")
 
     def ids(**wanted):
-        return [record.entry.id for record in lookup.select(*book.opened(), Filter(**wanted))]
+        return [record.entry.id for record in lookup.select(book.opened()[1], Filter(**wanted))]
 
     assert ids() == [new, old]
     assert ids(paths=["packages/billing/invoice.py"]) == ids(agent="Codex") == [old]
@@ -92,13 +92,13 @@ def test_search_finds_identifiers_paths_and_other_languages(book):
 
 def test_any_punctuation_in_a_query_is_safe(book):
     book.note(warnings="Never use --force with C++.")
-    project, state = book.opened()
+    _, state = book.opened()
     pieces = [*"\"'*()^:{}+-,;%\\\0\udcff🙂", " ", "AND", "OR", "NOT", "NEAR", "text:", "é"]
     chance = random.Random(6)
     for _ in range(200):
         noise = "".join(chance.choices(pieces, k=6))
-        assert search(project, state, f"force {noise}")[0]["text"].startswith("Never use")
-    assert search(project, state, '"*') == []
+        assert search(state, f"force {noise}")[0]["text"].startswith("Never use")
+    assert search(state, '"*') == []
     assert "Never use" in book.handover("search", "--force").stdout
 
 
@@ -106,7 +106,7 @@ def test_search_says_what_still_stands_and_keeps_up_with_the_ledger(book):
     old = book.note(decisions="Queue in memory.")
     assert found(book, "queue") == ["Queue in memory."]
     book.note("packages/auth/", decisions="Queue in Redis.", supersedes=f"{old}.d1")
-    hits = search(*book.opened(), "queue")
+    hits = search(book.opened()[1], "queue")
     assert [hit["status"] for hit in hits] == ["live", "superseded"]
     assert found(book, "queue redis") == found(book, "queue", "packages/auth/") == [hits[0]["text"]]
     book.edit("packages/billing/HANDOVER.md", "memory", "[REDACTED]")
@@ -120,7 +120,7 @@ def test_search_says_what_still_stands_and_keeps_up_with_the_ledger(book):
 def test_only_a_pages_own_colours_reach_the_terminal(book, hostile):
     book.note(backlog=hostile, task="\x1b[8mhidden")
     project, state = book.opened()
-    data = {"items": lookup.backlog(project, state)}
+    data = {"items": lookup.backlog(state)}
     plain, coloured = page(project, "backlog", data), page(project, "backlog", data, colour=True)
     assert plain != coloured
     assert re.sub(r"\x1b\[[0-9;]+m", "", coloured) == plain

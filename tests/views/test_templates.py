@@ -12,7 +12,7 @@ from handover.views.lookup import page
 
 def backlog(book):
     project, state = book.opened()
-    return page(project, "backlog", {"items": lookup.backlog(project, state)})
+    return page(project, "backlog", {"items": lookup.backlog(state)})
 
 
 def test_an_override_replaces_a_view(book):

@@ -89,7 +89,7 @@ def log(
     last = moment(until, "--until", end_of_day=True) if until else None
     wanted = Filter(relative_paths(project, paths, more_paths), agent, task, first, last)
     state = read_index(project)
-    entries = [entry_data(state, record) for record in select(project, state, wanted)[:limit]]
+    entries = [entry_data(state, record) for record in select(state, wanted)[:limit]]
     print_page(project, "log", {"entries": entries}, as_json)
 
 
@@ -141,7 +141,7 @@ def backlog(
     project = Project.open()
     state, wanted = read_index(project), relative_paths(project, paths, more_paths)
     note_missing(state, wanted)
-    items = backlog(project, state, wanted)
+    items = backlog(state, wanted)
     print_page(project, "backlog", {"items": items[:limit]}, as_json)
 
 

@@ -38,7 +38,7 @@ class Filter(NamedTuple):
     until: datetime | None = None
 
 
-def select(project: Project, state: Index, wanted: Filter) -> list[Record]:
+def select(state: Index, wanted: Filter) -> list[Record]:
     """The entries that pass a filter, newest first."""
     records = state.records_of(within(state, wanted.paths).ids()) if wanted.paths else state.records
     return [
@@ -51,7 +51,7 @@ def select(project: Project, state: Index, wanted: Filter) -> list[Record]:
     ]
 
 
-def backlog(project: Project, state: Index, paths: Sequence[str] = ()) -> list[Data]:
+def backlog(state: Index, paths: Sequence[str] = ()) -> list[Data]:
     """The open to-dos, ranked, each with its age."""
     ranked = open_todos(state, within(state, paths) if paths else None)
     places, todos = state.places, state.find(todo.ref for todo in ranked)

@@ -22,16 +22,14 @@ def search_everywhere(
     # A brief ranks by `hits` too, and should not pay for loading the maps' code.
     from handover.views.documents import search_documents
 
-    items = search(project, state, typed, paths, limit)
+    items = search(state, typed, paths, limit)
     documents = search_documents(project, typed, paths, min(limit, _MOST_PASSAGES))
     if items and items[0]["all_words"]:
         documents = [passage for passage in documents if passage["all_words"]]
     return {"items": items, "documents": documents}
 
 
-def search(
-    project: Project, state: Index, typed: str, paths: Sequence[str] = (), limit: int | None = 20
-) -> list[Data]:
+def search(state: Index, typed: str, paths: Sequence[str] = (), limit: int = 20) -> list[Data]:
     """What has all the words, or failing that any, best first, and whether it still stands."""
     if not typed.strip():
         raise HandoverError("nothing to search for", hint="Give some words, a name or a path.")

@@ -87,7 +87,7 @@ def _last_session(project: Project, state: Index) -> Span:
 def _since(project: Project, state: Index, typed: str) -> Span:
     if time := find_moment(typed):
         base = project.repo.head and walk.last_before(project.repo, project.repo.head, time)
-        records = select(project, state, Filter(since=time))
+        records = select(state, Filter(since=time))
         return _after(project, state, base, f"work since {time:%Y-%m-%d %H:%M}", records)
     if not project.repo.find_commit(typed):
         raise HandoverError(
@@ -98,7 +98,7 @@ def _since(project: Project, state: Index, typed: str) -> Span:
 
 
 def _task(project: Project, state: Index, task: str, within: Span | None) -> Span:
-    records = select(project, state, Filter(task=task))
+    records = select(state, Filter(task=task))
     records = [record for record in records if record.entry.task == task] or records
     if within:
         ids = {record.entry.id for record in within.records}
