@@ -7,6 +7,7 @@ change starts with `refuse_unsafe_links`.
 import errno
 import os
 import stat
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -29,6 +30,14 @@ def decode_saved(data: bytes) -> str:
     """Text to read and not write back, in UTF-8 or in the UTF-16 of Windows PowerShell's `>`."""
     is_wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
     return data.decode("utf-16" if is_wide else "utf-8-sig", "replace")
+
+
+def read_input(source: str | Path, most: int) -> tuple[bytes, str]:
+    """Read a file, or standard input for `-`, to one byte past a limit. Also return its name."""
+    if source == "-":
+        return sys.stdin.buffer.read(most + 1), "standard input"
+    with open(source, "rb") as file:
+        return file.read(most + 1), str(source)
 
 
 def encode(text: str) -> bytes:

@@ -1,6 +1,5 @@
 """The `plan` commands."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,6 +7,7 @@ import typer
 from handover.cli.options import Json
 from handover.cli.read import print_page
 from handover.errors import HandoverError
+from handover.files import read_input
 from handover.output import FINDINGS, describe, show, show_json, tell
 from handover.project import Project
 from handover.render import count
@@ -49,9 +49,8 @@ def new(
     elif goal or files:
         raise HandoverError("--from gives the whole plan", hint="Put the goal and files in it.")
     else:
-        name = "standard input" if source == "-" else source
-        with sys.stdin.buffer if source == "-" else open(source, "rb") as file:
-            saved = write.new(project, text_of(file.read(MAX_BYTES + 1), name), source=name)
+        data, name = read_input(source, MAX_BYTES)
+        saved = write.new(project, text_of(data, name), source=name)
     notes = f", with {count(len(saved.notes), 'note')} about its files" if saved.notes else ""
     _show(project, saved, f"Wrote draft {saved.plan.id} to {saved.plan.path}{notes}.", as_json)
     if not as_json:

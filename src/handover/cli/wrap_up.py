@@ -1,11 +1,11 @@
 """`wrap-up`: the end of a task in one command."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from handover.cli.options import Json
+from handover.files import read_input
 from handover.output import FINDINGS, describe, show, show_json
 from handover.project import Project
 from handover.render import count, listing, one_line, shortened
@@ -34,9 +34,7 @@ def wrap_up(
     from handover.config.yaml import MAX_BYTES
 
     project = Project.open()
-    with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as given:
-        data = given.read(MAX_BYTES + 1)
-    account = wrapping.Account.read(data, "standard input" if file == "-" else file)
+    account = wrapping.Account.read(*read_input(file, MAX_BYTES))
     outcome = wrapping.wrap_up(project, detect_caller(project), account)
     if as_json:
         show_json(outcome.summary())
@@ -53,9 +51,8 @@ def _lines(project: Project, outcome: "WrappedUp") -> list[str]:
     if written := outcome.written:
         lines = [f"Wrote {written.entry.id} to {written.path}."]
         for field in REF_LETTERS:
-            for ref, item in list(written.entry.numbered(field))[
-                len(outcome.earlier.items(field)) :
-            ]:
+            known = len(outcome.earlier.items(field))
+            for ref, item in list(written.entry.numbered(field))[known:]:
                 about = f" (about {', '.join(item.about)})" if item.about else ""
                 lines.append(f"  {ref} {_short(item.text, 40)}{about}")
         for field in LINK_FIELDS:

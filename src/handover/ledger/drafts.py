@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +10,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, ConfigDict, Field
 
 from handover.config.yaml import MAX_BYTES, Listed, parse_yaml, refuse_dropped_text, validate_model
 from handover.errors import HandoverError
-from handover.files import encode, prepare_file, remove_file, write_atomically
+from handover.files import encode, prepare_file, read_input, remove_file, write_atomically
 from handover.ledger import layout
 from handover.ledger.blocks import outline
 from handover.ledger.format import COMPLETED_LABEL, LABELS, format_entry
@@ -92,9 +91,7 @@ DraftData = create_model("DraftData", __base__=_EntryData, **_LISTS)
 
 def read_draft(source: str | Path) -> Entry:
     """The draft in a file, or on standard input for `-`."""
-    name = "standard input" if source == "-" else str(source)
-    with open(sys.stdin.fileno() if source == "-" else source, "rb", closefd=source != "-") as file:
-        data = file.read(MAX_BYTES + 1)
+    data, name = read_input(source, MAX_BYTES)
     if len(data) > MAX_BYTES:
         raise HandoverError(
             f"{name}: larger than {MAX_BYTES:,} bytes", hint="Is it the right file?"
