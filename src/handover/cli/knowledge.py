@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from handover.cli.options import DryRun, Json
+from handover.cli.options import DryRun, Json, at_most_one
 from handover.errors import HandoverError
 from handover.git.repo import NotARepositoryError
 from handover.model import Caller
@@ -30,6 +30,18 @@ _PASS_WORDS = {"none": "not compacted", "done": "compacted", "outgrown": "grown 
 ProposalFile = Annotated[
     Path | None,
     typer.Option("--proposal", metavar="FILE", help="The proposal's YAML. By default, the newest."),
+]
+DigestPage = Annotated[str, typer.Option(metavar="N|all", help="The page of the digest.")]
+Facts = Annotated[str, typer.Option(metavar="FILE|-", help="Use an agent's answer to the digest.")]
+Refine = Annotated[
+    str,
+    typer.Option(
+        metavar="claude|codex|gemini|COMMAND",
+        help="Send the redacted digest to this program, and use its answer.",
+    ),
+]
+Timeout = Annotated[
+    float, typer.Option(min=0.1, max=86_400, metavar="SECONDS", help="How long one call may take.")
 ]
 Completed = Annotated[
     str, typer.Option(metavar="TEXT", help="What was done. Starts the session's entry if need be.")
@@ -63,24 +75,13 @@ def compact(
     digest: Annotated[
         bool, typer.Option("--digest", help="Print the conversation for an agent to choose from.")
     ] = False,
-    page: Annotated[str, typer.Option(metavar="N|all", help="The page of the digest.")] = "",
-    facts: Annotated[
-        str, typer.Option(metavar="FILE|-", help="Use an agent's answer to the digest.")
-    ] = "",
-    refine: Annotated[
-        str,
-        typer.Option(
-            metavar="claude|codex|gemini|COMMAND",
-            help="Send the redacted digest to this program, and use its answer.",
-        ),
-    ] = "",
+    page: DigestPage = "",
+    facts: Facts = "",
+    refine: Refine = "",
     offline: Annotated[
         bool, typer.Option("--offline", help="Use no model, even if handover.refine is set.")
     ] = False,
-    timeout: Annotated[
-        float,
-        typer.Option(min=0.1, max=86_400, metavar="SECONDS", help="How long one call may take."),
-    ] = 300,
+    timeout: Timeout = 300,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
@@ -95,15 +96,16 @@ def compact(
     at_most_one({"a TRANSCRIPT": files, "--list": list_them})
     at_most_one({"a TRANSCRIPT": files, "--since": since})
     at_most_one({"a TRANSCRIPT on standard input": "-" in files, "--facts -": facts == "-"})
-    if page and not digest:
-        raise HandoverError("--page goes with --digest", hint=f"Use `--digest --page {page}`.")
+    number = page_number(page, digest)
     if list_them:
         _list_transcripts(Project.open(), since, as_json)
         return
     project = _open_project(required=not files)
     transcripts = _load_transcripts(project, files, since)
     if digest:
-        _show_digest(project, transcripts, page or "1", budget, as_json)
+        from handover.knowledge.digest import digest as make_digest
+
+        show_digest(make_digest(transcripts, number, budget=budget, project=project), as_json)
         return
 
     from handover.agents.sessions import detect_caller
@@ -200,12 +202,6 @@ def apply(
         show_applied(applied, dry_run)
 
 
-def at_most_one(options: dict[str, object]) -> None:
-    given = [name for name, value in options.items() if value]
-    if len(given) > 1:
-        raise HandoverError(f"{given[0]} cannot go with {given[1]}", hint="Choose one.")
-
-
 def _open_project(*, required: bool) -> Project | None:
     """A transcript that is named can be compacted outside a repository too."""
     try:
@@ -272,20 +268,12 @@ def _list_transcripts(project: Project, since: str, as_json: bool) -> None:
         tell("No transcript was found. Name one: `handover compact FILE`.")
 
 
-def _show_digest(
-    project: Project | None,
-    transcripts: list["Transcript"],
-    page: str,
-    budget: int | None,
-    as_json: bool,
-) -> None:
-    from handover.knowledge.digest import digest
-
-    show_digest(digest(transcripts, page_number(page), budget=budget, project=project), as_json)
-
-
-def page_number(typed: str) -> int | None:
+def page_number(typed: str, digest: bool) -> int | None:
     """Read the value of --page. None stands for all."""
+    if not typed:
+        return 1
+    if not digest:
+        raise HandoverError("--page goes with --digest", hint=f"Use `--digest --page {typed}`.")
     if typed != "all" and not (typed.isdecimal() and len(typed) < 9):
         raise HandoverError(f"--page: cannot use {typed!r}", hint="Give a number, or `all`.")
     return None if typed == "all" else int(typed)

@@ -8,10 +8,10 @@ import typer
 
 from handover import output
 from handover.cli.options import Json
+from handover.project import Project
 
 if TYPE_CHECKING:
     from handover.ledger.index.state import Index
-    from handover.project import Project
 
 app = typer.Typer()
 
@@ -50,7 +50,6 @@ def brief(
     Warnings, the ranked backlog, standing decisions and the latest entry, for some paths, for a
     task, or by default for what this branch has changed.
     """
-    from handover.project import Project
     from handover.views.brief.build import brief
 
     project = Project.open()
@@ -80,7 +79,6 @@ def log(
     as_json: Json = False,
 ) -> None:
     """List entries, newest first."""
-    from handover.project import Project
     from handover.views.data import entry_data, moment
     from handover.views.lookup import Filter, select
 
@@ -101,7 +99,6 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show an entry or an item with its commits, or a commit with its entries."""
-    from handover.project import Project
     from handover.views.lookup import show
 
     project = Project.open()
@@ -123,7 +120,6 @@ def why(
 
     The items about it, then the commits that wrote it, each with its entry or else its message.
     """
-    from handover.project import Project
     from handover.views.why import why
 
     project = Project.open()
@@ -135,7 +131,6 @@ def backlog(
     paths: Paths = None, more_paths: PathOptions = None, limit: Limit = None, as_json: Json = False
 ) -> None:
     """List the open to-dos, most urgent first, with their age."""
-    from handover.project import Project
     from handover.views.lookup import backlog
 
     project = Project.open()
@@ -154,7 +149,6 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search entries, maps and ADRs, best first, and say what still stands."""
-    from handover.project import Project
     from handover.views.search import search_everywhere
 
     project = Project.open()
@@ -187,7 +181,6 @@ def report(
     """
     from handover.agents.sessions import detect_caller
     from handover.ledger import results
-    from handover.project import Project
     from handover.render import count
     from handover.views.report.build import as_markdown, report
     from handover.views.report.html import write_html
@@ -215,7 +208,7 @@ def report(
         output.tell(f"{left_out} `handover add` or `handover amend` takes all that wait.")
 
 
-def read_index(project: "Project", commit: str | None = None) -> "Index":
+def read_index(project: Project, commit: str | None = None) -> "Index":
     """The entries that can be read, after a warning of those that cannot."""
     from handover.ledger.index.state import Index
 
@@ -227,7 +220,7 @@ def read_index(project: "Project", commit: str | None = None) -> "Index":
     return state
 
 
-def relative_paths(project: "Project", *typed: list[str] | None) -> list[str]:
+def relative_paths(project: Project, *typed: list[str] | None) -> list[str]:
     return [project.read_place(path).path for paths in typed for path in paths or ()]
 
 
@@ -239,7 +232,7 @@ def note_missing(state: "Index", paths: list[str], at: str | None = None) -> Non
             output.tell(f"note: {path} does not exist in {at or 'this working tree'}")
 
 
-def print_page(project: "Project", name: str, data: dict[str, Any], as_json: bool) -> None:
+def print_page(project: Project, name: str, data: dict[str, Any], as_json: bool) -> None:
     from shutil import get_terminal_size
 
     from handover.views.lookup import page

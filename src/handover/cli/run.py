@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from handover.project import Project
+
 app = typer.Typer()
 
 
@@ -20,7 +22,6 @@ def run(
 
     Allowing an agent to use `handover run` allows it to run any command.
     """
-    from handover.project import Project
     from handover.run import end_like, run
 
     end_like(run(Project.open(), command))

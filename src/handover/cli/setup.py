@@ -6,6 +6,7 @@ import typer
 
 from handover.cli.options import DryRun, Json
 from handover.output import DIFF, STATUSES, show, show_json
+from handover.project import Project
 
 if TYPE_CHECKING:
     from handover.install.plan import Outcome
@@ -49,7 +50,6 @@ def init(
     nothing.
     """
     from handover.install.init import init
-    from handover.project import Project
 
     _show(init(Project.open(), agents or [], service=ci, renew=renew, dry_run=dry_run), as_json)
 
@@ -73,7 +73,6 @@ def doctor(as_json: Json = False) -> None:
 def uninstall(dry_run: DryRun = False, as_json: Json = False) -> None:
     """Take out what `init` added, and leave the ledgers."""
     from handover.install.init import uninstall
-    from handover.project import Project
 
     _show(uninstall(Project.open(), dry_run=dry_run), as_json)
 

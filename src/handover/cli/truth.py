@@ -4,10 +4,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from handover.cli.knowledge import MAX_BUDGET, at_most_one, page_number, show_digest
-from handover.cli.options import DryRun, Json
+from handover.cli.knowledge import (
+    MAX_BUDGET,
+    DigestPage,
+    Facts,
+    Refine,
+    Timeout,
+    page_number,
+    show_digest,
+)
+from handover.cli.options import DryRun, Json, at_most_one
 from handover.cli.read import Paths, note_missing, print_page, read_index, relative_paths
-from handover.errors import HandoverError
 from handover.output import MARKDOWN, show, show_json, tell
 from handover.project import Project
 from handover.render import count
@@ -28,24 +35,13 @@ def verify(
     digest: Annotated[
         bool, typer.Option("--digest", help="Print the items and their code for an agent to judge.")
     ] = False,
-    page: Annotated[str, typer.Option(metavar="N|all", help="The page of the digest.")] = "",
-    facts: Annotated[
-        str, typer.Option(metavar="FILE|-", help="Use an agent's answer to the digest.")
-    ] = "",
-    refine: Annotated[
-        str,
-        typer.Option(
-            metavar="claude|codex|gemini|COMMAND",
-            help="Send the redacted digest to this program, and use its answer.",
-        ),
-    ] = "",
+    page: DigestPage = "",
+    facts: Facts = "",
+    refine: Refine = "",
     budget: Annotated[
         int, typer.Option(min=50, max=MAX_BUDGET, metavar="TOKENS", help="For one item's code.")
     ] = 900,
-    timeout: Annotated[
-        float,
-        typer.Option(min=0.1, max=86_400, metavar="SECONDS", help="How long one call may take."),
-    ] = 300,
+    timeout: Timeout = 300,
     as_json: Json = False,
 ) -> None:
     """List the live items whose code has changed or gone.
@@ -56,8 +52,7 @@ def verify(
     from handover.views.verify import checked_data, conflicts_data, count_without_history, verify
 
     at_most_one({"--digest": digest, "--facts": facts, "--refine": refine})
-    if page and not digest:
-        raise HandoverError("--page goes with --digest", hint=f"Use `--digest --page {page}`.")
+    number = page_number(page, digest)
     project = Project.open()
     index = read_index(project)
     within = relative_paths(project, paths)
@@ -78,7 +73,7 @@ def verify(
 
     cases = judging.cases_of(index, checked)
     if digest and (cases or as_json):
-        show_digest(judging.digest(cases, page_number(page or "1"), budget), as_json)
+        show_digest(judging.digest(cases, number, budget), as_json)
     elif not cases and not as_json:
         show("No item needs judging." if not checked else "No item has any code to judge it by.")
     elif facts:

@@ -150,9 +150,7 @@ def import_(
     if global_ and module:
         raise HandoverError("--global and --module name two ledgers", hint="Give one of them.")
     project = Project.open()
-    if module is not None or global_:
-        module = project.relative(module).rstrip("/") if module else "."
-        module = "" if module == "." else module
+    module = "" if global_ else module and module_named(project, module)
     imported = import_entries(
         project, file, module=module, order=dates, split=split, dry_run=dry_run
     )
