@@ -11,8 +11,7 @@ app = typer.Typer()
 def mcp() -> None:
     """Serve the ledger to an agent over MCP, on stdin and stdout.
 
-    The tools are brief, search, backlog, add, amend, compact and check. `init --agent` registers
-    this server with the agent.
+    Its tools read and write as the commands do. `init --agent` registers it with the agent.
     """
     try:
         from handover.mcp import build_server
