@@ -20,7 +20,7 @@ from handover.ledger import layout
 from handover.ledger.ids import derived_id
 from handover.ledger.snapshot import Record
 from handover.ledger.state import State
-from handover.ledger.store import editing, module_exists
+from handover.ledger.store import editing, require_module
 from handover.ledger.validate import first_secret, is_placeholder
 from handover.model import Entry, Item
 from handover.output import with_progress, working
@@ -92,11 +92,10 @@ def import_entries(
     dry_run: bool = False,
 ) -> Imported:
     """Import a log, a snapshot or ADRs. `module` picks the ledger; "" is the global one."""
-    if module and (layout.is_managed(f"{module}/") or not module_exists(project, module)):
-        message = f"{module} is not a folder with files in it"
-        raise HandoverError(message, hint="Give a module's folder, or use --global.")
     if module is None:
         module = project.module_of(_path_in(project, source))
+    else:
+        require_module(project, module)
     reading = _read(source, order, module, _pattern(split))
     shape, found = reading.shape, reading.found
     entries = _completed(project, found, module)
@@ -114,8 +113,7 @@ def import_entries(
             if each.latest:
                 entry = _replacing_earlier_import(entry, state, shape)
             imported.append(ImportedEntry(entry, place, edit.put(entry), new=True))
-        if not dry_run:
-            edit.save()
+        edit.save()
     notices = [*reading.notices, *_notices_about(found)]
     unplaced = tuple(redact(label) for label, _ in Counter(reading.unplaced).most_common())
     first = reading.split and reading.split._replace(text="", raw=redact(reading.split.raw.strip()))

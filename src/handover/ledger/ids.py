@@ -3,7 +3,7 @@
 import os
 import re
 
-from handover.model import REF_LETTERS, Entry, Item
+from handover.model import REF_LETTERS, Entry, Field, Item
 
 # No i, l, o or u, which are misread; and a letter first, so that YAML never sees a number.
 _LETTERS = "abcdefghjkmnpqrstvwxyz"
@@ -56,6 +56,11 @@ def refs_in(link: Item) -> list[str]:
     if all(map(_ONE_REF.fullmatch, words)):
         return words
     return re.findall(_ITEM_REF, text)
+
+
+def refs_linked_by(entry: Entry, *fields: Field) -> list[str]:
+    """What an entry's links of these kinds point at."""
+    return [ref for field in fields for link in entry.items(field) for ref in refs_in(link)]
 
 
 def _spell(data: bytes) -> str:

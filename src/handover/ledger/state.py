@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from handover.errors import HandoverError
 from handover.findings import Finding
 from handover.ledger.copies import one_copy_each
-from handover.ledger.ids import former_id, refs_in
+from handover.ledger.ids import former_id, refs_in, refs_linked_by
 from handover.ledger.parse import parse_entry
 from handover.ledger.snapshot import Record, Snapshot
 from handover.model import LINK_FIELDS, PRIORITIES, REF_LETTERS, Field, Item
@@ -134,9 +134,8 @@ class State:
 def _links(records: list[Record], field: Field) -> dict[str, tuple[Record, ...]]:
     links: dict[str, tuple[Record, ...]] = {}
     for record in records:
-        for link in record.entry.items(field):
-            for ref in refs_in(link):
-                links[ref] = (*links.get(ref, ()), record)
+        for ref in refs_linked_by(record.entry, field):
+            links[ref] = (*links.get(ref, ()), record)
     return links
 
 

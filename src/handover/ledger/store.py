@@ -192,6 +192,13 @@ def module_exists(project: Project, module: str) -> bool:
     return any(file.hidden or (project.root / file.path).exists() for file in listed)
 
 
+def require_module(project: Project, module: str) -> None:
+    """Refuse a folder that a user chose for a ledger, unless it can have one."""
+    if module and (layout.is_managed(f"{module}/") or not module_exists(project, module)):
+        message = f"{module} is not a folder with files in it"
+        raise HandoverError(message, hint="Give a module's folder, or use --global.")
+
+
 def appended(text: str, entries: Sequence[str]) -> str:
     """A file's text with entries after it, in its own line endings."""
     newline = newline_of(text)

@@ -48,7 +48,6 @@ _PATH = r"`[^`\s]+`|(?<!\S)[^\s/.]*[/.][^\s,;]*\w"
 
 def validate(project: Project, files: Sequence[Path] = ()) -> list[Finding]:
     """All findings in file order: for the given files, whatever their names, or for every one."""
-    # The commit hook imports this module, and needs no replay.
 
     given = {project.relative(str(file)): decode(file.read_bytes()) for file in files}
     snapshot = Snapshot.of_worktree(project)

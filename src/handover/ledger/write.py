@@ -25,7 +25,7 @@ from handover.ledger.session import (
 )
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import ItemState, State
-from handover.ledger.store import Edit, editing, module_exists
+from handover.ledger.store import Edit, editing, module_exists, require_module
 from handover.model import (
     LINK_FIELDS,
     LIST_FIELDS,
@@ -309,11 +309,7 @@ def _choose_module(project: Project, paths: list[str], asked: str | None) -> tup
         if module and (other := namesake(project.root / layout.ledger_of(module))):
             return "", f"on Windows and macOS the ledger of {module} would clash with its {other}"
         return (module, reason) if module_exists(project, module) else ("", f"{module} is gone")
-    if asked and (layout.is_managed(f"{asked}/") or not module_exists(project, asked)):
-        raise HandoverError(
-            f"{asked} is not a folder with files in it",
-            hint="Give a module's folder, or use --global.",
-        )
+    require_module(project, asked)
     return asked, "as asked"
 
 

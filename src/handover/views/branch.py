@@ -15,7 +15,7 @@ from handover.git.changes import FileMap
 from handover.git.history import Worktree
 from handover.git.repo import GitError
 from handover.ledger import layout
-from handover.ledger.ids import refs_in
+from handover.ledger.ids import refs_linked_by
 from handover.ledger.index.state import Index
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import State
@@ -49,8 +49,7 @@ class Merged(State):
             field: {
                 ref.partition(".")[0]
                 for record in self.news.records
-                for link in record.entry.items(field)
-                for ref in refs_in(link)
+                for ref in refs_linked_by(record.entry, field)
             }
             for field in ("closes", "supersedes")
         }

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from handover.ledger.ids import refs_in
+from handover.ledger.ids import refs_linked_by
 from handover.ledger.index.state import Index
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
@@ -42,7 +42,7 @@ def ancestors(state: State, new: ItemState, *, guess: bool = True) -> list[ItemS
 
 def predecessors(state: State, new: ItemState, *, guess: bool = True) -> list[ItemState]:
     """The items whose place an item took."""
-    refs = {ref for link in new.record.entry.supersedes for ref in refs_in(link)}
+    refs = refs_linked_by(new.record.entry, "supersedes")
     ids = sorted({ref.partition(".")[0] for ref in refs})
     olds = state.items(new.field, [state.by_id[id] for id in ids if id in state.by_id])
     return [old for old in olds if new.ref in (i.ref for i in successors(state, old, guess=guess))]

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from handover.errors import HandoverError
-from handover.ledger.ids import refs_in
+from handover.ledger.ids import refs_linked_by
 from handover.ledger.places import Places
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState, State
@@ -76,7 +76,7 @@ def entry_data(state: State, record: Record) -> Data:
         **origin_data(record),
         "completed": entry.completed,
         **{field: list(map(item_data, state.items(field, [record]))) for field in REF_LETTERS},
-        **{f: [ref for link in entry.items(f) for ref in refs_in(link)] for f in LINK_FIELDS},
+        **{field: refs_linked_by(entry, field) for field in LINK_FIELDS},
         "notes": "\n".join(filter(None, (entry.notes, entry.unknown, entry.remarks))),
         "author": entry.author,
         "session": entry.session,

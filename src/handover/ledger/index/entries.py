@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from handover.ledger.blocks import Block, damage
 from handover.ledger.copies import one_copy_each
-from handover.ledger.ids import former_id, refs_in
+from handover.ledger.ids import former_id, refs_linked_by
 from handover.ledger.index import mentions, records
 from handover.ledger.index.database import IN_LIST, Database, as_json, digest, storable
 from handover.ledger.snapshot import Record, Snapshot
@@ -210,8 +210,7 @@ class _Change:
         links: list[tuple[str, str, str, str]] = [
             (entry.id, field, ref, ref.partition(".")[0])
             for field in LINK_FIELDS
-            for link in entry.items(field)
-            for ref in refs_in(link)
+            for ref in refs_linked_by(entry, field)
         ]
         if former := former_id(entry):
             links.append((entry.id, "former", former, former))

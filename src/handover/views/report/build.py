@@ -8,7 +8,7 @@ from handover.files import decode
 from handover.git import changes, history
 from handover.knowledge.marks import adr_title, section_facts
 from handover.ledger import layout
-from handover.ledger.ids import refs_in
+from handover.ledger.ids import refs_linked_by
 from handover.ledger.index.state import Index
 from handover.ledger.places import Places
 from handover.ledger.results import outcome_of
@@ -125,9 +125,8 @@ def _decisions(state: Index, span: Span, conflicts: dict[str, list[Conflict]]) -
 
 def _closed(state: Index, span: Span) -> list[ItemState]:
     own = {record.entry.id for record in span.records}
-    links = (link for r in span.records for link in (*r.entry.closes, *r.entry.supersedes))
-    refs = [*span.ticked, *(ref for link in links for ref in refs_in(link))]
-    ids = own | {ref.partition(".")[0] for ref in refs}
+    ended = (ref for r in span.records for ref in refs_linked_by(r.entry, "closes", "supersedes"))
+    ids = own | {ref.partition(".")[0] for ref in (*span.ticked, *ended)}
     return [
         todo
         for todo in state.items("backlog", (r for r in state.records[::-1] if r.entry.id in ids))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from handover.findings import TOUCHED, Finding
-from handover.ledger.ids import refs_in
+from handover.ledger.ids import refs_in, refs_linked_by
 from handover.ledger.index.state import Index
 from handover.ledger.state import ItemState
 from handover.ledger.touched import touched
@@ -99,8 +99,8 @@ class Review:
 
     def _find_answered(self) -> Iterator[tuple[ItemState, Answer]]:
         """Yield the older items that the span's entries end or confirm."""
-        links = (link for r in self.span.records for f in LINK_FIELDS for link in r.entry.items(f))
-        ids = {ref.partition(".")[0] for link in links for ref in refs_in(link)} - self._own
+        refs = (ref for r in self.span.records for ref in refs_linked_by(r.entry, *LINK_FIELDS))
+        ids = {ref.partition(".")[0] for ref in refs} - self._own
         older = self.state.records_of(ids)[::-1]
         for field in REF_LETTERS:
             for item in self.state.items(field, older):
