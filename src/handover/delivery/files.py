@@ -13,6 +13,7 @@ from handover.delivery import notes
 from handover.delivery.notes import IS_DELIVERED, MOST_AT_ONCE, OPENING, Note
 from handover.files import decode
 from handover.heard import Heard
+from handover.ledger.index.file import IN_LIST
 from handover.maps.chain import map_in
 from handover.paths import join, upwards
 from handover.render import listing
@@ -78,7 +79,7 @@ def _about(index: sqlite3.Connection, path: str) -> dict[Note, bool]:
     """Return the notes about a file, each with whether it is only about a folder above it."""
     query = f"""
         SELECT {", ".join(Note._fields)}, min(path != ?) FROM places JOIN items USING (ref)
-        WHERE path IN (SELECT value FROM json_each(?)) AND {IS_DELIVERED} GROUP BY ref
+        WHERE path {IN_LIST} AND {IS_DELIVERED} GROUP BY ref
     """
     rows = index.execute(query, [path, json.dumps(upwards(path)[:-1])])
     return {Note._make(row[:-1]): bool(row[-1]) for row in rows}

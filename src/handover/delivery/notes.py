@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from handover.ledger.index.file import stamp_of
+from handover.ledger.index.file import IN_LIST, stamp_of
 from handover.model import KINDS, PLACED_FIELDS, Field
 from handover.render import count
 from handover.text.markdown import code, inline
@@ -78,7 +78,7 @@ def count_of(rest: list[Note], path: str) -> str:
 def load(index: sqlite3.Connection, refs: Iterable[str]) -> list[Note]:
     query = f"""
         SELECT {", ".join(Note._fields)} FROM items
-        WHERE ref IN (SELECT value FROM json_each(?)) AND {IS_DELIVERED}
+        WHERE ref {IN_LIST} AND {IS_DELIVERED}
     """
     return list(map(Note._make, index.execute(query, [json.dumps(list(refs))])))
 

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from handover.findings import Finding
-from handover.ledger.index.file import open_for_reading
+from handover.ledger.index.file import IN_LIST, open_for_reading
 
 if TYPE_CHECKING:
     from handover.gate.rules import ChangeSet
@@ -30,9 +30,9 @@ def check_touched(change: "ChangeSet", refuses: bool) -> list[Finding]:
 
 def _may_rest_on(change: "ChangeSet") -> bool:
     """Ask the index as it is, which spares most commits from loading anything else."""
-    query = """
+    query = f"""
         SELECT 1 FROM watched JOIN items USING (ref)
-        WHERE path IN (SELECT value FROM json_each(?)) AND status = 'live' LIMIT 1
+        WHERE path {IN_LIST} AND status = 'live' LIMIT 1
     """
     if index := open_for_reading(str(change.project.root)):
         with closing(index), suppress(sqlite3.Error):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from handover.findings import TOUCHED, Finding
 from handover.git import history, walk
 from handover.ledger import layout
-from handover.ledger.index.database import IN_LIST
+from handover.ledger.index.file import IN_LIST
 from handover.ledger.index.state import Index
 from handover.ledger.index.waiting import IS_PLACED, until_committed
 from handover.ledger.state import ItemState

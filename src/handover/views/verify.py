@@ -14,8 +14,9 @@ from handover.code.revision import Code
 from handover.git import changes, history
 from handover.git.repo import GitError
 from handover.ledger.index import nearby
-from handover.ledger.index.database import IN_LIST, as_json
+from handover.ledger.index.database import as_json
 from handover.ledger.index.examine import NO_HISTORY, Examined, examined
+from handover.ledger.index.file import IN_LIST
 from handover.ledger.index.state import Index
 from handover.ledger.index.waiting import IS_PLACED, look_for_lost
 from handover.ledger.state import ItemState

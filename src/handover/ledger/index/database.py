@@ -19,8 +19,6 @@ _SCHEMA = Path(__file__).with_name("schema.sql")
 _COMPACT = json.JSONEncoder(separators=(",", ":"))
 _RELEASED_CACHES = "cache"
 """Release 0.1.0 kept the text of entries in this folder."""
-IN_LIST = "IN (SELECT value FROM json_each(?))"
-"""In a query, tests for one of the texts of a parameter that is a list or a set."""
 
 
 class Database:

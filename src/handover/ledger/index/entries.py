@@ -15,7 +15,8 @@ from handover.ledger.blocks import Block, damage
 from handover.ledger.copies import one_copy_each
 from handover.ledger.ids import former_id, refs_linked_by
 from handover.ledger.index import mentions, records
-from handover.ledger.index.database import IN_LIST, Database, as_json, digest, storable
+from handover.ledger.index.database import Database, as_json, digest, storable
+from handover.ledger.index.file import IN_LIST
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import ItemState, State
 from handover.model import LINK_FIELDS, REDACTED, REF_LETTERS

@@ -13,8 +13,8 @@ from handover.code.revision import Code
 from handover.git import walk
 from handover.git.repo import GitError
 from handover.ledger.index import mentions, waiting
-from handover.ledger.index.database import IN_LIST, as_json
-from handover.ledger.index.file import stamp_of
+from handover.ledger.index.database import as_json
+from handover.ledger.index.file import IN_LIST, stamp_of
 from handover.ledger.index.origins import origins
 from handover.ledger.state import ItemState
 from handover.model import KINDS

@@ -11,6 +11,8 @@ FOLDER = ".handover/local"
 PREFIX = "index-"
 TIP = "tip"
 """In `answers`, the commit that HEAD was at the last update."""
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+"""In a query, tests for one of the texts of a JSON array. `Database` takes a list or a set."""
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
 _MAKERS = ("", "git", "text", "code", "ledger", "ledger/index")
 """The packages whose code decides what the index holds."""

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from handover.ledger.index.database import IN_LIST, storable
+from handover.ledger.index.database import storable
+from handover.ledger.index.file import IN_LIST
 from handover.ledger.index.state import Index, Summary
 from handover.ledger.layout import GLOBAL_LEDGER, module_of_ledger
 from handover.model import PRIORITIES

@@ -7,7 +7,8 @@ from typing import Any
 
 from handover.findings import Finding
 from handover.ledger.blocks import Block
-from handover.ledger.index.database import IN_LIST, Database, as_json
+from handover.ledger.index.database import Database, as_json
+from handover.ledger.index.file import IN_LIST
 from handover.ledger.snapshot import Record
 from handover.model import LIST_FIELDS, Entry, Item
 

@@ -12,7 +12,8 @@ from handover.findings import Finding
 from handover.git.repo import GitError
 from handover.ledger.blocks import Block
 from handover.ledger.index import entries, mentions, records, waiting
-from handover.ledger.index.database import IN_LIST, Database
+from handover.ledger.index.database import Database
+from handover.ledger.index.file import IN_LIST
 from handover.ledger.index.records import NEWEST_FIRST
 from handover.ledger.places import Places, scope_path
 from handover.ledger.snapshot import Record, Snapshot

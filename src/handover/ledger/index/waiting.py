@@ -9,8 +9,8 @@ from collections.abc import Callable, Collection
 
 from handover.git import changes, walk
 from handover.git.repo import GitError
-from handover.ledger.index.database import IN_LIST, Database
-from handover.ledger.index.file import TIP, stamp_of
+from handover.ledger.index.database import Database
+from handover.ledger.index.file import IN_LIST, TIP, stamp_of
 from handover.ledger.places import Places
 from handover.model import PLACED_FIELDS
 

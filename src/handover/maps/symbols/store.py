@@ -14,7 +14,8 @@ from typing import NamedTuple
 from handover.code.definitions import Definition, Kind, SourceFile
 from handover.code.languages import language_of
 from handover.files import encode, source_version
-from handover.ledger.index.database import IN_LIST, Database, as_json, digest, storable
+from handover.ledger.index.database import Database, as_json, digest, storable
+from handover.ledger.index.file import IN_LIST
 from handover.ledger.index.state import Index
 from handover.ledger.layout import is_managed
 from handover.maps.tree import Tree
