@@ -95,6 +95,11 @@ def merge_bases(repo: Repo, one: str, other: str) -> list[str]:
     return (repo.ask("merge-base", "--all", one, other) or "").split()
 
 
+def pattern_for(line: str) -> str:
+    """Return a POSIX pattern that finds the start of a line, whatever characters it holds."""
+    return re.sub(r"[][\\.*+?(){}|^$]", r"\\\g<0>", line[:200]).replace("\0", ".")
+
+
 def commits_writing(
     repo: Repo, pattern: str, pathspecs: Sequence[str], since: datetime | None = None
 ) -> list[Commit]:
@@ -120,7 +125,7 @@ def commits_removing(
     repo: Repo, old: str, new: str, lines: Sequence[str], files: Sequence[str]
 ) -> list[str]:
     """Return the commits between two that edited any of these lines or files, oldest first."""
-    pattern = "|".join(re.sub(r"[][\\.*+?(){}|^$]", r"\\\g<0>", line[:200]) for line in lines)
+    pattern = "|".join(map(pattern_for, lines))
     selection = ["--topo-order", "--reverse", "--no-merges", f"{old}..{new}"]
     selection += [f"-G{pattern}"] if lines else []
     return [diff.header[0] for diff in _log(repo, ["%H"], selection, literal(files))]

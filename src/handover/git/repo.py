@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Iterable
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -254,6 +255,28 @@ def tips_of(repo: Repo, branch: str) -> list[str]:
     """Return the commits at which a branch stands, here and on the remotes."""
     refs = _refs(repo, "symref", f"refs/heads/{branch}", f"refs/remotes/*/{branch}")
     return list(dict.fromkeys(refs[ref][0] for ref in refs if ref.endswith(f"/{branch}")))
+
+
+def recent_branches(repo: Repo, trunk: str, since: datetime) -> list[str]:
+    """Return the default remote's branches that have a commit since a moment, newest first."""
+    if not (remote := _default_remote(repo, trunk)):
+        return []
+    folder = f"refs/remotes/{remote}/"
+    options = ["--sort=-committerdate", "--format=%(refname) %(committerdate:unix)"]
+    rows = (
+        row.split(" ") for row in repo.text("for-each-ref", *options, folder).split("\n") if row
+    )
+    others = ((ref, time) for ref, time in rows if ref.removeprefix(folder) not in ("HEAD", trunk))
+    return [ref for ref, time in others if time and int(time) >= since.timestamp()]
+
+
+def _default_remote(repo: Repo, trunk: str) -> str | None:
+    """The one that the trunk follows, else `origin`, else the only one."""
+    names = repo.text("remote").split()
+    if len(names) < 2:
+        return next(iter(names), None)
+    preferred = (repo.ask("config", f"branch.{trunk}.remote"), "origin")
+    return next((name for name in preferred if name in names), None)
 
 
 def _guess_name(repo: Repo) -> str:

@@ -46,9 +46,8 @@ def personal_value(repo: Repo | None, key: str) -> str:
     A config may include a file of the working tree, as teams do to share aliases.
     """
     folder = repo.root if repo else Path.cwd()
-    fields = (ask_anywhere(folder, "config", "-z", "--show-origin", "--get-all", key) or "").split(
-        "\0"
-    )
+    listed = ask_anywhere(folder, "config", "-z", "--show-origin", "--get-all", key)
+    fields = (listed or "").split("\0")
     for origin, value in reversed(list(zip(fields[::2], fields[1::2], strict=False))):
         file = (folder / origin.removeprefix("file:")).resolve()
         if not (repo and origin.startswith("file:") and _is_in_working_tree(repo, file)):

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from handover.errors import HandoverError
 from handover.files import decode
-from handover.git import history, remotes
+from handover.git import history
 from handover.git.changes import FileMap
 from handover.git.history import Worktree
-from handover.git.repo import GitError
+from handover.git.repo import GitError, recent_branches
 from handover.ledger import layout
 from handover.ledger.ids import refs_linked_by
 from handover.ledger.index.state import Index
@@ -163,7 +163,7 @@ def _fetched(project: Project) -> Iterator[tuple[str, Snapshot]]:
     """Yield the entry files of the default remote's recent branches."""
     repo, trunk = project.repo, project.trunk
     since = datetime.now(UTC) - FETCHED_WITHIN
-    if repo.head and (tips := remotes.recent_branches(repo, trunk.name, since)[:MOST_FETCHED]):
+    if repo.head and (tips := recent_branches(repo, trunk.name, since)[:MOST_FETCHED]):
         # A partial clone that is offline cannot read them.
         with suppress(GitError):
             yield from _unmerged_files(project, tips, [repo.head, *trunk.tips])

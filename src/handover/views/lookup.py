@@ -9,7 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from handover.errors import HandoverError
-from handover.git.history import Commit, commits_writing, with_ids
+from handover.git.history import Commit, commits_writing, pattern_for, with_ids
 from handover.git.repo import literal
 from handover.ledger import layout
 from handover.ledger.index.nearby import open_todos, within
@@ -109,8 +109,7 @@ def _show_entry(project: Project, state: Index, record: Record, ref: str) -> Dat
 def commits_of(project: Project, record: Record) -> list[Commit]:
     """The commits that added an entry or amended it, oldest first."""
     entry = record.entry
-    heading = record.block.heading[:200]
-    pattern = re.sub(r"[][\\.*+?(){}|^$]", r"\\\g<0>", heading).replace("\0", ".")
+    pattern = pattern_for(record.block.heading)
     if f"id={entry.id}" in record.block.text:
         pattern = f"handover v[0-9]+ id={entry.id} "
     # The entry may have come in a pending file, or in the ledger of a module since renamed.
