@@ -71,3 +71,15 @@ def test_a_guessed_replacement_is_not_reported_as_fact(shop, notes):
     shop.add(decisions=decisions, supersedes=(Item(f"{notes}.d1"),))
     report = shop.handover("report").stdout
     assert f"May replace `{notes}.d1`" in report and "Replaces" not in report
+
+
+def test_a_hash_in_a_folders_name_starts_no_definition(shop):
+    shop.write("C#/pay.py", CODE)
+    shop.write("C#/AGENTS.md", "# Payments\n")
+    entry = shop.add(hours_ago=30, rules=(Item("Fees are flat.", about=("C#/pay.py#charge",)),))
+    shop.commit()
+    ref = f"{entry.entry.id}.r1"
+    shop.git("switch", "-qc", "topic")
+    shop.edit("C#/pay.py", "fee = 1", "fee = 2")
+    assert shop.json("promote", ref)["files"] == ["C#/AGENTS.md"]
+    assert answers(shop) == {"r1": "still true"}

@@ -15,7 +15,7 @@ from handover.ledger.index.state import Index
 from handover.ledger.state import ItemState
 from handover.maps.chain import nearest_map
 from handover.model import KINDS, PLACED_FIELDS, fields_with
-from handover.paths import bare
+from handover.paths import bare, split_place
 from handover.render import count
 from handover.truth.evidence import Collector
 from handover.views.verify import Checked, verify
@@ -97,7 +97,7 @@ class Tidying:
 
     def _nearest_map(self, item: ItemState) -> str:
         places = self._index.places
-        paths = [bare(place.partition("#")[0]) for place in item.about]
+        paths = [bare(split_place(place)[0]) for place in item.about]
         paths = paths or places.now(places.scope(item.record))
         return nearest_map(self._index.project, commonpath(paths) if paths else "")
 

@@ -21,7 +21,7 @@ from handover.ledger.index.state import Index
 from handover.ledger.index.waiting import IS_PLACED, look_for_lost
 from handover.ledger.state import ItemState
 from handover.output import with_progress, working
-from handover.paths import covers
+from handover.paths import covers, split_place
 from handover.render import listing
 from handover.views.branch import read_unmerged
 from handover.views.conflicts import possible_conflicts
@@ -94,7 +94,7 @@ def conflicts_data(index: Index, paths: Sequence[str] = ()) -> list[Data]:
     found = []
     for ref, conflicts in possible_conflicts(index, unmerged).items():
         for other, place in conflicts:
-            if ref < other and (not paths or covers(paths, place.partition("#")[0])):
+            if ref < other and (not paths or covers(paths, split_place(place)[0])):
                 items = [placed_item_data(unmerged.state.item(one)) for one in (ref, other)]
                 found.append({"place": place, "items": items})
     return found

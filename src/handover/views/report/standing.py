@@ -9,6 +9,7 @@ from handover.ledger.index.state import Index
 from handover.ledger.state import ItemState
 from handover.ledger.touched import touched
 from handover.model import KINDS, LINK_FIELDS, PLACED_FIELDS, REF_LETTERS, Field
+from handover.paths import split_place
 from handover.render import one_line
 from handover.views.branch import read_unmerged
 from handover.views.conflicts import Conflict, possible_conflicts
@@ -118,7 +119,7 @@ class Review:
     def _changed_place(self, item: ItemState) -> tuple[str, str, int | None] | None:
         """Return one of an item's places that is in a changed file, with its path and line."""
         for place in item.about or item.record.entry.scope:
-            if place.partition("#")[0] in self.span.paths:
+            if split_place(place)[0] in self.span.paths:
                 return place, *self._first_changed_line(place)
         return None
 
