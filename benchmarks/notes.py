@@ -26,10 +26,11 @@ import corpus
 
 from handover.hooks.events import run_event
 from handover.ledger.index.state import Index
+from handover.ledger.index.waiting import NEEDS_A_LOOK
 from handover.ledger.write import add
 from handover.model import Caller, Entry, Item
 from handover.project import Project
-from handover.views.verify import NEEDS_A_LOOK, verify
+from handover.views.verify import verify
 
 FIELDS = {"warning": "warnings", "rule": "rules", "decision": "decisions", "todo": "backlog"}
 ERRANDS = """\

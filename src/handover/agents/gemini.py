@@ -74,10 +74,11 @@ def _proposed_plan(payload: Payload) -> ProposedPlan | None:
     response = payload.get("tool_response")
     if payload.get("tool_name") != "exit_plan_mode" or not isinstance(response, dict):
         return None
-    verdict, _, rest = str(response.get("llmContent")).partition("\n")
+    said = str(response.get("llmContent"))
+    verdict = said.partition("\n")[0]
     if not verdict.startswith("Plan approved."):
         return None
-    file = Path(f"{verdict}\n{rest}".partition(" is stored at: ")[2].partition("\n")[0])
+    file = Path(said.partition(" is stored at: ")[2].partition("\n")[0])
     if not file.is_file():
         name = payload["tool_input"]["plan_filename"]
         file = Path(os.environ["GEMINI_PLANS_DIR"], name)

@@ -105,8 +105,8 @@ class ContractSection(_Section):
 
 
 class MapsSection(_Section):
-    max_lines: int = Field(200, gt=0)
-    max_tokens: int = Field(4000, gt=0)
+    max_lines: int = Field(default=200, gt=0)
+    max_tokens: int = Field(default=4000, gt=0)
 
 
 class DeliverySection(_Section):
@@ -129,7 +129,7 @@ class ConfigFile(_Section):
     required_files: Listed[Annotated[str, AfterValidator(_path)]] = []
     contracts: Listed[ContractSection] = []
     rules: dict[Annotated[str, AfterValidator(_rule)], Literal["error", "warning", "off"]] = {}
-    maps: MapsSection = Field(default_factory=lambda: MapsSection.model_validate({}))
+    maps: MapsSection = Field(default_factory=MapsSection)
     delivery: DeliverySection = Field(default_factory=DeliverySection)
     plans: PlansSection | None = None
 

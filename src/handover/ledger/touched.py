@@ -8,7 +8,7 @@ from handover.git import history, walk
 from handover.ledger import layout
 from handover.ledger.index.file import IN_LIST
 from handover.ledger.index.state import Index
-from handover.ledger.index.waiting import IS_PLACED, until_committed
+from handover.ledger.index.waiting import IS_PLACED, NEEDS_A_LOOK, until_committed
 from handover.ledger.state import ItemState
 from handover.model import KINDS, PLACED_FIELDS
 from handover.render import count, one_line, shortened
@@ -65,7 +65,7 @@ def touched(index: Index, paths: Collection[str], before: str, after: str | None
         for item in index.find(bases):
             origin, until, basis = bases[item.ref]
             if origin in later or until == until_committed(index.places):
-                is_doubtful = judge(basis, new, index.follow).state in ("changed", "gone")
+                is_doubtful = judge(basis, new, index.follow).state in NEEDS_A_LOOK
                 rewrite = Rewrite(basis.anchors[0].place, None) if is_doubtful else None
             else:
                 rewrite = rewrite_of(basis, old, new, index.follow)

@@ -232,8 +232,9 @@ def _finish(edit: Edit, entry: Entry, path: str, reason: str, caller: Caller) ->
         heard = Heard(edit.project.root, caller)
         questions = heard.not_yet_asked(questions)
         # A session needs no telling what it has just written.
-        for ref, _ in (item for field in PLACED_FIELDS for item in entry.numbered(field)):
-            heard.claim(ref)
+        for field in PLACED_FIELDS:
+            for ref, _ in entry.numbered(field):
+                heard.claim(ref)
     answered = {link.text for field in LINK_FIELDS for link in entry.items(field)}
     names = state.places.ever([*state.places.scope(record), record.module])
     todos = open_todos(state, around(state, names))
@@ -335,12 +336,13 @@ def _amend(
     entry = _extended(old, additions, struck)
     if entry == old and not still_true:
         return _finish(edit, old, record.path, UNCHANGED, caller)
-    if entry == old and (not can_amend(project, record, caller) or branch_below(project, record)):
+    is_frozen = not can_amend(project, record, caller)
+    if entry == old and (is_frozen or branch_below(project, record)):
         # A follow-up would have nothing to say.
         if not edit.dry_run:
             note_still_true(project, old)
         return _finish(edit, old, record.path, NOTED_HERE, caller)
-    if not can_amend(project, record, caller):
+    if is_frozen:
         keeps_module = not additions.scope and module_exists(project, record.module)
         draft = _follow_up(old, additions, struck)
         module = record.module if keeps_module else None

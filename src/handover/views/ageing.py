@@ -18,6 +18,7 @@ from handover.ledger import layout
 from handover.ledger.heading import has_seconds, latest_instant
 from handover.ledger.index.database import digest
 from handover.ledger.index.state import Index
+from handover.ledger.index.waiting import NEEDS_A_LOOK
 from handover.ledger.places import Places, homes_of, scope_path
 from handover.ledger.snapshot import Record
 from handover.ledger.state import ItemState
@@ -32,7 +33,6 @@ WINDOW = 500
 MANY_COMMITS = 10
 FEW_LINES, MANY_LINES = 20, 500
 _BYTES_PER_LINE = 40
-_DOUBTFUL = ("changed", "gone")
 _OUTDATED = "outdated by later work"
 
 
@@ -78,7 +78,7 @@ def marks(
 def marks_by_code(state: Index, refs: Iterable[str]) -> dict[str, list[str]]:
     """Return the same for those of the live items whose own code has been examined."""
     return {
-        ref: [f"{name}: {reason}"] if name in _DOUBTFUL else []
+        ref: [f"{name}: {reason}"] if name in NEEDS_A_LOOK else []
         for ref, (name, reason) in state.states(refs).items()
     }
 
@@ -92,12 +92,10 @@ def _marks_by_scope(
     for item in items:
         scope, since = places.scope(item.record), answers[item.ref]
         words = found[item.ref] = []
+        as_written = {*map(scope_path, scope), places.module(item.record)}
         if places.gone(item.record):
             words.append("scope is gone")
-        elif moved := set(places.now(scope)) - {
-            *map(scope_path, scope),
-            places.module(item.record),
-        }:
+        elif moved := set(places.now(scope)) - as_written:
             words.append(f"scope moved to {listing(sorted(moved), 2)}")
         if item.field == "validation":
             # Until its entry is committed, what is uncommitted is the work that was validated.

@@ -175,4 +175,4 @@ def _agree(one: ItemState, other: ItemState) -> bool:
 def _words(decision: ItemState) -> list[str]:
     from handover.text.words import words_of
 
-    return list(words_of(decision.item.text))
+    return words_of(decision.item.text)

@@ -34,8 +34,8 @@ def search(state: Index, typed: str, paths: Sequence[str] = (), limit: int = 20)
     if not typed.strip():
         raise HandoverError("nothing to search for", hint="Give some words, a name or a path.")
     # Refs are not indexed, or `v1` would find every first validation.
-    for named in state.find([typed.strip().lower()]):
-        return [data | {"all_words": True} for data in _data(state, [named.ref])]
+    if named := state.find([typed.strip().lower()]):
+        return [data | {"all_words": True} for data in _data(state, [named[0].ref])]
     among = within(state, paths) if paths else None
     for joint in ("AND", "OR") if len(query_terms(typed)) > 1 else ("AND",):
         if found := hits(state, typed, joint, among):

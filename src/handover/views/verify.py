@@ -18,7 +18,7 @@ from handover.ledger.index.database import as_json
 from handover.ledger.index.examine import NO_HISTORY, Examined, examined
 from handover.ledger.index.file import IN_LIST
 from handover.ledger.index.state import Index
-from handover.ledger.index.waiting import IS_PLACED, look_for_lost
+from handover.ledger.index.waiting import IS_PLACED, NEEDS_A_LOOK, look_for_lost
 from handover.ledger.state import ItemState
 from handover.output import with_progress, working
 from handover.paths import covers, split_place
@@ -27,7 +27,6 @@ from handover.views.branch import read_unmerged
 from handover.views.conflicts import possible_conflicts
 from handover.views.data import Data, current_item_data, placed_item_data
 
-NEEDS_A_LOOK = ("gone", "changed")
 STATES = (*NEEDS_A_LOOK, "holds", "unknown")
 _MOST_COMMITS = 10
 _NOT_EXAMINED = "it could not be compared with the code"

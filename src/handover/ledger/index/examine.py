@@ -16,6 +16,7 @@ from handover.ledger.index import mentions, waiting
 from handover.ledger.index.database import as_json
 from handover.ledger.index.file import IN_LIST, stamp_of
 from handover.ledger.index.origins import origins
+from handover.ledger.index.waiting import NEEDS_A_LOOK
 from handover.ledger.state import ItemState
 from handover.model import KINDS
 from handover.output import with_progress
@@ -144,7 +145,7 @@ class _Examiner:
         statement = "UPDATE items SET examined = 1, state = ?, reason = ? WHERE ref = ?"
         database.run(statement, state, verdict.reason, ref)
         files = verdict.files
-        if verdict.state in ("changed", "gone"):
+        if verdict.state in NEEDS_A_LOOK:
             # Whoever took its code from where it was last seen has yet to be asked.
             files = files.union(database.column("SELECT path FROM watched WHERE ref = ?", ref))
         database.run("DELETE FROM watched WHERE ref = ?", ref)

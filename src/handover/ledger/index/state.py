@@ -102,8 +102,8 @@ class Index(State):
 
         # A repository that does not use handover gets nothing written into it.
         if not commit and not afresh and (project.root / OUR_FOLDER).is_dir():
-            with suppress(sqlite3.Error, OSError, HandoverError):
-                if not in_memory:
+            if not in_memory:
+                with suppress(sqlite3.Error, OSError, HandoverError):
                     return opened(Database.on_disk(project))
             with suppress(sqlite3.Error, OSError):
                 return opened(Database.copy_in_memory(project))

@@ -18,6 +18,9 @@ NEWEST_ENTRIES = 2000
 """The items of older entries wait until they are asked for by ref."""
 _MOST_READ = 200
 IS_PLACED = f"status = 'live' AND items.field IN {PLACED_FIELDS}"
+"""In a query, the live items that are about code."""
+NEEDS_A_LOOK = ("gone", "changed")
+"""The states of an item that may no longer be true, the worst first."""
 
 
 def waiting(places: Places, refs: Collection[str] | None = None) -> list[str]:

@@ -52,10 +52,8 @@ class Contents:
         self._near: dict[str, Near] = {}
         """By ref, for the items in focus."""
         self._live: defaultdict[Field, list[Summary]] = defaultdict(list)
-        for item in [
-            *self._only_unmerged(),
-            *state.summaries(None if self.overview else self._ids),
-        ]:
+        ours = state.summaries(None if self.overview else self._ids)
+        for item in [*self._only_unmerged(), *ours]:
             if near := focus.nearby.of(item):
                 self._near[item.ref] = near
             if near or self.overview or item.ref in self._ranks:
