@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from handover.config.settings import CONFIG_PATH, Config
+from handover.config.settings import Config
 from handover.config_cache import CACHE_PATH, cache_text, cached_config
 from handover.errors import HandoverError
 from handover.files import (
@@ -20,9 +20,9 @@ from handover.files import (
 )
 from handover.git.changes import LINK_MODE, staged_mode
 from handover.git.repo import Repo, Trunk, find_trunk
+from handover.paths import CONFIG_PATH, Typed, bare, is_within, join, parent, upwards
 from handover.paths import LOCAL_FOLDER as LOCAL_FOLDER
 from handover.paths import OUR_FOLDER as OUR_FOLDER
-from handover.paths import Typed, bare, is_within, join, parent, upwards
 from handover.system import as_git_spells, is_file_as_spelled
 
 MODULE_LEDGER = "HANDOVER.md"

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 
 from handover.cli.options import Format, Json
-from handover.config.settings import CONFIG_PATH
 from handover.errors import HandoverError
 from handover.files import decode_saved
 from handover.git.repo import Repo
 from handover.hooks.dispatch import run_hook, usage
 from handover.output import show_findings
+from handover.paths import CONFIG_PATH
 from handover.project import Project
 
 app = typer.Typer()

@@ -12,9 +12,10 @@ from typing import Annotated, Literal
 from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
-from handover.config.settings import CONFIG_PATH, Config, Contract, Globs
+from handover.config.settings import Config, Contract, Globs
 from handover.config.yaml import Listed, load_model
 from handover.findings import Setting
+from handover.paths import CONFIG_PATH
 
 FORMAT_VERSION = 1
 DEFAULT_EXEMPT = [

@@ -7,11 +7,12 @@ parses no code and waits for nothing.
 from pathlib import Path
 
 from handover.files import read_local
+from handover.paths import CONFIG_PATH
 
 
 def is_on(root: Path, event: str) -> bool:
     """Whether the config lets a hook deliver. It is loaded only if it mentions delivery at all."""
-    if b"delivery" not in (read_local(root / ".handover/config.yaml") or b""):
+    if b"delivery" not in (read_local(root / CONFIG_PATH) or b""):
         return True
     from handover.project import Project
 

@@ -10,7 +10,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from handover.config.settings import CONFIG_PATH
 from handover.findings import Finding
 from handover.gate import rules
 from handover.gate.baseline import Baseline, WorkingTree, modified
@@ -26,6 +25,7 @@ from handover.ledger.session import Session, last_vouched_for
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.validate import about, is_placeholder, only_links
 from handover.model import Caller
+from handover.paths import CONFIG_PATH
 from handover.project import Project
 from handover.render import listing
 

@@ -12,7 +12,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from handover.config.settings import CONFIG_PATH
 from handover.errors import CannotTellError, HandoverError
 from handover.findings import Finding
 from handover.gate import rules
@@ -32,6 +31,7 @@ from handover.ledger.session import Session
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.validate import about
 from handover.model import Entry
+from handover.paths import CONFIG_PATH
 from handover.project import Project, parse_config
 
 if TYPE_CHECKING:

@@ -9,13 +9,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from handover.code.languages import language_of
-from handover.config.settings import CONFIG_PATH
 from handover.findings import DEFAULT_LEVELS, TOUCHED, Finding, Setting
 from handover.gate.delta import Delta
 from handover.git.changes import Change
 from handover.ledger import layout
 from handover.ledger.snapshot import Record
-from handover.paths import PLANS_FOLDER, covers, is_within, overlaps
+from handover.paths import CONFIG_PATH, PLANS_FOLDER, covers, is_within, overlaps
 from handover.project import Project
 from handover.render import listing
 

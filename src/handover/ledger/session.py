@@ -7,7 +7,8 @@ from handover.git import history
 from handover.ledger.heading import latest_instant
 from handover.ledger.snapshot import Record, Snapshot
 from handover.model import Caller, Entry
-from handover.project import LOCAL_FOLDER, Project
+from handover.paths import LOCAL_FOLDER
+from handover.project import Project
 
 if TYPE_CHECKING:
     from handover.ledger.state import State

@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from handover.config.settings import CONFIG_PATH
 from handover.git import changes, history, walk
 from handover.git.history import Commit
 from handover.git.lines import Lines
@@ -19,7 +18,7 @@ from handover.ledger.index.state import Index
 from handover.ledger.session import Session, ids_at
 from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.validate import only_links
-from handover.paths import PathSet
+from handover.paths import CONFIG_PATH, PathSet
 from handover.views.data import Data, timestamp
 
 _NEIGHBOURS = 50

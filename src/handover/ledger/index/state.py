@@ -20,7 +20,8 @@ from handover.ledger.snapshot import Record, Snapshot
 from handover.ledger.state import ItemState, State
 from handover.model import REF_LETTERS, Field, Item, Priority
 from handover.output import working
-from handover.project import OUR_FOLDER, Project
+from handover.paths import OUR_FOLDER
+from handover.project import Project
 
 _TEXT_WEIGHTS = "10, 4, 1, 4"
 """How much a word counts in each column of `texts`."""

@@ -19,8 +19,8 @@ from handover.maps.inventory import Inventory, validation_scope
 from handover.maps.structure import Aspect, structural_changes
 from handover.maps.tree import Tree
 from handover.model import Field, fields_with
-from handover.paths import name_of, overlaps
-from handover.project import LOCAL_FOLDER, Project
+from handover.paths import LOCAL_FOLDER, name_of, overlaps
+from handover.project import Project
 from handover.render import printable, render
 from handover.text import markdown
 from handover.views import ageing, chains, validation
