@@ -8,7 +8,7 @@ from handover.paths import covers, name_of, overlaps, upwards
 from handover.plans.file import Plan, without_stamp
 from handover.plans.shelf import Branch, own_plans, read_plans
 from handover.project import Project
-from handover.render import shortened
+from handover.render import count, shortened
 from handover.text.markdown import code, inline
 from handover.views.data import Data
 
@@ -72,8 +72,8 @@ def brief_lines(plans: list[Data], fits: Callable[[str], bool]) -> list[str]:
             opening, steps = f"Cannot be read: {inline(plan['problem'])}", []
         else:
             steps = [f"[ ] {_clipped(step['text'])}" for step in plan["steps"] if not step["done"]]
-            done = len(plan["steps"]) - len(steps)
-            progress = f"; {done} of {len(plan['steps'])} steps done" if plan["steps"] else ""
+            done, total = len(plan["steps"]) - len(steps), count(len(plan["steps"]), "step")
+            progress = f"; {done} of {total} done" if plan["steps"] else ""
             goal = _clipped(plan["goal"]) or "No goal yet"
             opening = (
                 f"{goal} ({_clipped(plan['standing'])}{progress}). "
