@@ -1,15 +1,15 @@
 """Measure how often `map symbols` and `map route` list a source file that a task went on to change.
 
-usage: python benchmarks/symbols.py [CLONE...]
+usage: python benchmarks/symbols.py [--keys FOLDER] [CLONE...]
 
-Without arguments the tasks are the prompts of keys/replay/, asked at each key's base commit. With
-clones, they are the subjects of each one's last 60 commits that changed up to 8 source files, asked
-at the commit before the first of them. A task counts if its commit changed a source file, other
-than a test, that existed at that commit. The clones are not changed.
+The tasks are the prompts of keys/replay/ or FOLDER, asked at each key's base commit. With clones,
+they are the subjects of each one's last 60 commits that changed up to 8 source files, asked at the
+commit before the first of them. A task counts if its commit changed a source file, other than a
+test, that existed at that commit. The clones are not changed.
 """
 
+import argparse
 import re
-import sys
 from pathlib import Path
 
 from corpus import KEYS, checked_out, clone_name, fetched, lines, read_json
@@ -65,11 +65,15 @@ def show(name: str, totals: list[int]) -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keys", type=Path, default=KEYS / "replay")
+    parser.add_argument("clones", type=Path, nargs="*")
+    options = parser.parse_args()
     results = []
-    for clone in map(Path, sys.argv[1:]):
+    for clone in options.clones:
         results.append(measure(clone.name, clone, *tasks_from_history(clone)))
     if not results:
-        for key in map(read_json, sorted(KEYS.glob("replay/*.json"))):
+        for key in map(read_json, sorted(options.keys.glob("*.json"))):
             clone = fetched(clone_name(key["repo"], key["head"]))
             results.append(measure(key["repo"], clone, key["base"], key["tasks"]))
     show("all", [sum(column) for column in zip(*results, strict=True)])
