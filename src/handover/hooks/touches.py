@@ -118,16 +118,15 @@ def _files_in_patch(folder: str, patch: str) -> _Found:
         yield _joined(folder, path), edits or [_WHOLE_FILE]
 
 
-def _files_in_script(folder: str, script: str, *, is_nested: bool = False) -> _Found:
+def _files_in_script(start: str, script: str, *, is_nested: bool = False) -> _Found:
     """Yield the existing files that a script names, and those that it writes or patches."""
-    from handover.text.shell import simple_commands
+    from handover.text.shell import simple_commands, with_folders
 
-    for command in simple_commands(script[:_LONGEST_COMMAND])[:_MOST_WORDS]:
+    commands = simple_commands(script[:_LONGEST_COMMAND])[:_MOST_WORDS]
+    for command, folder in with_folders(commands, start, _joined):
         program, *words = command.from_program or [""]
         name = os.path.basename(program).lower().removesuffix(".exe")
-        if name in ("cd", "pushd", "set-location") and words:
-            folder = _joined(folder, words[-1])
-        elif name in ("apply_patch", "applypatch"):
+        if name in ("apply_patch", "applypatch"):
             yield from _files_in_patch(folder, command.input or "".join(words))
         elif name in _SHELLS and len(words) > 1 and words[-2].startswith("-") and not is_nested:
             yield from _files_in_script(folder, words[-1], is_nested=True)

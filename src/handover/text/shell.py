@@ -5,6 +5,7 @@ Hooks import this module, so its patterns are compiled on first use.
 """
 
 import re
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 
@@ -32,6 +33,7 @@ _ESCAPES = {"n": "\n", "t": "\t"}
 _BEFORE_PROGRAM = frozenset(
     ("sudo", "time", "env", "exec", "command", "corepack", "if", "then", "else", "do", "!", "{")
 )
+_CHANGES_FOLDER = ("cd", "pushd", "popd", "set-location")
 _DEEPEST_SUBSTITUTION = 20
 
 _compiled = cache(re.compile)
@@ -57,6 +59,8 @@ class SimpleCommand:
         """What joins it to the next command: `&&`, `||`, `|`, `;`, `&` or a line break."""
         self.nested = nested
         """Whether it stands inside `$(…)`."""
+        self.previous: SimpleCommand | None = None
+        """The command before it, passing over those of subshells that have ended."""
 
     @property
     def from_program(self) -> list[str]:
@@ -75,6 +79,22 @@ def simple_commands(script: str) -> list[SimpleCommand]:
     return parser.commands
 
 
+def with_folders(
+    commands: Iterable[SimpleCommand], start: str, enter: Callable[[str, str], str]
+) -> Iterator[tuple[SimpleCommand, str]]:
+    """Yield each command but `cd` with its folder. `enter` joins a folder and a `cd`'s word."""
+    after: dict[SimpleCommand | None, tuple[str, str]] = {None: (start, start)}
+    for command in commands:
+        folder, earlier = after[command] = after[command.previous]
+        program, *words = command.from_program or [""]
+        if program.lower() not in _CHANGES_FOLDER:
+            yield command, folder
+        elif program == "popd" or words == ["-"]:
+            after[command] = earlier, folder
+        else:
+            after[command] = enter(folder, words[-1] if words else "~"), folder
+
+
 class _UnreadableError(Exception):
     """A quote never closes, or substitutions are nested too deeply."""
 
@@ -84,24 +104,27 @@ class _Parser:
         self.commands: list[SimpleCommand] = []
         self._script = script
         self._position = 0
+        self._previous: SimpleCommand | None = None
         # Here-documents start on the next line. Each waits here, with whether it was quoted.
         self._waiting: list[tuple[SimpleCommand, str, bool]] = []
 
     def read_commands(self, depth: int) -> None:
         """Read to the end of the script, or to the `)` that ends a substitution."""
-        open_groups = 0
+        before_groups: list[SimpleCommand | None] = []
         last = None
         while self._position < len(self._script):
             command, operator = self._read_command(depth)
             if command.words:
                 self.commands.append(command)
-                last = command
+                command.previous = self._previous
+                last = self._previous = command
             if operator == "(":
-                open_groups += 1
+                before_groups.append(self._previous)
             elif operator == ")":
-                if depth and not open_groups:
+                if before_groups:
+                    self._previous = before_groups.pop()
+                elif depth:
                     return
-                open_groups -= 1
             elif last and not last.operator:
                 last.operator = "|" if operator == "|&" else operator
             if operator == "\n":
@@ -174,8 +197,9 @@ class _Parser:
     def _read_substitution(self, start: int, depth: int) -> str:
         if depth > _DEEPEST_SUBSTITUTION:
             raise _UnreadableError
-        known = len(self.commands)
+        known, previous = len(self.commands), self._previous
         self.read_commands(depth)
+        self._previous = previous
         inside = self.commands[known:]
         if len(inside) == 1 and inside[0].words == ["cat"] and inside[0].delimiter:
             return inside[0].input.rstrip("\n")
