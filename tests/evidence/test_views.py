@@ -70,7 +70,7 @@ def test_the_report_lists_the_modules_and_dependents_that_were_not_seen_to_pass(
     assert missing(topic) == {"packages/billing": ["unseen"], "packages/shop": ["unseen"]}
     topic.handover("run", "make", "test", cwd="packages/billing")
     check(topic, "shop", status=1)
-    assert "2 observed results in no entry yet" in topic.handover("report").stderr
+    assert "2 observed results in no entry yet (1 failed)" in topic.handover("report").stderr
     amend(topic.project(), Entry(), PERSON)
     assert missing(topic) == {"packages/billing": [], "packages/shop": ["failed"]}
     check(topic, "shop")
@@ -162,7 +162,12 @@ def test_the_rule_is_off_until_it_is_set_and_then_the_same_in_every_check(topic)
         "and nobody was seen to run `make -C packages/shop test`"
     )
     assert "handover run -- make -C packages/shop test" in finding.hint
+    check(topic, "shop", status=1)
+    assert check_staged(topic.project(), PERSON)[0].message.endswith("shop test` failed")
     check(topic, "shop")
+    [finding] = check_staged(topic.project(), PERSON)
+    assert finding.message.endswith("and its results are in no entry yet")
+    assert "handover amend" in finding.hint and "handover run" not in finding.hint
     amend(topic.project(), Entry(), PERSON)
     assert found() == []
     topic.work()

@@ -204,8 +204,11 @@ def report(
     else:
         output.show(as_markdown(project, data), output.MARKDOWN)
     if waiting := results.waiting(project, detect_caller(project)):
-        left_out = f"This leaves out {count(len(waiting), 'observed result')} in no entry yet."
-        output.tell(f"{left_out} `handover add` or `handover amend` takes all that wait.")
+        failed = sum(result.ending != "passed" for result in waiting.values())
+        output.tell(
+            f"\nThis leaves out {count(len(waiting), 'observed result')} in no entry yet"
+            f"{f' ({failed} failed)' if failed else ''}. Run `handover add` or `handover amend`."
+        )
 
 
 def read_index(project: Project, commit: str | None = None) -> "Index":

@@ -94,7 +94,7 @@ class LocalChange(ChangeSet):
         from_disk: Iterable[str] = (),
     ) -> None:
         """The `paths` are by default those that are staged."""
-        self.caller = caller
+        self.caller: Caller = caller
         repo = project.repo
         staged = changes.staged(repo, repo.head)
         self._index = Snapshot.of_index(project)

@@ -14,6 +14,7 @@ from handover.gate.delta import Delta
 from handover.git.changes import Change
 from handover.ledger import layout
 from handover.ledger.snapshot import Record
+from handover.model import Caller
 from handover.paths import CONFIG_PATH, PLANS_FOLDER, covers, is_within, overlaps
 from handover.project import Project
 from handover.render import listing
@@ -32,6 +33,9 @@ _TARGET_FILES = ("package.json", "makefile", "justfile", ".mk", ".just")
 
 class ChangeSet(ABC):
     """What is being checked: the next commit, a range of commits, or a session's changes."""
+
+    caller: Caller | None = None
+    """Who is making the change, if it is not committed yet."""
 
     def __init__(
         self, project: Project, delta: Delta, diff: list[Change], revision: str, paths: list[str]
