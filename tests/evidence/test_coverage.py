@@ -13,13 +13,24 @@ COUNTS = {
         "sh -c '(cd packages/billing && ruff check && pytest)'",
         "make -C packages/billing test",
         "pytest",
+        "pytest packages",
+        "pytest --cov=packages/auth -n 4 --tb short -p no:cacheprovider",
+        "uv run --extra dev python3.12 -m pytest packages/billing",
+        "coverage run -m pytest packages/billing",
+        "bash -euc '(cd packages/auth && pytest) && (cd packages/billing && pytest)'",
     ],
+    "cargo test -p billing": [
+        "cargo nextest run -p billing",
+        "cargo test -p billing -- --nocapture",
+    ],
+    "go test ./packages/billing/...": ["go test -race -count=1 ./packages/billing/..."],
+    "ruff check packages/billing": ["ruff check -q ."],
     "npm run test -w billing": [
         "npm test --workspace=billing",
         "pnpm --filter billing test",
         "npm test --workspaces",
     ],
-    "npx nx test billing": ["nx test billing"],
+    "npx nx test billing": ["nx test billing", "nx run billing:test"],
     "(cd packages/billing && ./ci.sh)": ["cd packages/billing && ./ci.sh"],
     "": ["./anything", "pytest packages/billing"],
 }
@@ -38,8 +49,25 @@ DOES_NOT = {
         "sh -c 'pytest packages/billing | tail'",
         "make test",
         "go test ./...",
+        "pytest packages/billing -m slow",
+        "pytest packages/billing -krounding",
+        "pytest packages/billing --setup-plan",
+        "pytest --ignore packages/billing",
+        "make -n -C packages/billing test",
+        "sh -c '! pytest packages/billing'",
     ],
-    "npm run test -w billing": ["npm test", "npm test --workspace auth", "npm run lint -w billing"],
+    "npm run test -w billing": [
+        "npm test",
+        "npm test --workspace auth",
+        "npm run lint -w billing",
+        "npm test -w billing -- totals",
+    ],
+    "cargo test -p billing": ["cargo test -p billing rounding", "cargo test -p billing --lib"],
+    "mvn test -pl billing": ["mvn test -pl billing -DskipTests"],
+    "go test ./packages/billing/...": ["go test -run=One ./packages/billing/..."],
+    "dotnet test packages/billing": ["dotnet test packages/billing --filter One"],
+    "./gradlew test": ["./gradlew test -x test"],
+    "ruff check packages/billing": ["ruff format .", "ruff check --exit-zero packages/billing"],
     "npx nx test billing": ["npx nx test auth"],
     "": ["pytest packages/auth"],
 }
@@ -69,6 +97,7 @@ def test_a_command_runs_on_the_modules_that_it_names_and_those_that_they_use(top
     assert folders("npm test -w shop") == ["packages/billing", "packages/shop"]
     assert folders("cd packages/auth && make test") == ["packages/auth"]
     assert folders("pytest packages/auth tests/") == folders("make test") == []
+    assert folders("pytest --ignore packages/auth") == folders("pytest --cov=packages/auth") == []
 
 
 def test_another_command_does_not_hide_a_failure(topic):

@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -11,15 +11,24 @@ from handover.ledger.results import Outcome
 from handover.maps.inventory import Inventory, ValidationStep
 from handover.maps.team_commands import is_for, purpose_of
 from handover.paths import ROOT, bare, below, covers, is_within, join, name_of
-from handover.text.checks import is_check
-from handover.text.shell import simple_commands
+from handover.text.checks import is_check, unwrapped
+from handover.text.shell import simple_commands, with_folders
 
 _SHELLS = ("sh", "bash", "zsh")
 _NAMES_A_PACKAGE = r"-[wpF]|-pl|--(?:workspace|filter|package|scope|projects?)|workspace"
-_NARROWS = (
-    r"-(?:k|t|run|Dtest)|--(?:lf|last-failed|tests|grep|testNamePattern|deselect|ignore|changed"
-    r"|onlyChanged|co|dry-run|no-run)|.*::.*"
-)
+_PICKS_TESTS = r"-(?:k|t|run|Dtest)|--(?:lf|last-failed|tests|grep|testNamePattern)|.*::.*"
+_LEAVES_OUT = r"--(?:ignore|exclude|deselect).*"
+_MANNER = r"""(?x)(?<!\S)(?:
+    -[vqxsB]+ | -r[aAfEsxXpP]+ | -[nj]\ ?(?:[0-9]+|auto) | -p\ no:\S+ | -D\ ?warnings | --run
+  | --?(?:no-)?(?:verbose|quiet|silent|colou?r|header|progress|nocapture|capture|ci|race|strict
+      |cov(?:er(?:age)?)?|cache|daemon|locked|frozen|offline|fail-?fast|bail|exitfirst|runInBand
+      |disable-warnings|stacktrace|batch-mode|all-targets|all-features|noEmit|pretty)(?:=\S*)?
+  | --?(?:tb|maxfail|durations|timeout|count|jobs|parallel|maxWorkers|max-warnings|console
+      |reporters?|output-format|junit-?xml|cov-[\w-]+|coverprofile|watch(?:All)?)[=\ ]\S+
+)(?!\S)"""
+"""Arguments that change how a check runs or reports. Any other may leave some of it out."""
+_LEADS_ON = r"--|run|exec|check|discover|-C|--(?:dir|directory|prefix|cwd|manifest-path)"
+"""Words that only lead to a command's task or folder."""
 _WHOLE_PARTS = ("", "src", "lib", "test", "tests", "spec", "__tests__")
 """A command that names only these folders of a module still checks all of it."""
 _DESCENDS = (
@@ -67,8 +76,7 @@ class _Part(NamedTuple):
 
     @property
     def arguments(self) -> list[str]:
-        """Its words after the first, with `--name=value` as two."""
-        return [half for word in self.words[1:] for half in word.split("=", 1)]
+        return _arguments(self.words)
 
     @property
     def paths(self) -> dict[str, str]:
@@ -82,11 +90,9 @@ class Coverage:
 
     def folders_under_test(self, line: str) -> list[str]:
         """Return the modules that a line is aimed at and all that they use; none for everything."""
-        found = sorted({module for part in _parts(line) for module in self._subjects(part)})
+        found = {module for part in _parts(line) for module in self._subjects(part)}
         if ROOT not in found:
-            for module in found:
-                used = self._inventory.dependencies(module)
-                found += [claim.text for claim in used if claim.text not in found]
+            found.update(self._inventory.reached_from(found))
         return [] if ROOT in found else sorted(found)
 
     def includes(self, line: str, other: str) -> bool:
@@ -96,8 +102,10 @@ class Coverage:
                 named, narrow = self._named_paths(whole), self._named_paths(part)
                 words = {w for w in whole.words if w[:1] != "-" and whole.paths.get(w) not in named}
                 is_inside = not named or (bool(narrow) and all(covers(named, p) for p in narrow))
-                is_part = self._is_narrower(part, whole) and not _selects(whole.arguments)
-                return words <= {*part.words} and is_inside and is_part
+                picks = any(re.fullmatch(_PICKS_TESTS, word) for word in part.arguments)
+                is_part = picks or bool(self._pieces(part, whole))
+                is_whole = not self._unknown_arguments(whole)
+                return words <= {*part.words} and is_inside and is_part and is_whole
         return False
 
     def gaps(self, step: ValidationStep, seen: Sequence[tuple[Outcome, bool]]) -> list[Gap]:
@@ -129,7 +137,9 @@ class Coverage:
         """Whether a part is a check of the same kind as the wanted one, and of no less code."""
         if not (purpose := purpose_of(part.line)) or purpose != purpose_of(wanted.line):
             return False
-        if not is_check(part.words) or self._is_narrower(part, wanted):
+        if not is_check(part.words) or self._unknown_arguments(part) - {*wanted.arguments}:
+            return False
+        if any(not is_within(module, piece) for piece in self._pieces(part, wanted)):
             return False
         subjects = self._subjects(part)
         if subjects & {module, *self._subjects(wanted)}:
@@ -138,11 +148,23 @@ class Coverage:
         reaches = any(is_within(module, top) for top in self._named_paths(part) or subjects)
         return descends and reaches and is_for(part.line, self._inventory.tree.under(module))
 
-    def _is_narrower(self, part: _Part, wanted: _Part) -> bool:
-        if _selects(word for word in part.arguments if word not in wanted.arguments):
-            return True
+    def _unknown_arguments(self, part: _Part) -> set[str]:
+        """Return the arguments that say neither which task to run, nor where, nor how."""
+        inventory, arguments = self._inventory, _arguments(unwrapped(part.words))
+        known = {word for word, path in part.paths.items() if path in inventory.tree}
+        names = {inventory.name(folder) for folder in inventory.folders}
+        return {
+            word
+            for word in set(arguments) - known
+            if word.partition(":")[0] not in names
+            and not re.fullmatch(f"{_LEADS_ON}|{_NAMES_A_PACKAGE}|{_DESCENDS}", word)
+            and not purpose_of(shlex.quote(word))
+        }
+
+    def _pieces(self, part: _Part, wanted: _Part) -> list[str]:
+        """Return the paths that only this part names, and that are less than a whole module."""
         paths = set(self._named_paths(part)) - set(self._named_paths(wanted))
-        return any(below(self._inventory.holder(path), path) not in _WHOLE_PARTS for path in paths)
+        return [p for p in paths if below(self._inventory.holder(p), p) not in _WHOLE_PARTS]
 
     def _named_paths(self, part: _Part) -> list[str]:
         """Return the folders and source files among the arguments. Other files are settings."""
@@ -153,6 +175,9 @@ class Coverage:
     def _subjects(self, part: _Part) -> set[str]:
         """Return the modules that a part names by path or by package, or else the one it is in."""
         inventory, arguments = self._inventory, part.arguments
+        if any(re.fullmatch(_LEAVES_OUT, word) for word in arguments):
+            # A path that it names may be the very one that it does not check.
+            return {ROOT}
         # The `test` of `make test` is no path, though there may be such a folder.
         paths = (p for word, p in part.paths.items() if "/" in word or p in inventory.folders)
         files = (path.partition("::")[0] for path in paths)
@@ -171,20 +196,24 @@ def _is_same(line: str, other: str) -> bool:
     return list(_parts(line)) == list(_parts(other))
 
 
-def _selects(arguments: Iterable[str]) -> bool:
-    """Whether the arguments leave some tests out."""
-    return any(re.fullmatch(_NARROWS, word) for word in arguments)
+def _arguments(words: list[str]) -> list[str]:
+    """Return the words after the first that may say what is checked, with `--name=value` as two."""
+    # `pytest -x` stops at a failure, but `gradle -x test` leaves the tests out.
+    is_gradle = any("gradle" in word for word in words[:1])
+    rest = ("--exclude" if is_gradle and word == "-x" else word for word in words[1:])
+    # No argument holds a NUL, so that can stand for a space within one.
+    line = re.sub(_MANNER, "", " ".join(word.replace(" ", "\0") for word in rest))
+    return [half for word in line.split() for half in word.replace("\0", " ").split("=", 1)]
 
 
-def _parts(line: str, folder: str = ROOT) -> Iterator[_Part]:
+def _parts(line: str, start: str = ROOT) -> Iterator[_Part]:
     """Yield the programs that must all have passed if the line did."""
     commands = simple_commands(line)
-    if any(command.operator not in ("", "&&") or command.nested for command in commands):
+    if any(c.operator not in ("", "&&") or c.nested or c.words[0] == "!" for c in commands):
         return
-    for words in filter(None, (command.from_program for command in commands)):
-        if words[0] == "cd":
-            folder = join(folder, words[-1])
-        elif name_of(words[0]) in _SHELLS and words[-2:-1] in (["-c"], ["-lc"], ["-ec"]):
-            yield from _parts(words[-1], folder)
-        elif not folder.startswith(("..", "/")):
-            yield _Part(folder, words)
+    for command, folder in with_folders(commands, start, join):
+        match words := command.from_program:
+            case [shell, *_, flag, script] if name_of(shell) in _SHELLS and flag.endswith("c"):
+                yield from _parts(script, folder)
+            case [_, *_] if not folder.startswith(("..", "/", "~")):
+                yield _Part(folder, words)

@@ -163,6 +163,13 @@ class Inventory:
         """The folders of the modules that use this one directly, with examples last."""
         return self._dependents.get(folder, [])
 
+    def reached_from(self, folders: Iterable[str]) -> list[str]:
+        """Return some modules and all that they depend on, directly or through others."""
+        reached = list(folders)
+        for user in reached:
+            reached += [used.text for used in self.dependencies(user) if used.text not in reached]
+        return reached
+
     def in_dependency_order(self, folders: Iterable[str]) -> list[str]:
         """Each module after those that it uses. A cycle is cut where the walk closes it."""
         wanted = set(folders)

@@ -20,9 +20,11 @@ _RUNNERS = frozenset(
     poe ng next vite stack cabal dune lein manage.py artisan terraform node""".split()  # noqa: SIM905
 )
 _WRAPPERS = frozenset(
-    """sudo time timeout env nice npx bunx uvx uv poetry pipenv bundle exec run python python3
-    php bash sh xvfb-run""".split()  # noqa: SIM905
+    """sudo time timeout env nice npx bunx uvx uv poetry pipenv bundle exec run coverage php
+    bash sh xvfb-run""".split()  # noqa: SIM905
 )
+_WITH_VALUE = ("--with", "--extra", "--group", "--package", "--project", "--directory", "--python")
+"""The wrappers' flags that take the next word."""
 _TARGET = (
     r"(?:^|[:_-])(?:tests?|nextest|spec|e2e|lint|build|check|typecheck|compile|verify|validate"
     r"|vet|clippy|fmt|analy[sz]e)(?:$|[:_.-])"
@@ -32,7 +34,8 @@ _NOT_A_RUN = frozenset(
     --watch""".split()  # noqa: SIM905
 )
 _MENTIONS = (*_TOOLS, *_RUNNERS, "test", "check", "lint")
-_ASSIGNMENT = r"[A-Za-z_]\w*="
+_BEFORE_TOOL = r"[A-Za-z_]\w*=|[-0-9]|(?:.*/)?python[0-9.]*$"
+"""An assignment, a wrapper's flag or number, or Python."""
 _LONGEST_LINE = 2000
 _SETS_UP = ("source", ".", "export")
 
@@ -96,15 +99,21 @@ def is_check(words: list[str]) -> bool:
     """Whether a program with its arguments tests, lints or builds."""
     if _NOT_A_RUN.intersection(words):
         return False
+    path, *rest = unwrapped(words) or [""]
+    program = path.rpartition("/")[2]
+    if program in _RUNNERS:
+        return any(re.search(_TARGET, later) or later in _TOOLS for later in rest[:5])
+    if program.endswith(".sh"):
+        name = program.removesuffix(".sh")
+        return bool(re.fullmatch(_TARGET, name)) or "test" in name.replace("latest", "")
+    return program in _TOOLS
+
+
+def unwrapped(words: list[str]) -> list[str]:
+    """Return a command without what only starts it, such as `uv run --extra dev python -m`."""
     for position, word in enumerate(words):
         program = word.rpartition("/")[2]
-        rest = words[position + 1 :]
-        if program in _TOOLS:
-            return True
-        if program in _RUNNERS:
-            return any(re.search(_TARGET, later) or later in _TOOLS for later in rest[:5])
-        if program.endswith(".sh"):
-            return bool(re.fullmatch(_TARGET, program.removesuffix(".sh"))) or "test" in program
-        if not (program in _WRAPPERS or re.match(_ASSIGNMENT, word) or word[:1] in "-0123456789"):
-            return False
-    return False
+        is_value = position > 0 and words[position - 1] in _WITH_VALUE
+        if not (is_value or program in _WRAPPERS or re.match(_BEFORE_TOOL, word)):
+            return words[position:]
+    return []

@@ -24,14 +24,14 @@ def jobs_of(project: Project, plan: Plan) -> Data:
             steps.setdefault(folder, []).append(step.text)
         if not folders:
             others.append(step.text)
-    used = {folder: _used_by(inventory, folder) for folder in steps}
+    used = {folder: inventory.reached_from([folder]) for folder in steps}
     jobs: dict[str, Data] = {}
     for folder in inventory.in_dependency_order(set(steps).union(*used.values())):
         if folder not in steps:
             continue
         # Of modules that use each other, the later waits for the earlier.
         after = [other for other in jobs if other in used[folder] or folder in used[other]]
-        task = f"Your module's part of plan {plan.path}: {'; '.join(steps[folder])}"
+        task = f"Your part of plan {plan.path}: {'; '.join(steps[folder])}"
         jobs[folder] = {
             "module": shown(folder),
             "stage": 1 + max((jobs[other]["stage"] for other in after), default=0),
@@ -54,11 +54,3 @@ def _modules_of(inventory: Inventory, step: Step) -> list[str]:
         names = {f: {name_of(f).lower(), inventory.name(f).lower()} for f in inventory.folders}
         folders = [folder for folder in names if names[folder] & words]
     return list(dict.fromkeys(folders))
-
-
-def _used_by(inventory: Inventory, folder: str) -> set[str]:
-    """Return the modules that one depends on, directly or through others."""
-    reached = [folder]
-    for user in reached:
-        reached += [used.text for used in inventory.dependencies(user) if used.text not in reached]
-    return set(reached[1:])
