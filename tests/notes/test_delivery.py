@@ -3,10 +3,12 @@
 import re
 from dataclasses import replace
 
+import history
 import pytest
 
 from handover.ledger.write import close
 from handover.model import Caller, Item
+from scratch import Scratch
 
 CUTS = "Raising `LIMIT` changes nothing: the pipe cuts the output first."
 
@@ -147,3 +149,15 @@ def test_a_session_that_enters_a_new_worktree_still_hears(tools, agent):
 def test_a_pasted_traceback_names_its_files(tools, agent):
     ref = tools.note("It is slow.", tools.FILE)
     assert refs(agent.prompt(f'File "{tools.root / tools.FILE}", line 7')) == [ref]
+
+
+def test_every_live_warning_of_six_months_is_heard_or_counted(tmp_path, agent):
+    planted = history.generate(tmp_path / "shop", 1000)
+    agent = replace(agent, repo=Scratch(tmp_path / "shop"))
+    agent.start()
+    for number, module in enumerate(history.MODULES):
+        live = {p.ref for p in planted if p.live and p.field == "warnings" and module in p.modules}
+        said = replace(agent, id=f"reader-{number}").read(f"{module}/part0.py")
+        heard = {ref for ref in refs(said) if ".w" in ref}
+        counted = sum(map(int, re.findall(r"Not shown for .*?(\d+) warning", said)))
+        assert heard <= live and len(heard) + counted == len(live), module
