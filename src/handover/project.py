@@ -20,9 +20,17 @@ from handover.files import (
 )
 from handover.git.changes import LINK_MODE, staged_mode
 from handover.git.repo import Repo, Trunk, find_trunk
-from handover.paths import CONFIG_PATH, Typed, bare, is_within, join, parent, upwards
-from handover.paths import LOCAL_FOLDER as LOCAL_FOLDER
-from handover.paths import OUR_FOLDER as OUR_FOLDER
+from handover.paths import (
+    CONFIG_PATH,
+    LOCAL_FOLDER,
+    OUR_FOLDER,
+    Typed,
+    bare,
+    is_within,
+    join,
+    parent,
+    upwards,
+)
 from handover.system import as_git_spells, is_file_as_spelled
 
 MODULE_LEDGER = "HANDOVER.md"

@@ -94,3 +94,10 @@ def test_a_map_that_the_work_broke_fails_the_check_and_is_named_once(shop):
     shop.git("rm", "--quiet", "packages/billing/invoice.py")
     shown = wrap_up(shop, code=1, completed="Invoices are gone.").stdout
     assert shown.count("packages/billing/AGENTS.md:3") == 1 and "The check failed." in shown
+
+
+def test_a_folder_may_have_a_hash_in_its_name(shop):
+    shop.write("C#/pay.py", "def charge():\n    pass\n")
+    fact = {"kind": "warning", "text": "Charges are not retried.", "about": ["C#/pay.py#charge"]}
+    wrap_up(shop, completed="Cards can be charged.", facts=[fact])
+    assert shop.state().records[0].entry.warnings[0].about == ("C#/pay.py#charge",)

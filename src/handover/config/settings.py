@@ -7,7 +7,6 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from handover.findings import DEFAULT_LEVELS, Finding, Setting
-from handover.paths import CONFIG_PATH as CONFIG_PATH
 
 
 class Globs(NamedTuple):

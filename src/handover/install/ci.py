@@ -21,7 +21,8 @@ from handover.files import shipped
 from handover.git.repo import ask_anywhere
 from handover.install.plan import Edit, Plan, read_text, shown_path
 from handover.ledger.private import is_private
-from handover.project import OUR_FOLDER, Project
+from handover.paths import OUR_FOLDER
+from handover.project import Project
 
 
 class Service(NamedTuple):

@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 from handover.agents.base import Agent
 from handover.agents.table import AGENTS
 from handover.config.schema import check_config
-from handover.config.settings import CONFIG_PATH
 from handover.errors import HandoverError
 from handover.gate.rules import LEVELS
 from handover.git import settings
@@ -28,6 +27,7 @@ from handover.install.plan import edit, shown_path
 from handover.install.probe import RUN_INIT, find_fault
 from handover.ledger.layout import GLOBAL_LEDGER, PENDING
 from handover.ledger.private import is_private
+from handover.paths import CONFIG_PATH
 from handover.project import MODULE_LEDGER, Project
 from handover.render import listing
 

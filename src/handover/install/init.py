@@ -10,7 +10,6 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from handover.config.schema import FORMAT_VERSION, check_config, translate
-from handover.config.settings import CONFIG_PATH
 from handover.files import apply_all, decode, remove_empty_folders, remove_tree
 from handover.gate.rules import LEVELS
 from handover.git import settings
@@ -47,8 +46,8 @@ from handover.ledger.layout import (
 )
 from handover.ledger.private import is_private
 from handover.maps.inventory import propose_module_globs
-from handover.paths import is_within
-from handover.project import LOCAL_FOLDER, MODULE_LEDGER, OUR_FOLDER, Project
+from handover.paths import CONFIG_PATH, LOCAL_FOLDER, OUR_FOLDER, is_within
+from handover.project import MODULE_LEDGER, Project
 from handover.render import listing, render
 from handover.text.marked import with_block, without_block
 

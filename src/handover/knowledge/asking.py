@@ -15,7 +15,8 @@ from handover.knowledge.digest import Recorded, pages_of, prompt_for, recorded_i
 from handover.knowledge.proposal import Closing, Discard, Extraction, Fact, default_budget
 from handover.knowledge.refine import AGENTS, ask
 from handover.knowledge.reply import verify_reply
-from handover.project import LOCAL_FOLDER, Project
+from handover.paths import LOCAL_FOLDER
+from handover.project import Project
 from handover.render import count
 from handover.transcripts.events import Transcript
 

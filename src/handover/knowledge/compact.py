@@ -6,7 +6,6 @@ are scrubbed, compared with what the repository knows, cut to the budget and giv
 
 import math
 import re
-import sys
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import zip_longest
@@ -15,6 +14,7 @@ from typing import NamedTuple, Protocol
 
 from handover.config.yaml import MAX_BYTES
 from handover.errors import HandoverError
+from handover.files import read_input
 from handover.git import changes
 from handover.knowledge import store
 from handover.knowledge.extract.conversation import Conversation
@@ -81,10 +81,7 @@ class Answer(NamedTuple):
     @classmethod
     def read(cls, file: str) -> "Answer":
         """Read the reply in a file, `-` being standard input."""
-        if file == "-":
-            return cls(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input")
-        with open(file, "rb") as reply:
-            return cls(reply.read(MAX_BYTES + 1), file)
+        return cls(*read_input(file, MAX_BYTES))
 
     def choose(self, transcripts: Sequence[Transcript]) -> Extraction:
         return verify_reply(self.reply, self.source, transcripts)

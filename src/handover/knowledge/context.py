@@ -14,7 +14,7 @@ from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.statements import Statement
 from handover.knowledge.proposal import Fact, Proposal
 from handover.knowledge.sources import load
-from handover.render import one_line
+from handover.render import one_line, shortened
 from handover.transcripts.events import Message
 
 _PLACE = re.compile(r"(?:session (\d{1,6}), )?(.*)", re.DOTALL)
@@ -85,7 +85,7 @@ def _later(conversation: Conversation, own: list[Statement]) -> list[str]:
 
 def _start(text: str) -> str:
     line = one_line(text[: 4 * _SIDE])
-    return line if len(line) <= _SIDE else f"{line[:_SIDE]}…"
+    return shortened(line, _SIDE)
 
 
 def _end(text: str) -> str:

@@ -20,6 +20,7 @@ from handover.knowledge.runs import validation_runs
 from handover.knowledge.sources import relative_path
 from handover.ledger.state import State
 from handover.model import KINDS, PRIORITY_WORDS, Priority, fields_with
+from handover.paths import split_place
 from handover.project import Project
 from handover.render import CHARACTERS_PER_TOKEN, count, listing, one_line, render
 from handover.secrets import redact
@@ -110,7 +111,7 @@ def recorded_items(project: Project | None) -> list[Recorded]:
     recorded = []
     for field in fields_with("work", "caution", "knowledge"):
         for live in state.live(field):
-            paths = [place.partition("#")[0] for place in live.item.about]
+            paths = [split_place(place)[0] for place in live.item.about]
             noun = KINDS[field].noun
             recorded.append(
                 Recorded(live.ref, noun, live.item.text, paths or live.record.entry.scope)

@@ -11,7 +11,7 @@ from handover.maps.inventory import Inventory
 from handover.maps.tree import Tree
 from handover.model import Caller
 from handover.project import Project
-from handover.render import one_line, printable
+from handover.render import one_line, printable, shortened
 from handover.secrets.scrub import scrub_quickly
 
 _LONGEST_COMMAND = 400
@@ -39,8 +39,7 @@ def observe(
         line = line.replace(f"{project.root}/", "./")
     coverage = Coverage(Inventory(Tree.of_worktree(project)))
     command = one_line(printable(scrub_quickly(line[:_MOST_SCRUBBED])))
-    if len(command) > _LONGEST_COMMAND:
-        command = f"{command[:_LONGEST_COMMAND]}…"
+    command = shortened(command, _LONGEST_COMMAND)
     fingerprint = code.fingerprint(project, coverage.folders_under_test(line))
     if not status:
         earlier = results.waiting(project, caller).items()

@@ -15,7 +15,7 @@ from handover.knowledge.sources import relative_path
 from handover.ledger import layout
 from handover.maps.chain import ROOT_MAP, map_chain, nearest_map
 from handover.maps.owners import owners_of
-from handover.paths import name_of, parent
+from handover.paths import name_of, parent, split_place
 from handover.project import Project
 from handover.secrets import redact
 from handover.secrets.scrub import shorten_homes
@@ -72,7 +72,7 @@ class Router:
         return [statement for path in sorted(maps) for statement in self._statements(path)]
 
     def _paths_of(self, fact: Fact) -> list[str]:
-        given = [place.partition("#")[0] for place in fact.about]
+        given = [split_place(place)[0] for place in fact.about]
         return given or self._subjects.touched(fact.statement)
 
     def _home_of(self, fact: Fact) -> str:
@@ -129,11 +129,11 @@ class _Subjects:
         """Return those of a model's places whose path exists, spelt from the root."""
         places = []
         for place in given:
-            path, hash_sign, name = place.strip("` ").partition("#")
+            path, name = split_place(place.strip("` "))
             if path == ".":
                 places.append(".")
             elif found := self._existing(path) or self._existing(self._start + path):
-                places.append(found if found.endswith("/") else f"{found}{hash_sign}{name}")
+                places.append(f"{found}#{name}" if name and not found.endswith("/") else found)
         return list(dict.fromkeys(places))
 
     def named(self, text: str) -> list[str]:

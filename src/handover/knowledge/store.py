@@ -24,7 +24,8 @@ from handover.knowledge.proposal import (
 )
 from handover.ledger.escape import escape
 from handover.ledger.ids import derived_id
-from handover.project import LOCAL_FOLDER, Project
+from handover.paths import LOCAL_FOLDER
+from handover.project import Project
 from handover.render import one_line, render
 from handover.text.shapes import from_json
 
