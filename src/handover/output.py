@@ -49,7 +49,9 @@ _terminals: list[TextIO] = []
 def use_terminal() -> None:
     """Allow colour and progress on those of the output streams that are a terminal."""
     if os.environ.get("TERM") != "dumb":
-        _terminals.extend(s for s in (sys.stdout, sys.stderr) if s and is_terminal(s.fileno()))
+        # A stream in memory has no descriptor to ask about.
+        streams = (stream for stream in (sys.stdout, sys.stderr) if stream and stream.isatty())
+        _terminals.extend(stream for stream in streams if is_terminal(stream.fileno()))
 
 
 def has_colour(stream: TextIO) -> bool:
