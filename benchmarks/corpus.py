@@ -114,7 +114,7 @@ def sources() -> Iterator[tuple[str, Callable[[Path], Path]]]:
     for row in read_table("sources.tsv"):
         yield row["file"], partial(get_file, row["repository"], row["commit"], row["path"])
     commits = [(key["repo"], key["commit"]) for key in read_json(KEYS / "maps.json")]
-    commits += [(key["repo"], key["head"]) for key in map(read_json, KEYS.glob("replay/*.json"))]
+    commits += [(key["repo"], key["head"]) for key in map(read_json, KEYS.glob("*replay/*.json"))]
     for repository, commit in sorted(set(commits)):
         yield clone_name(repository, commit), partial(get_clone, repository, commit)
 

@@ -1,4 +1,4 @@
-"""Time handover against its peers, in one run, and print the table in docs/speed.md.
+"""Time handover against its peers, in one run, and print the table in speed.md.
 
     python benchmarks/speed.py [--runs 15] [--keep FOLDER] [--only PATTERN] [--cpu]
 
