@@ -88,7 +88,7 @@ def test_an_approval_does_not_come_along_with_a_text(plans):
 
 def test_of_two_drafts_one_must_be_named(plans):
     first, second = plans.new(), plans.new("# Another")
-    assert "several" in plans.repo.handover("plan", "approve", code=2).stderr
+    assert "any of the plans" in plans.repo.handover("plan", "approve", code=2).stderr
     plans.repo.handover("plan", "approve", first.id[:6])
     assert (plans.status(first.path), plans.status(second.id)) == ("approved", "draft")
 
@@ -138,6 +138,7 @@ def test_a_broken_plan_is_named_and_hides_no_other(plans, damage, problem):
     assert broken.path + problem in repo.handover("plan", "show", broken.id, code=2).stderr
     listed = repo.handover("plan", "list")
     assert sound.id in listed.stdout and broken.path + problem in listed.stderr
+    assert broken.path + problem in repo.handover("report").stderr
     assert problem in str(plans.fire("start"))
     assert "[plan-malformed]" in repo.commit(code=1).stderr
 
@@ -153,7 +154,7 @@ def test_a_secret_is_refused_at_every_door(plans):
     refusal = repo.handover(
         "plan", "new", "--from", "-", stdin=f"# Go\n\nUse {TOKEN}", code=1
     ).stderr
-    assert "standard input:3: the plan holds a secret" in refusal
+    assert "standard input:3: it holds a secret" in refusal
     plan = plans.new("# Go\n")
     repo.write(plan.path, f"{plan.text}Use {TOKEN}\n")
     for said in (
@@ -187,6 +188,12 @@ def test_fold_moves_what_is_done_and_landed_and_search_and_why_still_find_it(pla
     assert [named["path"] for named in repo.json("why", INVOICE)["plans"]] == [moved]
     assert "Plans that name it" in repo.handover("why", f"{INVOICE}:1").stdout
     assert repo.json("why", "packages/auth/login.py")["plans"] == []
+
+
+def test_search_takes_no_section_for_a_plans_title(plans):
+    plans.new("## Goal\n\nRound once\n\n## Steps\n\n- [ ] Tell the auditors\n")
+    (found,) = plans.repo.json("search", "auditors")["documents"]
+    assert found["heading"] == "Steps"
 
 
 def test_the_report_sets_the_plan_beside_the_work(plans):

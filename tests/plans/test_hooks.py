@@ -40,6 +40,12 @@ def test_the_same_goal_again_is_the_same_plan(required):
     assert len(saved(required)) == 2
 
 
+def test_plans_without_a_goal_do_not_replace_each_other(required):
+    for step in ("Round", "Refund", "Round"):
+        leave_claudes(required, f"## Steps\n1. {step}\n")
+    assert sorted(plan.outline.steps[0].text for plan in saved(required)) == ["Refund", "Round"]
+
+
 @pytest.mark.parametrize("session, expected", [("one", ["done"]), ("its parent", [])])
 def test_a_plan_that_opens_claudes_session_is_saved_once(required, home, session, expected):
     first = {"type": "user", "sessionId": session, "planContent": TEXT}

@@ -178,6 +178,19 @@ def test_judgement_calls_with_their_reasons():
     ]
 
 
+def test_each_row_of_a_table_is_a_decision_or_a_file():
+    outline = Outline(
+        "## Key decisions\n| Topic | Choice | Rationale |\n|---|:-:|---|\n"
+        "| Money | Cents | Floats drift |\n| Retries | Two | |\n\n"
+        "## Files\n| File | Change |\n|-|-|\n|Makefile|Add a target|\n|`src/a.py`|Round|\n"
+    )
+    assert [(item.text, item.why) for item in outline.decisions] == [
+        ("Money — Cents", "Floats drift"),
+        ("Retries — Two", ""),
+    ]
+    assert outline.paths == ["Makefile", "src/a.py"]
+
+
 def test_a_decision_may_be_a_heading():
     (item,) = Outline("## Key decisions\n### Use cents\n- Floats drift.\n- So.\n").decisions
     assert (item.text, item.why) == ("Use cents", "Floats drift. So.")

@@ -181,6 +181,7 @@ def report(
     """
     from handover.agents.sessions import detect_caller
     from handover.ledger import results
+    from handover.plans.shelf import own_plans
     from handover.render import count
     from handover.views.report.build import as_markdown, report
     from handover.views.report.html import write_html
@@ -203,6 +204,8 @@ def report(
         output.show_json(data)
     else:
         output.show(as_markdown(project, data), output.MARKDOWN)
+    for problem in own_plans(project).problems:
+        output.tell(f"Left out {problem}")
     if waiting := results.waiting(project, detect_caller(project)):
         failed = sum(result.ending != "passed" for result in waiting.values())
         output.tell(

@@ -32,6 +32,7 @@ _BOX = r"\\?\[\s?([xX\u2713\u2714]?)\s?\\?\](?:\s+|$)"
 _NUMBERED = r"(?i)(?:(?:step|phase|task) [0-9]+|[0-9]+[.)] )"
 _GOAL_LABEL = r"(?i)[*_]*goal[*_]*:[*_]*\s*(.*)"
 _REASON = r"(?i)\s[*_]*(?:why|reason)[*_]*:[*_]*\s|,? (?=because )"
+_REASON_COLUMN = r"(?i)why|reason|rationale"
 _WORD = r"`([^`]+)`|([^\s`\[\]()<>,;\"']+)"
 _LONGEST_PATH = 300
 _LONGEST_REASON = 500
@@ -180,7 +181,15 @@ def _outermost(blocks: list[_Block]) -> list[_Block]:
 def _blocks(text: str) -> list[_Block]:
     blocks: list[_Block] = []
     is_open = False
+    columns: list[str] = []
     for number, line in enumerate(_prose_lines(text), 1):
+        if line.lstrip().startswith("|"):
+            cells = [one_line(cell) for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
+            if columns and line.strip("|-: "):
+                blocks.append(_Block("", 7, _row(columns, cells), None, number))
+            columns, is_open = columns or cells, False
+            continue
+        columns = []
         if is_open and not blocks[-1].marker and re.fullmatch(r"=+|--+", line):
             depth = 1 if "=" in line else 2
             blocks[-1] = blocks[-1]._replace(marker="#" * depth, depth=depth)
@@ -194,6 +203,13 @@ def _blocks(text: str) -> list[_Block]:
             blocks.append(block)
         is_open = not block.is_heading
     return blocks
+
+
+def _row(columns: list[str], cells: list[str]) -> str:
+    """Return a table's row as a sentence, with its reason marked as in a list."""
+    has_reason = len(cells) > 1 and re.search(_REASON_COLUMN, columns[-1])
+    why = cells.pop() if has_reason else ""
+    return " — ".join(filter(None, cells)) + (f" **Why:** {why}" if why else "")
 
 
 def _prose_lines(text: str) -> list[str]:

@@ -96,13 +96,18 @@ def capture(project: Project, text: str, agent: str, *, approved: bool) -> Saved
     plan = _draft(project, text, "the plan")
     with _writing(project):
         unfinished = (old for old in own_plans(project).plans if not old.is_done)
-        old = next((old for old in unfinished if old.outline.goal == plan.outline.goal), None)
+        old = next((old for old in unfinished if _subject(old) == _subject(plan)), None)
         if old:
             plan = Plan(old.path, without_stamp(plan.text)).stamped(**old.stamp)
         if old and plan.is_approved:
             # The same words, and the file may have ticks.
             return _save(project, old, old)
         return _save(project, old, _approved(project, plan, agent) if approved else plan)
+
+
+def _subject(plan: Plan) -> str | list[str]:
+    """Return what tells a plan from another: its goal, or without one its steps."""
+    return plan.outline.goal or [step.text for step in plan.outline.steps] or plan.body.split()
 
 
 def finish(project: Project, id: str, caller: Caller) -> Saved:
@@ -191,8 +196,8 @@ def _approved(project: Project, plan: Plan, agent: str = "") -> Plan:
 
 def _only(ids: list[str], command: str) -> str:
     if len(ids) > 1:
-        hint = f"Name one, as in `handover plan {command} {ids[0]}`. `handover plan list` has more."
-        raise HandoverError(f"this branch has several such plans: {listing(ids, 5)}", hint=hint)
+        hint = f"See `handover plan list`, and name one: `handover plan {command} {ids[0]}`."
+        raise HandoverError(f"this could mean any of the plans {listing(ids, 5)}", hint=hint)
     return "".join(ids)
 
 
@@ -212,7 +217,7 @@ def _require_goal(plan: Plan, place: str) -> None:
 def _refuse_secret(project: Project, plan: Plan) -> None:
     if project.config.level("entry-secret") != "off" and (secret := plan.secret()):
         raise RefusedError(
-            f"the plan holds a secret ({secret[0]}); nothing was written",
+            f"it holds a secret ({secret[0]}); nothing was written",
             hint="Say where the secret is kept instead, and run the command again.",
             path=plan.path,
             line=secret[1],

@@ -91,13 +91,14 @@ def _passages(path: str, text: str) -> Iterator[_Passage]:
         if fences.covers(line):
             starts = not is_open
         elif re.match(r" {0,3}#{1,6} ", line):
-            title, heading = title or line.strip("# "), line.strip("# ")
+            heading = line.strip("# ")
+            title = title or (heading if line.lstrip().startswith("# ") else "")
             line, starts = "", False
         else:
             starts = not is_open or bool(_STARTS_PASSAGE.match(line))
         is_open = bool(line.strip() or fences.open)
         if is_open and starts:
-            found.append((number, " > ".join(dict.fromkeys([title, heading])), []))
+            found.append((number, " > ".join(dict.fromkeys(filter(None, [title, heading]))), []))
         if is_open:
             found[-1][2].append(line)
     for number, above, own in found:
