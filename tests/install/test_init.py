@@ -202,7 +202,7 @@ def test_it_ends_with_what_the_repository_can_have_today(repo, home):
     repo.write("packages/auth/AGENTS.md", "Start in `gone.py`.\n")
     repo.write(".aider.chat.history.md", "# aider chat started at 2026-01-05 10:00:00\n\n#### Hi\n")
     repo.git("remote", "add", "origin", "git@gitlab.example.com:shop/shop.git")
-    commands = [offer.rpartition(": ")[2] for offer in repo.json("init")["offers"]]
+    commands = [offer.rpartition(": ")[2] for offer in repo.json("init")["notes"]]
     commands = [command for command in commands if command.startswith("handover ")]
     assert [command.split()[1:3] for command in commands] == [
         *(["import", "docs/DEVLOG.md"], ["compact", "--since"]),

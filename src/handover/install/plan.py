@@ -176,9 +176,8 @@ class Outcome(NamedTuple):
         return {
             "dry_run": self.dry_run,
             "changes": changes,
-            "notes": self.notes,
+            "notes": [*self.notes, *self.offers],
             "next": self.next_steps,
-            "offers": list(self.offers),
         }
 
     def as_text(self) -> str:
