@@ -115,6 +115,13 @@ def test_examples_share_a_row_and_get_no_map(monorepo):
     assert "## Dependents\n\n- `packages/billing/`" in monorepo.read("packages/core/AGENTS.md")
 
 
+def test_a_check_earns_a_module_a_map_and_a_build_does_not(monorepo):
+    monorepo.write("apps/admin/package.json", '{"scripts": {"check": "tsc"}}')
+    monorepo.write("apps/site/package.json", '{"scripts": {"build": "vite"}}')
+    written = [path for path in draft(monorepo).written if path.startswith("apps/")]
+    assert written == ["apps/admin/AGENTS.md", "apps/web/AGENTS.md"]
+
+
 def test_a_description_that_repeats_the_name_is_no_purpose(monorepo):
     manifest = {"name": "@shop/core", "description": "Shop Core"}
     monorepo.write("packages/core/package.json", json.dumps(manifest))

@@ -96,13 +96,13 @@ class Draft:
         return min(own, key=lambda path: path.count("/"), default=None)
 
     def _has_something_to_say(self, folder: str) -> bool:
-        """Whether a module has notes, or is no example and has a purpose, a test or dependents."""
+        """Whether a module has notes, or is no example and has a purpose, a check or dependents."""
         if self._recorded("rules", folder) or self._recorded("warnings", folder):
             return True
         inventory = self.inventory
         module = inventory.module(folder)
-        is_tested = any(purpose_of(command.text) == "test" for command in module.commands)
-        is_known = is_tested or module.purpose or inventory.dependents(folder)
+        is_checked = any(purpose_of(command.text) != "build" for command in module.commands)
+        is_known = is_checked or module.purpose or inventory.dependents(folder)
         return bool(is_known) and not is_example(folder)
 
     def _lone_block(self) -> str:
