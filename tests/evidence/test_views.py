@@ -134,6 +134,15 @@ def test_the_whole_brief_has_every_validation(topic):
     assert brief_of(topic, budget=None).count("[claimed]") == 5
 
 
+def test_the_brief_keeps_a_failure_and_the_newest_runs(topic):
+    topic.work()
+    check(topic, "billing", status=1)
+    topic.add(validation=tuple(Item(f"Check {number} passed.") for number in range(5)))
+    text = brief_of(topic)
+    assert "`make -C packages/billing test`: failed" in text
+    assert [number for number in range(5) if f"Check {number}" in text] == [3, 4]
+
+
 def test_the_rule_is_off_until_it_is_set_and_then_the_same_in_every_check(topic):
     def found():
         topic.git("add", "-A")

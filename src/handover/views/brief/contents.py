@@ -5,6 +5,7 @@ Items are ranked by their summaries, and only those that may be shown are loaded
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from handover.ledger.index.nearby import Distance, Near
@@ -117,14 +118,17 @@ class Contents:
         return kept
 
     def validations(self, *, whole: bool) -> list[Summary]:
-        """The latest few distinct validations, or all."""
+        """The latest few distinct validations, or all. Of one entry's, failures go first."""
         if whole:
             return self._live["validation"]
-        newest: dict[str, Summary] = {}
-        for run in self._live["validation"]:
-            if len(newest) < _VALIDATIONS and run.ref in self._near:
-                newest.setdefault(run.text, run)
-        return list(newest.values())
+        near = [run for run in self._live["validation"] if run.ref in self._near]
+        chosen: dict[str, Summary] = {}
+        for _, runs in groupby(near, key=lambda run: run.entry):
+            failures_last = sorted(runs, key=lambda run: "`: failed" in run.text)
+            for run in reversed(failures_last):
+                if len(chosen) < _VALIDATIONS:
+                    chosen.setdefault(run.text, run)
+        return [run for run in near if chosen.get(run.text) is run]
 
     def data(
         self, subject: Subject, here: dict[str, ItemState], marks: dict[str, list[str]]
