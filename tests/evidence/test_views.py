@@ -131,6 +131,7 @@ def test_the_whole_brief_has_every_validation(topic):
     topic.work()
     topic.add(validation=tuple(Item(f"Check {number} passed.") for number in range(5)))
     assert brief_of(topic).count("[claimed]") == 3
+    assert "Left out: 2 validations." in brief_of(topic)
     assert brief_of(topic, budget=None).count("[claimed]") == 5
 
 

@@ -76,6 +76,7 @@ def brief(
     contents, branch = _collect(state, unmerged, paths, task, short=short, whole=whole)
     sections = contents.sections(branch.records, with_modules=not short, whole=whole)
     totals = Counter({name: len(lines) for name, lines in sections.items()})
+    totals["validation"] = len(contents.validations(whole=True))
     if contents.overview and not whole:
         sections = {name: contents.without_the_modules_items(sections[name]) for name in sections}
 
