@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from handover.code.languages import language_of
 from handover.findings import DEFAULT_LEVELS, TOUCHED, Finding, Setting
 from handover.gate.delta import Delta
 from handover.git.changes import Change
@@ -156,6 +155,8 @@ def check_maps(change: ChangeSet) -> list[Finding]:
 
 def check_map_symbols(change: ChangeSet) -> list[Finding]:
     """Find the functions, types and constants that maps cite and the change removed."""
+    from handover.code.languages import language_of
+
     edits = [file for file in change.diff if file.old and language_of(file.path)]
     if not edits:
         return []

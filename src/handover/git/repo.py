@@ -162,13 +162,11 @@ class Repo:
     @cached_property
     def pending_heads(self) -> dict[str, list[str]]:
         """The commits that a merge, a cherry-pick or a revert in progress names."""
-        # Only `MERGE_HEAD` is sure to be a file: with reftable the others are refs.
-        names, merge = ("CHERRY_PICK_HEAD", "REVERT_HEAD"), self.git_dir / "MERGE_HEAD"
-        answers = self.text("cat-file", "--batch-check", stdin=encode("\n".join(names)))
-        heads = {"MERGE_HEAD": merge.read_text("ascii").split()} if merge.exists() else {}
-        for name, answer in zip(names, answers.split("\n"), strict=True):
-            if not answer.endswith(" missing"):
-                heads[name] = answer.split()[:1]
+        files = [self.git_dir / f"{name}_HEAD" for name in ("MERGE", "CHERRY_PICK", "REVERT")]
+        heads = {file.name: file.read_text("ascii").split() for file in files if file.exists()}
+        # With reftable all but the first are refs. Asking git takes time, so only then.
+        if (self.git_dir / "reftable").is_dir():
+            heads |= {f.name: [commit] for f in files[1:] if (commit := self.find_commit(f.name))}
         return heads
 
     def find_commit(self, revision: str) -> str | None:
