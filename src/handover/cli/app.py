@@ -60,4 +60,7 @@ def _main(
     """Keep what git cannot: why, what is unfinished, and what will bite.
 
     Start with `handover init`. Then `brief` before the work and `add` after it.
+
+    A session leaves an entry in the ledger. Its decisions, rules, warnings and to-dos are items. A
+    map is an AGENTS.md. docs/concepts.md explains the other words.
     """

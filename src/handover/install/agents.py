@@ -160,7 +160,7 @@ def next_steps(project: Project, names: Sequence[str], edits: Sequence[Edit] = (
             agents.append(AGENTS[name])
     steps = [f"{agent.TITLE}: {agent.TRUST}." for agent in dict.fromkeys(agents) if agent.TRUST]
     if agents and not find_spec("mcp"):
-        steps.append(f"For the MCP server, {INSTALL_MCP}.")
+        steps.insert(0, f"For the MCP server, {INSTALL_MCP}. The hooks work without it.")
     if not names:
         for name in detected(project):
             steps.append(f"Have {name} brief itself and hand over: handover init --agent {name}")
