@@ -161,3 +161,14 @@ def test_every_live_warning_of_six_months_is_heard_or_counted(tmp_path, agent):
         heard = {ref for ref in refs(said) if ".w" in ref}
         counted = sum(map(int, re.findall(r"Not shown for .*?(\d+) warning", said)))
         assert heard <= live and len(heard) + counted == len(live), module
+
+
+def test_what_a_short_brief_told_is_not_told_again(tools, agent):
+    tools.handover("init", "--agent", "claude")
+    todo = tools.note("Uploads need jitter.", f"{tools.FILE}#retry_upload", field="backlog")
+    decision = tools.note("Close twice is harmless.", f"{tools.FILE}#close", field="decisions")
+    agent.start()
+    assert set(refs(agent.read())) == {todo, decision}
+    later = replace(agent, id="two")
+    assert refs(later.start()) == [todo]
+    assert refs(later.read()) == [decision]

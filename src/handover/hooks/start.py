@@ -20,7 +20,7 @@ from handover.hooks.firing import last_firing, worked_last_time
 from handover.hooks.messages import code, if_not_on_path, some_paths
 from handover.ledger.heading import latest_instant
 from handover.ledger.index.state import Index
-from handover.model import Caller
+from handover.model import PLACED_FIELDS, Caller
 from handover.project import Project
 from handover.views.brief.build import DEFAULT_BUDGET, SHORT_BUDGET, brief
 
@@ -36,8 +36,9 @@ _TYPED_TIME_SECONDS = 60
 
 def handle(root: Path, call: Call) -> Answer:
     """Return the context for a session that starts, resumes, or has been compacted."""
+    heard = Heard(root, call.caller, call.subagent)
     if call.payload.get("source") in ("compact", "clear"):
-        Heard(root, call.caller, call.subagent).forget()
+        heard.forget()
     if call.borrowed and _has_own_hook(root, call):
         return Answer()
     project = Project.open(root)
@@ -53,7 +54,11 @@ def handle(root: Path, call: Call) -> Answer:
     short = "tool" in project.config.delivery and _hears_tool_hook(root, call)
     room = MAX_BYTES - len(added.encode())
     budget = SHORT_BUDGET if short else DEFAULT_BUDGET
-    text = brief(project, state, budget=budget, max_bytes=room, short=short).text
+    text, data = brief(project, state, budget=budget, max_bytes=room, short=short)
+    # A full brief may not reach the model, so only a short one counts as having told its notes.
+    for field in PLACED_FIELDS if short else ():
+        for item in data[field]:
+            heard.claim(item["ref"])
     # Transcript readers know the brief by its first line.
     title, _, rest = text.partition("\n")
     return Answer(context=f"{title}\n{added}{rest}")
