@@ -20,7 +20,9 @@ DONE = {"text": "The totals are rounded."}
 WARNING = "The ledger export drops the last cent."
 DECISION = "We keep money in whole cents because floats lost a cent on every tenth invoice."
 FACT = {"kind": "decision", "text": "Money is kept in whole cents.", "quote": DECISION}
-ANSWER = {"goal": "Round the totals.", "facts": [FACT | {"why": "", "priority": "normal"}]}
+# Claude Code holds the answer to the schema, which requires every key.
+OTHER_KEYS = {"why": "", "priority": "normal", "about": [], "supersedes": ""}
+ANSWER = {"goal": "Round the totals.", "facts": [FACT | OTHER_KEYS], "closes": []}
 FAILURES = ".handover/local/failures"
 
 
@@ -69,8 +71,11 @@ def test_a_session_that_edits_is_blocked_once_and_then_hands_over(desk, client):
     assert [BLOCK in request for request in run.requests] == [False, False, True, True]
     entry = desk.repo.json("log")["entries"][0]
     assert (entry["agent"], entry["completed"]) == (client, DONE["text"])
-    (session,) = (desk.repo.root / ".handover/local/sessions").iterdir()
-    assert f"session={session.name.removeprefix(f'{client}-')}" in desk.repo.read(entry["ledger"])
+    (marker,) = (desk.repo.root / ".handover/local/sessions").glob("*/marker.json")
+    session = marker.parent.name.removeprefix(f"{client}-")
+    assert f"session={session}" in desk.repo.read(
+        entry["ledger"]
+    )
 
 
 @each_that_blocks
@@ -207,8 +212,9 @@ def test_each_vendor_hands_over_to_the_next(desk):
         if step < 3:
             assert all(text in run.requests[0] for text in earlier)
         else:
-            # Claude Code's tool hook is known to work by now, so it hears them at the file.
-            assert all(text in run.requests[1] for text in earlier[-2:])
+            # Claude Code's tool hook is known to work by now, so decisions wait for their file.
+            assert [text in run.requests[0] for text in earlier] == [False, True] * 3
+            assert earlier[-2] in run.requests[1]
         assert blocks(run) == 0
         earlier += [decision, todo.partition("'")[2]]
 

@@ -20,7 +20,9 @@ fi
 if [ ! -x "$tools/powershell/bin/pwsh" ]; then
 	if command -v pwsh >/dev/null; then
 		mkdir -p "$tools/powershell/bin"
-		ln -sf "$(command -v pwsh)" "$tools/powershell/bin/pwsh"
+		# No link, because some builds look for their files beside the name that started them.
+		printf '#!/bin/sh\nexec "%s" "$@"\n' "$(command -v pwsh)" >"$tools/powershell/bin/pwsh"
+		chmod +x "$tools/powershell/bin/pwsh"
 	else
 		micromamba create --quiet --yes --prefix "$tools/powershell" --channel conda-forge powershell
 	fi
