@@ -104,7 +104,8 @@ class Case:
 
     @property
     def megabytes(self):
-        return max(self.sizes[1:])
+        """A warm run's peak. The first few also compare older items with the code."""
+        return statistics.median(self.sizes[1:])
 
 
 def sh(folder, script):
