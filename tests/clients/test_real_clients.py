@@ -73,9 +73,7 @@ def test_a_session_that_edits_is_blocked_once_and_then_hands_over(desk, client):
     assert (entry["agent"], entry["completed"]) == (client, DONE["text"])
     (marker,) = (desk.repo.root / ".handover/local/sessions").glob("*/marker.json")
     session = marker.parent.name.removeprefix(f"{client}-")
-    assert f"session={session}" in desk.repo.read(
-        entry["ledger"]
-    )
+    assert f"session={session}" in desk.repo.read(entry["ledger"])
 
 
 @each_that_blocks
