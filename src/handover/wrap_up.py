@@ -16,7 +16,7 @@ from handover.gate.commit import check_session
 from handover.knowledge.apply import apply_decisions
 from handover.knowledge.digest import ModelsKind, ModelsPriority
 from handover.knowledge.known import Known
-from handover.knowledge.proposal import Closing, Discard, Fact, Text
+from handover.knowledge.proposal import Closing, Discard, Fact, Text, without_nulls
 from handover.knowledge.reply import find_json
 from handover.knowledge.review import Decisions
 from handover.knowledge.routing import Router
@@ -33,14 +33,7 @@ from handover.transcripts.events import Edit
 
 class _Given(BaseModel):
     model_config = ConfigDict(extra="forbid")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, given: object) -> object:
-        """A model writes `null` where it has nothing to say."""
-        if isinstance(given, dict):
-            return {key: value for key, value in given.items() if value is not None}
-        return given
+    _without_nulls = model_validator(mode="before")(without_nulls)
 
 
 class StatedFact(_Given):

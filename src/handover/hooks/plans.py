@@ -3,7 +3,6 @@
 This is loaded only for a plan mode's tool, or where the project may keep plans.
 """
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from handover.errors import HandoverError
 from handover.files import create_once, encode, read_local, write_atomically
 from handover.heard import folder_of
 from handover.hooks.call import Answer, Call
+from handover.ledger.index.file import stamp_of
 from handover.paths import LOCAL_FOLDER, PLANS_FOLDER, REQUIRES_PLANS
 
 _PASS = f"{LOCAL_FOLDER}/plan.pass"
@@ -108,9 +108,5 @@ def _circumstances(root: Path, call: Call, config: bytes) -> bytes:
     files = [git / "HEAD", git / "logs/HEAD", git / "FETCH_HEAD", root / PLANS_FOLDER]
     with suppress(OSError):
         files += sorted((root / PLANS_FOLDER).iterdir())
-    stamps = [call.caller.session]
-    for file in files:
-        with suppress(OSError):
-            found = os.stat(file)
-            stamps.append(f"{file.name} {found.st_size} {found.st_mtime_ns} {found.st_ctime_ns}")
-    return encode("\n".join(stamps)) + config
+    stamps = (f"{file.name} {stamp_of(str(file))}" for file in files)
+    return encode("\n".join([call.caller.session, *stamps])) + config

@@ -88,16 +88,16 @@ def _as_status(typed: object) -> object:
     return _VERBS.get(typed.lower(), typed.lower())
 
 
+def without_nulls(given: object) -> object:
+    """A model writes `null` where it has nothing to say, and a person deletes a key's value."""
+    if isinstance(given, dict):
+        return {key: value for key, value in given.items() if value is not None}
+    return given
+
+
 class _Record(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_blanks(cls, given: object) -> object:
-        """A key whose value was deleted counts as absent."""
-        if isinstance(given, dict):
-            return {key: value for key, value in given.items() if value is not None}
-        return given
+    _without_nulls = model_validator(mode="before")(without_nulls)
 
     def but(self, **changes: object) -> Self:
         """Return a copy with some values changed."""
