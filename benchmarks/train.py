@@ -1,10 +1,15 @@
-"""Fit the extractor's weight tables to labelled transcripts, and measure it on those left out.
+"""Fit the extractor's weight tables to labelled statements, and measure them.
 
-usage: python benchmarks/train.py [FOLDER] [--write]
+usage: python benchmarks/train.py [--write]
 
-It takes the same transcripts as score.py. Each transcript is scored with weights fitted to the
+The sessions are split five ways by repository, and each part is measured with weights fitted to the
 others. --write then fits all of them and replaces the tables in the package.
 Needs scikit-learn, which the product does not.
+
+keys/statements.tsv has a label `ID:verdict:weight` for each statement that is not plain noise. The
+verdict is `stale`, `garbled`, or the kind of one that is worth keeping. The weight is 1 to 3 if it
+tells one of the session's main facts, and otherwise 0. ID comes from the statement's place and
+words, so a statement that is cut otherwise loses its label. The script says how many did.
 """
 
 import argparse
@@ -13,109 +18,109 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from corpus import Labelled, labelled_transcripts
-from score import line, states, tally, within_budget
+from corpus import fetched, read_table
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GroupKFold
 
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.pipeline import extract
-from handover.knowledge.extract.score import Features, Hindsight, Weights, features_of
-from handover.knowledge.extract.statements import Statement
+from handover.knowledge.extract.score import Features, Table, Weights, features_of
+from handover.knowledge.proposal import short_id
 from handover.transcripts.read import read_transcript
 
 TABLES = Path(__file__).parents[1] / "src/handover/knowledge/extract/weights.json"
-STALE_COST = 2
+COSTS = {"stale": 2.5, "garbled": 2.5, "open": 1.5}
+"""How much worse it is to get such a statement wrong."""
 
 
-class Example(NamedTuple):
-    features: Features
-    answer: bool
-    weight: float
+class Label(NamedTuple):
+    kind: str = ""
+    weight: int = 0
+
+    @property
+    def is_kept(self) -> bool:
+        return self.kind not in ("", "stale", "garbled")
 
 
-class Sample(NamedTuple):
+class Session(NamedTuple):
+    repository: str
     conversation: Conversation
-    labels: dict
-    durable: list[Example]
-    stale: list[Example]
+    labels: dict[str, Label]
+    examples: list[tuple[Features, Label]]
 
 
-def load(labelled: Labelled) -> Sample:
-    path, labels = labelled
-    conversation = Conversation(read_transcript(path))
-    return Sample(conversation, labels, *examples(conversation, labels))
+def load() -> list[Session]:
+    repositories = {row["file"]: row["repository"] for row in read_table("sources.tsv")}
+    sessions, lost = [], 0
+    for row in read_table("statements.tsv"):
+        conversation = Conversation(read_transcript(fetched(row["file"])))
+        parts = (label.split(":") for label in row["labels"].split())
+        labels = {id: Label(kind, int(weight)) for id, kind, weight in parts}
+        ids = {s: short_id(s.message.place, s.quote) for s in conversation.statements}
+        lost += len(labels.keys() - ids.values())
+        examples = [
+            (features_of(statement, conversation), labels.get(id, Label()))
+            for statement, id in ids.items()
+            if not statement.flaw
+        ]
+        sessions.append(Session(repositories[row["file"]], conversation, labels, examples))
+    print(f"{len(sessions)} sessions; {lost} labels belong to no statement")
+    return sessions
 
 
-def examples(conversation: Conversation, labels: dict) -> tuple[list[Example], list[Example]]:
-    """Durable statements against all others, and stale statements against durable ones."""
-    facts = [fact for fact in labels["facts"] if fact["kind"] != "validation"]
-    statements = [statement for statement in conversation.statements if not statement.flaw]
-    worth, staleness = shares(statements, facts), shares(statements, labels["stale"])
-    hindsight = Hindsight(conversation)
-    # A long session must not drown the others.
-    scale = (200 / max(len(statements), 1)) ** 0.5
-    durable, stale = [], []
-    for statement in statements:
-        gone = statement in staleness
-        weight = STALE_COST if gone else worth.get(statement, 1)
-        features = features_of(statement, conversation)
-        durable.append(Example(features, statement in worth and not gone, weight * scale))
-        if gone or statement in worth:
-            weight = staleness[statement] if gone else worth[statement] / 2
-            stale.append(Example(hindsight.features_of(statement), gone, weight))
-    return durable, stale
+def fit(sessions: list[Session]) -> Weights:
+    examples = [example for session in sessions for example in session.examples]
+    features, labels = zip(*examples, strict=True)
+    costs = [COSTS.get(label.kind, 1) * (1 + label.weight / 2) for label in labels]
+    worth = regress(features, [label.is_kept for label in labels], costs, freedom=0.05)
+    features, labels = zip(*(each for each in examples if each[1].is_kept), strict=True)
+    decision = regress(features, [label.kind == "decision" for label in labels], None, freedom=0.07)
+    return Weights(worth, decision)
 
 
-def shares(statements: list[Statement], labels: list[dict]) -> dict[Statement, float]:
-    """The statements that state a label. One that is said ten times does not count tenfold."""
-    found: dict[Statement, float] = {}
-    for label in labels:
-        stating = [statement for statement in statements if states(statement.text, label)]
-        for statement in stating:
-            share = label.get("weight", 1) / len(stating) ** 0.5
-            found[statement] = max(found.get(statement, 0), share)
-    return found
-
-
-def fit(corpus: list[Sample]) -> Weights:
-    return Weights(
-        durable=regress([example for each in corpus for example in each.durable], freedom=0.06),
-        stale=regress([example for each in corpus for example in each.stale], freedom=0.5),
-    )
-
-
-def regress(examples: list[Example], freedom: float) -> dict[str, float]:
-    features, answers, weights = zip(*examples, strict=True)
+def regress(features, answers, costs, freedom: float) -> Table:
+    """The penalty takes most weights to nearly zero, and those are left out."""
     columns = DictVectorizer(sparse=False)
-    model = LogisticRegression(C=freedom, max_iter=1000)
-    model.fit(columns.fit_transform(features), answers, sample_weight=weights)
-    table = dict(zip(columns.feature_names_, model.coef_[0], strict=True))
-    table["bias"] = model.intercept_[0]
-    return {name: round(float(weight), 2) for name, weight in sorted(table.items())}
+    model = LogisticRegression(C=freedom, l1_ratio=1, solver="liblinear", random_state=0)
+    model.fit(columns.fit_transform(features), answers, sample_weight=costs)
+    weights = zip(columns.feature_names_, model.coef_[0].round(2).tolist(), strict=True)
+    return {
+        "bias": round(model.intercept_[0], 2),
+        **{name: w for name, w in weights if abs(w) > 0.07},
+    }
 
 
-def measure(sample: Sample, weights: Weights) -> Counter[str]:
-    facts = extract(sample.conversation, weights).facts
-    return tally(within_budget([{"text": fact.text} for fact in facts]), sample.labels)
+def measure(session: Session, weights: Weights) -> Counter[str]:
+    """Count the facts that are statements. The others come from what the agent ran."""
+    count: Counter[str] = Counter()
+    for fact in extract(session.conversation, weights).facts:
+        if fact.said_by != "tool":
+            label = session.labels.get(short_id(fact.place, fact.quote), Label())
+            count.update(facts=1, kept=label.is_kept, stale=label.kind == "stale")
+            count.update(same_kind=label.kind == fact.kind)
+    return count
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, nargs="?", help="your own transcripts and labels")
     parser.add_argument("--write", action="store_true", help="replace the shipped tables")
     options = parser.parse_args()
-    corpus = [load(labelled) for labelled in labelled_transcripts(options.folder)]
-    if len(corpus) < 2:
-        parser.error("leaving one transcript out needs at least two")
+    sessions = load()
     total: Counter[str] = Counter()
-    for left_out in corpus:
-        count = measure(left_out, fit([each for each in corpus if each is not left_out]))
-        total += count
-        print(line(left_out.labels["id"], count))
-    print(line("left out", total))
+    for seen, left_out in GroupKFold(5).split(sessions, groups=[s.repository for s in sessions]):
+        weights = fit([sessions[number] for number in seen])
+        for number in left_out:
+            total.update(measure(sessions[number], weights))
+    print(
+        f"left out: {total['facts'] / len(sessions):.1f} facts a session"
+        f"  worth keeping {total['kept'] / total['facts']:.2f}"
+        f"  stale {total['stale'] / total['facts']:.2f}"
+        f"  labelled kind {total['same_kind'] / total['kept']:.2f}"
+    )
     if options.write:
-        TABLES.write_text(json.dumps(fit(corpus)._asdict(), indent=1) + "\n", encoding="utf-8")
+        tables = json.dumps(fit(sessions)._asdict(), indent=0)
+        TABLES.write_text(f"{tables}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import pytest
 
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.pipeline import extract
-from handover.transcripts.events import Command
+from handover.transcripts.events import Command, Message
 
 START = "user> Add retries.\nedit> retries.py\nagent> Done.\n"
 FAILED = Command("line 9", "pytest", 1, "2 failed, 3 passed")
@@ -21,9 +21,15 @@ FAILED = Command("line 9", "pytest", 1, "2 failed, 3 passed")
             ["user> Export the invoices as CSV.\nagent> On it.\nedit> csv.py"],
             "not finished: Export",
         ),
+        (["user> Export the invoices as CSV.\nagent> Let me read the writer."], "finished: Export"),
+        (
+            ["user> Export the invoices.\nagent> As CSV?\nuser> Go on\nagent> Let me write it."],
+            "not finished: Export the invoices.",
+        ),
+        (["user> 12:04:31 worker 7 lost its lease\nExport the invoices."], "finished: Export"),
         (["todo> Alert on dead letters\nagent> Stopping here."], "Alert on dead letters"),
         ([FAILED], "`pytest`: failed (2 failed, 3 passed)"),
-        (["run> git commit -m Retry\nedit> alerts.py\nagent> Done."], "not committed: `alerts.py`"),
+        (["run> git commit -m Retry\nedit> alerts.py\nagent> Done."], "`alerts.py` were not"),
         (["agent> I did not deploy the billing worker."], "I did not deploy the billing worker."),
         (["agent> Should the billing worker retry declined card payments too?"], "no answer"),
         (["agent> After merging, push a staging tag."], "push a staging tag"),
@@ -57,6 +63,11 @@ def test_what_the_end_leaves_undone_is_open(session, end, expected):
         [FAILED, "edit> retries.py\nrun> pytest -q"],
         ["run> git commit -m Retry\nedit> /home/sam/plan.md\nagent> Done."],
         ["agent> Anything else?"],
+        ["agent> Nothing else is left for this branch."],
+        ["user> /exit\n \u23bf Catch you later!"],
+        ["user> Export the invoices as CSV.\nagent> Added the export. Now I'll take a rest."],
+        ["user> Commit the retry work.\nagent> Let me commit it.\nrun> git commit -m Retry"],
+        ["agent> The deferred `Close` call flushes the retry queue."],
         ["agent> Ref-only follow-up batches use deferred constraints."],
         ["agent> I haven't pushed the retry branch.\nuser> Do.\nrun> git push\nagent> Done."],
         ["agent> You'll need to add a retry column.\nuser> Go.\nedit> db.py\nagent> Done."],
@@ -65,3 +76,19 @@ def test_what_the_end_leaves_undone_is_open(session, end, expected):
 def test_a_finished_session_leaves_nothing_open(session, end):
     facts = extract(Conversation(session(START, *end))).facts
     assert [fact.text for fact in facts if fact.kind == "open"] == []
+
+
+def test_unticked_checks_of_a_pull_request_are_not_verified(session):
+    plan = "commit> Test plan\n- [x] Run the unit tests\n- [ ] Replay a declined card on staging"
+    [fact] = extract(Conversation(session(START, plan))).facts
+    assert fact.kind == "unverified"
+    assert fact.text == "Planned, and not shown done: Replay a declined card on staging."
+
+
+def test_the_manual_checks_of_a_plan_are_not_verified_until_the_session_moves_on(session):
+    text = "1. Add the retry table.\n2. Manual: replay a refused card on staging."
+    plan = Message("line 9", "assistant", text, "plan")
+    [fact] = extract(Conversation(session(plan, START))).facts
+    assert fact.kind == "unverified" and "replay a refused card" in fact.text
+    later = [f"user> Rename field {n}.\nagent> Renamed field {n}." for n in range(7)]
+    assert extract(Conversation(session(plan, START, *later))).facts == ()

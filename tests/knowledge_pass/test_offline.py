@@ -2,6 +2,7 @@
 
 import pytest
 
+from handover import read_entries
 from handover.knowledge.compact import compact
 from handover.knowledge.sources import load
 from handover.knowledge.store import as_markdown
@@ -56,3 +57,13 @@ def test_the_callers_own_session_has_not_left_its_request_unfinished(session):
 def test_another_language_is_named_as_a_limit(session, said, english):
     proposal = compact(None, [load(session(f"user: {said}", "agent: I have added the retries."))])
     assert ("reads only English" not in as_markdown(proposal, None)) == english
+
+
+def test_how_the_work_stood_is_recorded_but_never_becomes_a_to_do(shop, session):
+    commit = "run: git commit -m Retry => [retries 4be91c0] Retry"
+    file = str(session("user: Add retries.", commit, "agent: Done."))
+    [fact] = shop.json("compact", file)["facts"]
+    assert fact["kind"] == "open" and "4be91c0 on `retries` was not pushed" in fact["text"]
+    shop.json("apply", "--all", "--completed", "Added retries.")
+    [entry] = read_entries(shop.root)
+    assert entry.notes == fact["text"] and entry.backlog == ()

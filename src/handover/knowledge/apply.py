@@ -149,7 +149,7 @@ def _apply(
 def _new_items(state: State, decisions: Decisions) -> Entry:
     """Return the items that the ledger lacks, so that applying twice adds nothing."""
     recorded = {(field, s.item.text) for field in REF_LETTERS for s in state.items(field)}
-    notes = [c.statement for c in decisions.accepted if isinstance(c, Fact) and c.kind == "note"]
+    notes = [c.statement for c in decisions.accepted if isinstance(c, Fact) and c.is_note]
     written = "\n".join(record.entry.notes for record in state.records) if notes else ""
     entry = Entry(notes="\n".join(note for note in notes if note not in written))
     for field, item, repeatable in _items(state, decisions):
@@ -189,7 +189,7 @@ def _items_of(state: State, choice: Choice) -> Iterator[tuple[Field, Item]]:
     else:
         if choice.supersedes and state.item(choice.supersedes).status == "live":
             yield "supersedes", Item(choice.supersedes)
-        if choice.in_entry and (field := _FIELDS.get(choice.kind)):
+        if choice.in_entry and not choice.is_note and (field := _FIELDS.get(choice.kind)):
             priority = choice.priority if field == "backlog" else "normal"
             about = tuple(choice.about) if KINDS[field].placed else ()
             yield field, Item(choice.text, choice.why, priority, about=about)

@@ -18,12 +18,14 @@ from handover.files import read_input
 from handover.git import changes
 from handover.knowledge import store
 from handover.knowledge.extract.conversation import Conversation
-from handover.knowledge.extract.left_open import UNANSWERED, UNCOMMITTED
+from handover.knowledge.extract.left_open import UNANSWERED
 from handover.knowledge.extract.pipeline import extract, stale_reasons
 from handover.knowledge.extract.stale import Deeds, finished
 from handover.knowledge.extract.statements import Statement
+from handover.knowledge.extract.unmerged import UNCOMMITTED
 from handover.knowledge.known import Known, KnownFacts, live_by_ref
 from handover.knowledge.proposal import (
+    AT_THE_END,
     OFFLINE,
     VERSION,
     Closing,
@@ -135,14 +137,14 @@ def compact(
     facts, candidates = _scrubbed(proposal.facts), _scrubbed(proposal.candidates)
     discarded = proposal.discarded
     if ongoing:
-        facts = [fact for fact in facts if not fact.text.startswith((UNANSWERED, UNCOMMITTED))]
+        facts = [fact for fact in facts if not fact.text.startswith((UNANSWERED, AT_THE_END))]
     route = route_without_repository
     if project:
         state, router = State.load(project), Router(project, whole.events, whole.cwd)
         known = Known(state, router.map_statements())
         repository = _repository(project)
         if not repository.uncommitted_count:
-            facts = [fact for fact in facts if not fact.text.startswith(UNCOMMITTED)]
+            facts = [fact for fact in facts if not fact.text.startswith(AT_THE_END + UNCOMMITTED)]
         facts, repeated = known.split(facts)
         candidates, _ = known.split(candidates)
         discarded = repeated + discarded

@@ -233,7 +233,7 @@ def _end_marker(transcript: Transcript) -> Passage:
         notes.append("the agent did not finish answering the last message")
     if ending.todos:
         notes.append(f"{count(len(ending.todos), 'to-do')} never ticked")
-    if ending.uncommitted:
+    if ending.uncommitted and ending.commit:
         paths = _paths(ending.uncommitted, transcript.cwd)
         notes.append(f"edited after the agent's last commit: {paths}")
     place = transcript.events[-1].place if transcript.events else ""

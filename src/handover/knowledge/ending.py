@@ -15,14 +15,16 @@ class Ending(NamedTuple):
     todos: list[Todo]
     """The items of the agent's own list that it never ticked."""
     uncommitted: list[Edit]
-    """The last edit of each file since the agent's last commit. Empty if it never committed."""
+    """The last edit of each file that the agent did not go on to commit."""
+    commit: Command | None
+    """The agent's last commit."""
 
 
 def ending_of(events: Sequence[Event]) -> Ending:
     """Return how one session ended."""
     todos = {event.text: event for event in events if isinstance(event, Todo)}
     unticked = [todo for todo in todos.values() if not todo.done]
-    return Ending(_unanswered(events), unticked, _uncommitted(events))
+    return Ending(_unanswered(events), unticked, *_uncommitted(events))
 
 
 def _unanswered(events: Sequence[Event]) -> Message | None:
@@ -37,12 +39,11 @@ def _unanswered(events: Sequence[Event]) -> Message | None:
     return None
 
 
-def _uncommitted(events: Sequence[Event]) -> list[Edit]:
-    """An agent that never commits leaves that to its user, which no transcript shows."""
+def _uncommitted(events: Sequence[Event]) -> tuple[list[Edit], Command | None]:
     edits: dict[str, Edit] = {}
     for event in reversed(events):
         if isinstance(event, Edit):
             edits.setdefault(event.path, event)
         elif isinstance(event, Command) and _COMMITS.search(event.command):
-            return list(edits.values())[::-1]
-    return []
+            return list(edits.values())[::-1], event
+    return list(edits.values())[::-1], None

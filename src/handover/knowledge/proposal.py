@@ -36,6 +36,7 @@ Result = Literal["passed", "failed", "unknown"]
 VERSION = 1
 ENTRY = "entry"
 OFFLINE = "offline"
+AT_THE_END = "When the session ended, "
 
 _BUDGET_EACH = 1000
 _BUDGET_IN_ALL = 12_000
@@ -160,6 +161,11 @@ class Fact(_Choice):
     def in_entry(self) -> bool:
         """Whether the entry gets the fact. It does unless it is a `map` fact going to a map."""
         return self.kind != "map" or self.destination == ENTRY
+
+    @property
+    def is_note(self) -> bool:
+        """How the work stood is no to-do: committing, pushing or merging the entry ends it."""
+        return self.kind == "note" or (self.kind == "open" and self.text.startswith(AT_THE_END))
 
     @property
     def is_promoted(self) -> bool:

@@ -28,6 +28,7 @@ _SIGNS = (
     "no longer", "fixed",
 )  # fmt: skip
 
+_SHORT = 60
 _NEAREST = 12
 """How many statements are looked at on each side, for each term. This keeps the cost linear."""
 
@@ -41,6 +42,8 @@ class Conversation:
         messages = shortlist(self.events)
         said = [list(statements_of(message, n, transcript.cwd)) for n, message in messages]
         self.statements = list(with_options_resolved([each for each in said if each]))
+        self.is_short = len(self.statements) <= _SHORT
+        """In a short session, the few statements that announce their kind are its point."""
         self.prompts = [event for event, message in messages if message.speaker == "user"]
         self.edits = [n for n, event in enumerate(self.events) if isinstance(event, Edit)]
         if not self.edits:

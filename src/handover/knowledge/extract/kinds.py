@@ -12,6 +12,7 @@ _LABELS: dict[str, FactKind] = {
     "warning": "warning", "caution": "warning", "gotcha": "warning", "careful": "warning",
     "todo": "open", "open": "open",
 }  # fmt: skip
+_OF_A_CHOICE = {"choice", "contrast", "reason", "now", "should", "wish", "limit", "must", "forbid"}
 _LABEL = re.compile(r"(\w+)[:,]")
 _PLACE = re.compile(
     r"\b(?:in|under|at|to|by|from|is) (?:the )?(?:`|[\w.~-]*/|[\w-]+\.[a-z])|^`?[\w.-]+[/.]\w"
@@ -23,7 +24,7 @@ _COMMANDMENT = re.compile(
 )
 _ADVERB = re.compile(r"(?i)\b(?:never|always)\b")
 _NOTHING_LEFT = re.compile(
-    r"\b(?:no|nothing|none)\b(?: \w+){0,2} (?:outstanding|remain|left|open|follow)", re.IGNORECASE
+    r"\b(?:no|nothing|none)\b(?: \w+){0,3} (?:outstanding|remain|left|open|follow)", re.IGNORECASE
 )
 
 
@@ -53,16 +54,14 @@ def stated_kind(statement: Statement) -> FactKind | None:
     return next((kind for kind, holds in tests if holds), None)
 
 
-def kind_of(statement: Statement) -> FactKind:
-    """Return the stated kind. What says how things now are, and why or how far, is a decision."""
-    if kind := stated_kind(statement):
+def kind_of(statement: Statement, is_like_a_decision: bool) -> FactKind:
+    """Return the stated kind. Failing that, only what has a cue to a choice can be a decision."""
+    kind = stated_kind(statement)
+    # In a commit or a plan, "must" and "never" tell how the new code behaves.
+    if kind and (kind != "rule" or statement.message.origin not in ("commit", "plan")):
         return kind
-    cues = statement.cues
-    if "now" in cues and cues & {"negation", "limit", "contrast", "reason", "default"}:
-        return "decision"
-    if "should" in cues or {"wish", "we"} <= cues:
-        return "decision"
-    return "warning" if "unable" in cues else "note"
+    has_cue = kind or _OF_A_CHOICE & (statement.cues | statement.context)
+    return "decision" if has_cue and is_like_a_decision else "note"
 
 
 def is_standing_rule(statement: Statement) -> bool:

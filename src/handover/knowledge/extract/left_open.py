@@ -2,34 +2,32 @@
 
 import re
 from collections.abc import Iterator
-from textwrap import shorten
 
 from handover.knowledge.ending import Ending, ending_of
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.kinds import is_open, stated_kind, unlabelled
+from handover.knowledge.extract.noise import without_markup
 from handover.knowledge.extract.stale import Deeds, task_terms
 from handover.knowledge.extract.statements import Statement
+from handover.knowledge.extract.unmerged import not_shared, under_review
 from handover.knowledge.known import CODE
 from handover.knowledge.proposal import Fact, Run
-from handover.knowledge.sources import relative_path
-from handover.render import listing
+from handover.render import shortened
 from handover.transcripts.events import Command
 
 UNANSWERED = "Asked for at the end of the session, and not finished: "
-UNCOMMITTED = "Edited after the session's last commit, and not committed: "
 
 _MOST_OF_A_SORT = 3
 _LONGEST = 300
 _MOST_SAID = 4
+_RECENT_TURNS = 6
 _PUT_OFF = re.compile(
     r"""\bleft\ (?:unaddressed|unfixed|open|for)\b|\bfor\ (?:later|next\ time)\b
     |\bshould\b.*\bat\ some\ point
     |\b(?:is|are|as|for|in|to|worth)\ (?:an?\ )?follow-?up\b(?!\ (?!PR|issue|task|if|and|but)\w)
     |\b(?:in|as|for|to|worth|\u2014)\ (?:a\ )?(?:separate|later|future)
         \ (?:PR|feature|issue|ticket|task|look|phase|session|work)\b
-    |(?<!if\ )(?<!was\ )\b(?:deferred|postponed)\b(?!\ (?!to|until|pending|for)\w)
-    |\b(?:add|do|fix)\ (?:it|this)\ later
-    |\bas\ (?:a\ )?placeholder""",
+    |(?<!if\ )(?<!was\ )\b(?:deferred|postponed)\b(?!\ (?!to|until|pending|for)[\w`])""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ADMITS = re.compile(
@@ -39,40 +37,65 @@ _ADMITS = re.compile(
     |(?:n't|\bnot)\ (?:been\ )?(?:committed|pushed|merged|deployed|addressed|fixed|covered|run)\b
     |\b(?:you(?:'ll|\ will|\ may|\ might|\ still)\ (?:need|want)\ to|worth\ an?\ )
     |^(?:after|once|before)\ [^,]{0,50}\b(?:merg|deploy|releas|land|ship)[^,]{0,30},
-    |^ready\ for\b|\w+s\ to\ go\b
     |\bready\ (?:for|to)\ (?:`|manual|implement|merge|(?:your\ )?review)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_PASTED = re.compile(r"[/\u23bf]|\W*\d{2,4}[-:]\d\d")
+"""A slash command, its echo, or a line of a log."""
 _NO_TASK = re.compile(r"(?i)^or\b|\banything else\b")
 _NEXT = re.compile(r"(?i)\b(?:next|follow-?up|remaining)\b")
+_FOR_A_PERSON = re.compile(r"commit \[ \]|plan \W*Manual.{20}")
 _AN_OPTION = re.compile(r"\bOption \w\b|^\(\w\) ")
 _WAITS_FOR_GIT = re.compile(r"(?i)\b(?:un)?(?:commit|push|merg|stag)")
 _PUBLISHES = re.compile(r"\b(?:git (?:commit|push)|gh pr merge)\b")
 
 
 def left_open(conversation: Conversation, runs: list[Run], deeds: Deeds) -> list[Fact]:
-    """Return an `open` fact for each thing that the end of the session shows to be undone."""
+    """Return a fact for each thing that the end of the session shows to be undone."""
     ending = ending_of(conversation.events)
+    commands = [(n, e) for n, e in enumerate(conversation.events) if isinstance(e, Command)]
+    published = next((n for n, e in reversed(commands) if _PUBLISHES.search(e.command)), -1)
     return [
-        *_unanswered(ending, conversation),
+        *_unanswered(ending, conversation, published),
         *_failing(runs),
         *list(_unticked(ending, conversation, deeds))[:_MOST_OF_A_SORT],
-        *_said_to_be_left(conversation, deeds),
-        *_uncommitted(ending, conversation.cwd),
+        *_said_to_be_left(conversation, deeds, published),
+        *_left_to_check(conversation),
+        *not_shared(ending, conversation, runs),
+        *under_review(conversation),
     ]
 
 
-def _unanswered(ending: Ending, conversation: Conversation) -> Iterator[Fact]:
-    """Yield the user's last request, or the agent's last question, if nothing answered it."""
-    last_turn = [s for s in conversation.statements if conversation.turns_after(s.event) == 0]
-    if ending.request:
+def _unanswered(ending: Ending, conversation: Conversation, published: int) -> Iterator[Fact]:
+    """Yield the request that the agent was cut off from, or else its own last question."""
+    last = conversation.last_prompt(len(conversation.events))
+    prompts = [last]
+    if not ending.request:
+        if published > last or not _ends_at_work(conversation):
+            yield from _last_question(conversation)
+            return
+        # "Go ahead" means the request before it.
+        if not conversation.edits_between(before := conversation.last_prompt(last - 1), last):
+            prompts.append(before)
+    for prompt in prompts:
+        said = [s for s in conversation.by_event[prompt] if s.by_user and "choice" not in s.cues]
         # A rule or a warning is no request, and is a fact of its own.
-        own = [s for s in last_turn if s.by_user and stated_kind(s) in (None, "decision")]
-        asked = [s for s in own if s.flaw in ("", "question", "errand") and "choice" not in s.cues]
-        text = shorten(" ".join(s.text for s in asked[:2]), _LONGEST, placeholder="…")
+        own = [s for s in said if stated_kind(s) in (None, "decision")]
+        asked = [s for s in own if s.flaw in ("", "question") and not _PASTED.match(s.quote)]
+        text = shortened(" ".join(s.text for s in asked[:2]), _LONGEST)
         if conversation.replies and len(task_terms(text)) >= 2:
             yield asked[0].as_fact("open", UNANSWERED + text)
-        return
+            return
+
+
+def _ends_at_work(conversation: Conversation) -> bool:
+    """Whether the agent's last words announce a step, and report none as done."""
+    last = conversation.by_event[max(conversation.replies, default=0)]
+    return bool(last) and last[-1].flaw == "narration" and all("done" not in s.cues for s in last)
+
+
+def _last_question(conversation: Conversation) -> Iterator[Fact]:
+    last_turn = [s for s in conversation.statements if conversation.turns_after(s.event) == 0]
     asked = [s for s in last_turn if s.flaw == "question" and s.event in conversation.replies]
     questions = [s for s in asked if not _NO_TASK.search(s.text)]
     if questions and len((last := questions[-1]).terms) >= 6:
@@ -95,16 +118,27 @@ def _unticked(ending: Ending, conversation: Conversation, deeds: Deeds) -> Itera
             conversation.next_prompt(event), len(conversation.events)
         )
         if not was_abandoned and not deeds.that_did(task_terms(todo.text), 0.6, event):
-            text = shorten(todo.text, _LONGEST, placeholder="…") or todo.text[:_LONGEST]
+            text = shortened(todo.text, _LONGEST)
             yield Fact.new(
                 text, kind="open", quote=todo.text, said_by="assistant", place=todo.place
             )
 
 
-def _said_to_be_left(conversation: Conversation, deeds: Deeds) -> list[Fact]:
+def _left_to_check(conversation: Conversation) -> Iterator[Fact]:
+    """Yield the checks that the latest plan or pull request leaves to a person."""
+    items = [
+        s
+        for s in conversation.statements
+        if _FOR_A_PERSON.match(f"{s.message.origin} {s.quote}") and "passing" not in s.cues
+    ]
+    checks = [without_markup(s.quote).rstrip(".:") for s in items if s.event == items[-1].event]
+    if checks and conversation.turns_after(items[-1].event) <= _RECENT_TURNS:
+        text = f"Planned, and not shown done: {'; '.join(checks)}."
+        yield items[-1].as_fact("unverified", shortened(text, _LONGEST))
+
+
+def _said_to_be_left(conversation: Conversation, deeds: Deeds, published: int) -> list[Fact]:
     """Return the latest things that were put off or admitted to be undone, and not done since."""
-    commands = [(n, e) for n, e in enumerate(conversation.events) if isinstance(e, Command)]
-    published = next((n for n, e in reversed(commands) if _PUBLISHES.search(e.command)), -1)
     found: list[Statement] = []
     # The sort keeps the order within a message, where a list starts with what matters most.
     for statement in sorted(conversation.statements, key=lambda statement: -statement.event):
@@ -136,14 +170,5 @@ def _is_left(statement: Statement, conversation: Conversation) -> bool:
         return False
     if turns > 3 or conversation.edits_between(event, len(conversation.events)):
         return False
-    is_named = is_open(statement) and "done" not in statement.cues
+    is_named = is_open(statement) and (turns == 0 or "done" not in statement.cues)
     return is_named or (is_reply and bool(_ADMITS.search(words)))
-
-
-def _uncommitted(ending: Ending, cwd: str) -> Iterator[Fact]:
-    paths = [relative_path(edit.path, cwd) for edit in ending.uncommitted]
-    # An agent's plans and memories lie outside the repository.
-    if paths := [path for path in paths if not path.startswith(("/", "~"))]:
-        text = f"{UNCOMMITTED}{listing([f'`{path}`' for path in paths], 4)}."
-        last = ending.uncommitted[-1]
-        yield Fact.new(text, kind="open", quote=paths[-1], said_by="tool", place=last.place)

@@ -36,7 +36,7 @@ _REFERS_BACK = re.compile(
     |(?:both|either|neither)\ (?:of|is|are|have|has|can|will|now|were)|such|otherwise|which
     |because(?![^,]{0,120},)|so\ that|if\ (?:so|not)|in\ (?:that|this)\ case|instead,|same|or
     |the\ (?:former|latter|same|other|rest|reason)
-    |(?:reason|why|rationale|pros|cons|recommendation)(?=:)
+    |(?:reason|why|rationale|pros|cons|recommendation|impact|effect)(?=:)
     |(?:should|must)\ (?:not\ )?be|without\ (?:this|it|that)
     |there(?!\ is|\ are|\ was|\ were|'s))(?!\w)""",
     re.IGNORECASE | re.VERBOSE,
@@ -52,24 +52,10 @@ _PICK = re.compile(
     |\b(?:do|say|go\ with|pick|prefer|mix\ of)\ \d(?:[,.](?!\d)|$|\ (?:\+|and|but|as|because)\ )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_LABEL = re.compile(r"(?:Impact|Status|Note|Result|Effect|Details|Purpose): ")
 _PLAIN_WORD = re.compile(r"[a-z']+[ ,]")
 
 Flaw = Literal[
-    "",
-    "question",
-    "code",
-    "offer",
-    "narration",
-    "chatter",
-    "errand",
-    "guess",
-    "verdict",
-    "fragment",
-    "dangling",
-    "lead",
-    "long",
-    "not chosen",
+    "", "question", "code", "offer", "narration", "chatter", "fragment", "dangling", "not chosen"
 ]
 
 _QUESTION = re.compile(
@@ -87,9 +73,9 @@ _CODE = re.compile(
     re.VERBOSE,
 )
 _BUSY = re.compile(
-    r"""(?:Now|Next|First),?\ (?!the\ \w+\ (?:is|are)\b|steps?\b|up\b|session\b|time\b)
-    |I'm\ on\b|I've\ moved\ on\b|The\ user\ (?:is\ \w+ing|wants|asked|said|says)\b
-    |(?:Check|Look|Read|Search|Explor|Inspect|Verify|Review|Gather|Proceed|Wait)ing\b""",
+    r"""(?:Now|Next|First),?\ (?!the\ \w+\ (?:is|are)\b|you\b|steps?\b|up\b|session\b|time\b)
+    |The\ user\ (?:is\ \w+ing|wants|asked|said|says)\b
+    |(?:Check|Look|Read|Search|Explor|Inspect|Verify|Review|Gather|Wait)ing\b""",
     re.VERBOSE,
 )
 _MEANWHILE = re.compile(r"\bI(?:'m| am) (?:now |also |just )?\w+ing\b|\bI .{1,200} and will \w")
@@ -100,34 +86,19 @@ _GIT_STATUS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _OFFERS_CHOICE = re.compile(r"\b(?:options|alternatives|either|you mean)\b[^.]{0,30}$", re.I)
-_WORKING = re.compile(r"(?:Runn|Creat|Add|Updat|Implement|Start|Fix|Writ|Switch|Mov|Remov)ing\b")
 _COMMITMENT = re.compile(
     r"""\bI(?:'ll|\ will|'m|\ am|'m\ going\ to)\ (?:now\ |also\ |just\ |instead\ )?
     (?:use|using|keep|go(?:ing)?\ with|stick|stay|stor|put|switch|leav|drop|pin|avoid|treat)""",
     re.VERBOSE,
 )
-_FINITE = re.compile(r"\b(?:is|are|was|would|will|can|must|\w{3,}s (?:the|a|an|it))\b")
 _CHATTER = re.compile(
-    r"""(?:(?:this|that|it)(?:'s|\ is)\ (?:a\ |an\ )?(?:really\ |very\ )?
-        (?:good|great|fair|valid|excellent)\ (?:catch|point|idea|question|call)
-    |(?:that's|that\ is)\ (?:all|it|enough)|thanks|thank\ you|hello|hi|bye|good\ (?:work|job|night)
-    |see\ you|(?:let's|we\ can|we'll)\ (?:stop|wrap|call\ it|finish)
+    r"""(?:(?:that's|that\ is)\ (?:all|it|enough)|thanks|thank\ you|hello|hi|bye
+    |good\ (?:work|job|night)|see\ you|(?:let's|we\ can|we'll)\ (?:stop|wrap|call\ it|finish)
     |(?:that|this)\ (?:works|helps)\.?$)(?!\w)""",
     re.IGNORECASE | re.VERBOSE,
 )
 _SWEARING = re.compile(r"(?i)fuck|\b(?:shit\w*|damn\w*|stupid|idiot\w*|wtf|ffs|crap)\b")
-_ERRAND = re.compile(
-    r"""(?:now\ |let'?s\ )?(?:please\ )?(?:address|ask|scan|search|look|show|explain|tell|list
-    |find|think|audit|review|check|suggest|summari[sz]e|identify|investigate|continue|proceed
-    |confirm|verify)\ """,
-    re.IGNORECASE | re.VERBOSE,
-)
 _ONLY_A_NAME = re.compile(r"(?:`[^` ]+`|\S+/\S+)\.?")
-_GUESS = re.compile(r"\b(?:might|likely|potentially|possibly|perhaps)\b")
-_MATTERS = frozenset(("standing", "forbid", "caution", "hazard", "open", "choice", "reason"))
-_TEACHES = frozenset(
-    ("reason", "contrast", "limit", "caution", "hazard", "open", "must", "standing", "problem")
-)
 
 
 def without_markup(text: str, cwd: str = "") -> str:
@@ -145,11 +116,6 @@ def without_filler(text: str) -> str:
     while found := _FILLER.match(text):
         text = text[found.end() :]
     return text
-
-
-def without_label(text: str) -> str:
-    """A sentence without a label, such as `Impact:`, that names no subject."""
-    return text[found.end() :] if (found := _LABEL.match(text)) else text
 
 
 def refers_back(text: str) -> bool:
@@ -191,18 +157,15 @@ def flaw_of(sentence: str, cues: Cues, message: Message) -> Flaw:
     if _CHATTER.match(sentence) and len(sentence) < 60:
         return "chatter"
     if message.speaker == "user":
-        if _SWEARING.search(sentence):
-            return "chatter"
-        return "errand" if _ERRAND.match(sentence) and not cues & _MATTERS else ""
+        return "chatter" if _SWEARING.search(sentence) else ""
     return _agents_flaw(sentence, cues, message)
 
 
-def flaw_of_item(text: str, lead: str, context: Cues) -> Flaw:
+def flaw_of_item(text: str, lead: str) -> Flaw:
     """What keeps an item of the agent's list from being a fact, given the line above the list."""
     if _OFFERS_CHOICE.search(lead[-200:]):
         return "not chosen"
-    ticked_off = "passing" in context and text.count(" ") < 8
-    return "fragment" if ticked_off or _ONLY_A_NAME.fullmatch(text) else ""
+    return "fragment" if _ONLY_A_NAME.fullmatch(text) else ""
 
 
 def is_git_status(sentence: str) -> bool:
@@ -211,17 +174,13 @@ def is_git_status(sentence: str) -> bool:
 
 
 def _agents_flaw(sentence: str, cues: Cues, message: Message) -> Flaw:
-    if {"passing", "testing"} <= cues and not cues & _TEACHES and len(sentence) < 120:
-        return "verdict"
     if message.origin != "prose":
         return ""
     if "offer" in cues:
         return "offer"
-    if is_git_status(sentence) and not cues & _MATTERS:
+    if is_git_status(sentence) and "open" not in cues:
         return "chatter"
-    if _narrates(sentence, cues):
-        return "narration"
-    return "guess" if _GUESS.search(sentence) and not cues & _MATTERS else ""
+    return "narration" if _narrates(sentence, cues) else ""
 
 
 def _narrates(sentence: str, cues: Cues) -> bool:
@@ -229,6 +188,4 @@ def _narrates(sentence: str, cues: Cues) -> bool:
     if _COMMITMENT.search(sentence):
         named = "choice" in cues and len(terms_of(sentence)) > 2
         return not (named or cues & {"reason", "contrast"})
-    if _WORKING.match(sentence) and not cues & {"reason", "contrast"}:
-        return not _FINITE.search(sentence) and not cues & {"hazard", "must"}
     return "intent" in cues or bool(_BUSY.match(sentence) or _MEANWHILE.search(sentence))

@@ -9,16 +9,7 @@ from collections.abc import Collection
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.kinds import is_standing_rule, kind_of, stated_kind, unlabelled
 from handover.knowledge.extract.left_open import left_open
-from handover.knowledge.extract.score import (
-    WORTH_READING,
-    Hindsight,
-    Table,
-    Weights,
-    chance,
-    features_of,
-    rank,
-    shipped_weights,
-)
+from handover.knowledge.extract.score import Weights, chance, features_of, rank, shipped_weights
 from handover.knowledge.extract.stale import Deeds, reversed_among, settled
 from handover.knowledge.extract.statements import Statement
 from handover.knowledge.known import KnownFacts
@@ -27,13 +18,9 @@ from handover.knowledge.runs import validation_runs
 from handover.maps.chain import ROOT_MAP
 
 _CONTENDERS = 200
-_LIKELY, _LIKELY_NOTE = 0.3, 0.45
-"""The score that makes a fact of a statement with a cue to its kind, and of one without."""
-_TOO_RISKY = 0.28
-"""With a higher chance of being stale, a statement is only a candidate."""
-_MOST_FACTS = 10
-_SHORT_SESSION = 60
-"""Up to this many statements, the few that announce their kind are the session's point."""
+_LIKELY, _WORTH_READING = 0.65, 0.2
+"""The scores that make a statement a fact, and a candidate."""
+_MOST_FACTS = 9
 _MOST_DISCARDS = 30
 _TESTS = re.compile(r"test|spec|jest|mocha|tox|e2e")
 _LONGEST_COMMAND = 120
@@ -47,12 +34,10 @@ def extract(
     How a session ended counts only if it `is_last`, since the next one usually picks that up.
     """
     weights = weights or shipped_weights()
-    chances = _contenders(conversation, weights.durable)
-    hindsight, deeds = Hindsight(conversation), Deeds(conversation)
-    risks = {s: chance(hindsight.features_of(s), weights.stale) for s in chances}
+    chances = _contenders(conversation, weights)
+    deeds = Deeds(conversation)
     dropped = stale_reasons(chances, conversation, deeds)
-    scores = {s: chances[s] * (1 - risks[s]) for s in chances if s not in dropped}
-    worth, repeats = rank(scores, conversation)
+    worth, repeats = rank({s: chances[s] for s in chances if s not in dropped}, conversation)
     dropped |= dict.fromkeys(repeats, "duplicate")
 
     runs = validation_runs(conversation.events)
@@ -61,18 +46,18 @@ def extract(
     quotes = {fact.quote for fact in open_work}
     facts: list[Fact] = []
     candidates = []
-    for statement in worth:
+    for statement, score in worth.items():
         if statement.quote in quotes or statement.text in known:
             continue
-        is_likely = _is_likely(statement, worth[statement], risks[statement], conversation)
-        if is_likely and len(facts) < _MOST_FACTS:
-            facts.append(_fact(statement))
-        elif worth[statement] >= WORTH_READING or stated_kind(statement):
-            candidates.append(_fact(statement))
+        is_stated = stated_kind(statement) is not None
+        if (is_stated if conversation.is_short else score >= _LIKELY) and len(facts) < _MOST_FACTS:
+            facts.append(_fact(statement, conversation, weights))
+        elif score >= _WORTH_READING or is_stated:
+            candidates.append(_fact(statement, conversation, weights))
     discards = [
         Discard(text=s.text, reason=dropped[s], place=s.message.place)
         for s in chances
-        if s in dropped and (chances[s] >= WORTH_READING or stated_kind(s))
+        if s in dropped and (chances[s] >= _WORTH_READING or stated_kind(s))
     ]
     discards.sort(key=lambda discard: discard.reason == "duplicate")
     return Extraction(
@@ -82,33 +67,17 @@ def extract(
     )
 
 
-def _is_likely(statement: Statement, worth: float, risk: float, conversation: Conversation) -> bool:
-    if len(conversation.statements) <= _SHORT_SESSION:
-        # The rest is the request, and reports of work that the diff shows anyway.
-        return stated_kind(statement) is not None
-    if kind_of(statement) == "open":
-        return False  # In a long session, `left_open` judges what is still open.
-    cues = statement.cues
-    is_talk = "passing" in cues or (not statement.by_user and cues & {"you", "hedge"})
-    was_before_more_work = conversation.edits_between(statement.event, len(conversation.events))
-    is_how_it_was = cues & {"problem", "present"} and not cues & {"now", "standing", "caution"}
-    if risk > _TOO_RISKY or is_talk or (is_how_it_was and was_before_more_work):
-        return False
-    if kind_of(statement) == "note":
-        return worth >= _LIKELY_NOTE and not statement.by_user
-    return worth >= _LIKELY
-
-
-def _fact(statement: Statement) -> Fact:
+def _fact(statement: Statement, conversation: Conversation, weights: Weights) -> Fact:
     """A guess goes only into the entry, unless the user gave it as a standing rule."""
-    fact = statement.as_fact(kind_of(statement), unlabelled(statement.text))
+    is_like_a_decision = chance(features_of(statement, conversation), weights.decision) > 0.4
+    fact = statement.as_fact(kind_of(statement, is_like_a_decision), unlabelled(statement.text))
     return fact.but(destination=ROOT_MAP) if is_standing_rule(statement) else fact
 
 
-def _contenders(conversation: Conversation, table: Table) -> dict[Statement, float]:
+def _contenders(conversation: Conversation, weights: Weights) -> dict[Statement, float]:
     """Return the likeliest statements, best first. Only these get the costlier checks."""
     chances = {
-        statement: chance(features_of(statement, conversation), table)
+        statement: chance(features_of(statement, conversation), weights.worth)
         for statement in conversation.statements
         if not statement.flaw
     }

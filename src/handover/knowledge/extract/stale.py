@@ -284,7 +284,7 @@ def _is_fault(statement: Statement) -> bool:
     """Whether it describes how things stood before some work, and teaches nothing lasting."""
     if statement.cues & (_LASTING | _AFTERWARDS | {"contrast"}):
         return False
-    return bool(statement.cues & {"problem", "present"}) or "problem" in statement.context
+    return "problem" in statement.cues | statement.context
 
 
 def settled(statement: Statement, conversation: Conversation, deeds: Deeds) -> str:

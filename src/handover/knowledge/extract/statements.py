@@ -21,7 +21,6 @@ from handover.knowledge.extract.noise import (
     refers_back,
     table_row,
     without_filler,
-    without_label,
     without_markup,
 )
 from handover.knowledge.proposal import Fact, FactKind
@@ -65,6 +64,7 @@ _OWN_POINT = frozenset(("standing", "caution", "open", "forbid", "choice"))
 _NO_SUBJECT = frozenset(("recap", "intent", "offer", "self", "hedge"))
 _ABOUT_THE_SESSION = re.compile(
     r"(?i)would you like (?:me )?to|want me to|should I proceed|what's next|are we done|you decide"
+    r"|do you mean|are you asking"
 )
 """The answer to such a question decides nothing in the project."""
 _INSTEAD = re.compile(r"\binstead\b(?! of)")
@@ -139,12 +139,12 @@ def statements_of(message: Message, event: int, cwd: str) -> Iterator[Statement]
         setting = block.heading, block.lead
         if setting not in contexts:
             contexts[setting] = cues_of(f"{block.heading[:200]}: {block.lead[-200:]}")
-        for group in _groups(list(_sentences(message, block, cwd)), block, message):
+        for group in _groups(list(_sentences(message, block, cwd)), block):
             text = " ".join(as_sentence(sentence.text) for sentence in group)
             flaw = group[0].flaw or _flaw_of_whole(group, text)
             if block.shape != "paragraph" and not flaw:
                 if message.speaker == "assistant":
-                    flaw = flaw_of_item(text, block.lead, contexts[setting])
+                    flaw = flaw_of_item(text, block.lead)
                 text = _introduced(text, block, cwd)
             terms = terms_of(text)
             cues = frozenset().union(*(sentence.cues for sentence in group))
@@ -169,7 +169,7 @@ def _answer(message: Message, event: int, cwd: str) -> Statement:
     answer = without_markup(message.text.replace("(Recommended)", ""), cwd)
     text = f"{question} {as_sentence(answer)}"
     block = Block(0, len(message.text), "paragraph", "", "")
-    cues = cues_of(answer) | {"choice"} | (cues_of(question) & {"self", "process"})
+    cues = cues_of(answer) | {"choice"}
     flaw: Flaw = ""
     if answer.endswith("?") or _ABOUT_THE_SESSION.search(text):
         flaw = "question"
@@ -264,12 +264,10 @@ def _sentences(message: Message, block: Block, cwd: str) -> Iterator[_Sentence]:
         yield _Sentence(start, end, text, terms_of(text), cues, flaw_of(text, cues, message))
 
 
-def _groups(
-    sentences: Sequence[_Sentence], block: Block, message: Message
-) -> Iterator[list[_Sentence]]:
+def _groups(sentences: Sequence[_Sentence], block: Block) -> Iterator[list[_Sentence]]:
     group: list[_Sentence] = []
     for sentence in sentences:
-        if group and not _belongs(sentence, group, block, message):
+        if group and not _belongs(sentence, group, block):
             yield group
             group = []
         group.append(sentence)
@@ -277,44 +275,40 @@ def _groups(
         yield group
 
 
-def _belongs(sentence: _Sentence, group: list[_Sentence], block: Block, message: Message) -> bool:
+def _belongs(sentence: _Sentence, group: list[_Sentence], block: Block) -> bool:
     last = group[-1]
     length = sentence.end - group[0].start
     if sentence.flaw or last.flaw or length > LONGEST - 10 or sentence.text.endswith(":"):
         return False
-    if refers_back(without_label(sentence.text)):
+    if refers_back(sentence.text):
         return bool(last.terms)
     if length <= _JOINED and _explains(sentence, last):
         return True
     if length > _JOINED or sentence.cues & _OWN_POINT or len(last.terms) < 2:
         return False
-    if block.shape == "item":
-        return True
-    if "home" in sentence.cues:
-        return False
-    return len(sentence.terms & last.terms) >= (2 if message.speaker == "user" else 1)
+    return block.shape == "item" or (
+        "home" not in sentence.cues and bool(sentence.terms & last.terms)
+    )
 
 
 def _explains(sentence: _Sentence, last: _Sentence) -> bool:
-    """A failed attempt is followed by what was done instead, and a choice by its reason."""
+    """A ban is followed by what to do instead, and a choice by its reason."""
     if "forbid" in last.cues and _INSTEAD.search(sentence.text):
         return True
-    if "attempt" in last.cues:
-        return bool(sentence.cues & {"choice", "contrast", "reason", "reversal"})
     if sentence.cues & (_OWN_POINT | {"must", "home", "done", "wish"}):
         return False
     return "choice" in last.cues and bool(sentence.cues & {"reason", "would", "negation", "unable"})
 
 
 def _flaw_of_whole(group: list[_Sentence], text: str) -> Flaw:
-    if refers_back(without_label(group[0].text)):
+    if refers_back(group[0].text):
         return "dangling"
     last = group[-1]
     if last.text.endswith(":") and (
         len(last.terms) < 7 or "recap" in last.cues or _stops_short(last.text)
     ):
-        return "lead"
-    return "long" if len(text) > LONGEST else ""
+        return "fragment"
+    return "fragment" if len(text) > LONGEST else ""
 
 
 def _is_fragment(text: str, terms: Terms, block: Block, cues: Cues) -> bool:
@@ -344,17 +338,10 @@ def _introduced(text: str, block: Block, cwd: str) -> str:
 
 def with_options_resolved(said: Sequence[Sequence[Statement]]) -> Iterator[Statement]:
     """All the statements, given message by message, with each pick put into words."""
-    titles: dict[str, str] = {}
-    prompts_since = 0
     for statements, following in zip_longest(said, said[1:]):
         options, pick = _pick(statements[0].message, following[0].message if following else None)
-        prompts_since += statements[0].by_user
-        if prompts_since > 1:
-            titles = {}  # By now the same letters may name other things.
         for statement in statements:
-            yield _judged(statement, options, pick) if pick else _spelled_out(statement, titles)
-        if pick:
-            titles, prompts_since = {label: option.title for label, option in options.items()}, 0
+            yield _judged(statement, options, pick) if pick else statement
 
 
 def _pick(offer: Message, reply: Message | None) -> tuple[dict[str, _Option], str]:
@@ -399,17 +386,3 @@ def _judged(statement: Statement, options: dict[str, _Option], pick: str) -> Sta
         cues = statement.cues | {"choice"}
         return replace(statement, text=text, terms=terms_of(option.title), cues=cues, flaw="")
     return statement
-
-
-def _spelled_out(statement: Statement, titles: dict[str, str]) -> Statement:
-    def title(found: re.Match[str]) -> str:
-        label = found[found.lastindex or 0].upper()
-        return f'"{titles[label]}"' if label in titles else found[0]
-
-    text = _NAMED.sub(title, statement.text) if titles else statement.text
-    if text == statement.text or len(text) > LONGEST:
-        return statement
-    mended = statement.flaw in ("dangling", "fragment") and not refers_back(text)
-    return replace(
-        statement, text=text, terms=terms_of(text), flaw="" if mended else statement.flaw
-    )

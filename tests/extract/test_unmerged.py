@@ -1,0 +1,62 @@
+"""How far the work had got in git when the session ended."""
+
+import pytest
+
+from handover.knowledge.extract.conversation import Conversation
+from handover.knowledge.extract.pipeline import extract
+from handover.knowledge.proposal import AT_THE_END
+from handover.transcripts.events import Command
+
+START = "user> Add retries.\nedit> retries.py\nagent> Done."
+LINK = "https://example.com/shop/billing/pull/12"
+COMMIT = Command("line 7", "git commit -m Retry", 0, "[retries 4be91c0] Retry\n 1 file changed")
+PUSH = "run> git push -u origin retries"
+OPEN = Command("line 9", "gh pr create --fill", 0, LINK)
+TALK = [f"agent> Read part {number} of the module." for number in range(70)]
+
+
+def states(transcript):
+    texts = [fact.text for fact in extract(Conversation(transcript)).facts]
+    return [text.removeprefix(AT_THE_END) for text in texts if text.startswith(AT_THE_END)]
+
+
+@pytest.mark.parametrize(
+    ("end", "expected"),
+    [
+        (TALK, ["the edits to `retries.py` were not committed."]),
+        (
+            [COMMIT, "run> pytest\nedit> alerts.py"],
+            ["the edits to `alerts.py` were not committed, and no check had run since."],
+        ),
+        ([COMMIT], ["commit 4be91c0 on `retries` was not pushed."]),
+        ([COMMIT, PUSH], ["the branch `retries` was pushed and not merged."]),
+        ([COMMIT, PUSH, OPEN], [f"PR #12 was open and not merged: {LINK}"]),
+        (
+            [f"agent> Opened {LINK}. It is not merged.", COMMIT],
+            [
+                "commit 4be91c0 on `retries` was not pushed.",
+                f"PR #12 was open and not merged: {LINK}",
+            ],
+        ),
+    ],
+)
+def test_says_which_step_was_not_taken(session, end, expected):
+    assert states(session(START, *end)) == expected
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        [],
+        [COMMIT, "run> git push"],
+        [COMMIT, "run> git push origin main"],
+        [COMMIT, "run> git push origin v1.2.0"],
+        [COMMIT, PUSH, OPEN, "run> gh pr merge 12 --squash"],
+        [COMMIT, PUSH, OPEN, "run> git checkout main && git pull"],
+        [COMMIT, PUSH, OPEN, "user> merged, thanks"],
+        [f"user> Someone opened {LINK}, what is it?\nagent> It adds refunds."],
+        [Command("line 7", "git commit -m Retry", 1, "the hook failed")],
+    ],
+)
+def test_says_nothing_of_a_chore_or_of_work_that_landed(session, end):
+    assert states(session(START, *end)) == []
