@@ -63,6 +63,9 @@ def test_what_the_end_leaves_undone_is_open(session, end, expected):
         [FAILED, "edit> retries.py\nrun> pytest -q"],
         ["run> git commit -m Retry\nedit> /home/sam/plan.md\nagent> Done."],
         ["agent> Anything else?"],
+        [FAILED, "edit> retries.py\nagent> Done."],
+        ["agent> Left the attachment count as it is."],
+        ["agent> The editor settings are intentionally not committed."],
         ["agent> Nothing else is left for this branch."],
         ["user> /exit\n \u23bf Catch you later!"],
         ["user> Export the invoices as CSV.\nagent> Added the export. Now I'll take a rest."],
@@ -79,10 +82,15 @@ def test_a_finished_session_leaves_nothing_open(session, end):
 
 
 def test_unticked_checks_of_a_pull_request_are_not_verified(session):
-    plan = "commit> Test plan\n- [x] Run the unit tests\n- [ ] Replay a declined card on staging"
+    plan = "commit> ## Test plan\n- [x] Run the unit tests\n- [ ] Replay a declined card on staging"
     [fact] = extract(Conversation(session(START, plan))).facts
     assert fact.kind == "unverified"
     assert fact.text == "Planned, and not shown done: Replay a declined card on staging."
+
+
+def test_the_other_boxes_of_a_pull_request_template_are_no_checks(session):
+    template = "commit> ## Type of change\n- [ ] Dependency upgrade\n- [x] New feature"
+    assert extract(Conversation(session(START, template))).facts == ()
 
 
 def test_the_manual_checks_of_a_plan_are_not_verified_until_the_session_moves_on(session):

@@ -49,7 +49,7 @@ _PHRASES = {
         next steps, ^ next, next session, next time, outstanding, unfinished, unresolved,
         unaddressed, ^ deferred, ^ defer, postponed, out of scope, for later, not implemented,
         not done, did not get to, open item, open question, open items, open questions, left for,
-        what is left, ^ left, tbd, ^ backlog, ^ tomorrow, separate pr, future work, untested,
+        what is left, ^ left ^, tbd, ^ backlog, ^ tomorrow, separate pr, future work, untested,
         not tested, not verified, added a todo, still have not, at some point""",
     "provisional": """for now, later, placeholder, placeholders, stub, stubs, temporary,
         temporarily, pending, skipped, skip, have not, has not, i did not, uncommitted, unused,

@@ -44,7 +44,8 @@ _PASTED = re.compile(r"[/\u23bf]|\W*\d{2,4}[-:]\d\d")
 """A slash command, its echo, or a line of a log."""
 _NO_TASK = re.compile(r"(?i)^or\b|\banything else\b")
 _NEXT = re.compile(r"(?i)\b(?:next|follow-?up|remaining)\b")
-_FOR_A_PERSON = re.compile(r"commit \[ \]|plan \W*Manual.{20}")
+_TEST_PLAN = re.compile(r"(?i)test|verif")
+_MANUAL_STEP = re.compile(r"(?i)\W*manual.{20}")
 _AN_OPTION = re.compile(r"\bOption \w\b|^\(\w\) ")
 _WAITS_FOR_GIT = re.compile(r"(?i)\b(?:un)?(?:commit|push|merg|stag)")
 _PUBLISHES = re.compile(r"\b(?:git (?:commit|push)|gh pr merge)\b")
@@ -105,7 +106,7 @@ def _last_question(conversation: Conversation) -> Iterator[Fact]:
 def _failing(runs: list[Run]) -> Iterator[Fact]:
     """Only the very last result counts, since a fix is often checked by another command."""
     for run in [run for run in runs if run.result != "unknown"][-1:]:
-        if run.result == "failed":
+        if run.result == "failed" and not run.outdated:
             text = f"The last check did not pass: {run.text}."
             yield Fact.new(text, kind="open", quote=run.quote, said_by="tool", place=run.place)
 
@@ -126,15 +127,17 @@ def _unticked(ending: Ending, conversation: Conversation, deeds: Deeds) -> Itera
 
 def _left_to_check(conversation: Conversation) -> Iterator[Fact]:
     """Yield the checks that the latest plan or pull request leaves to a person."""
-    items = [
-        s
-        for s in conversation.statements
-        if _FOR_A_PERSON.match(f"{s.message.origin} {s.quote}") and "passing" not in s.cues
-    ]
+    items = [s for s in conversation.statements if _is_for_a_person(s) and "passing" not in s.cues]
     checks = [without_markup(s.quote).rstrip(".:") for s in items if s.event == items[-1].event]
     if checks and conversation.turns_after(items[-1].event) <= _RECENT_TURNS:
         text = f"Planned, and not shown done: {'; '.join(checks)}."
         yield items[-1].as_fact("unverified", shortened(text, _LONGEST))
+
+
+def _is_for_a_person(item: Statement) -> bool:
+    if item.message.origin == "commit":
+        return item.quote.startswith("[ ]") and bool(_TEST_PLAN.search(item.block.heading))
+    return item.message.origin == "plan" and bool(_MANUAL_STEP.match(item.quote))
 
 
 def _said_to_be_left(conversation: Conversation, deeds: Deeds, published: int) -> list[Fact]:
@@ -171,4 +174,4 @@ def _is_left(statement: Statement, conversation: Conversation) -> bool:
     if turns > 3 or conversation.edits_between(event, len(conversation.events)):
         return False
     is_named = is_open(statement) and (turns == 0 or "done" not in statement.cues)
-    return is_named or (is_reply and bool(_ADMITS.search(words)))
+    return is_named or (is_reply and "choice" not in statement.cues and bool(_ADMITS.search(words)))

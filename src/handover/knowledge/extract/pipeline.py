@@ -18,7 +18,7 @@ from handover.knowledge.runs import validation_runs
 from handover.maps.chain import ROOT_MAP
 
 _CONTENDERS = 200
-_LIKELY, _WORTH_READING = 0.65, 0.2
+_LIKELY, _WORTH_READING = 0.6, 0.2
 """The scores that make a statement a fact, and a candidate."""
 _MOST_FACTS = 9
 _MOST_DISCARDS = 30
