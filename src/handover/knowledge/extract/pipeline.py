@@ -9,7 +9,14 @@ from collections.abc import Collection
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.kinds import is_standing_rule, kind_of, stated_kind, unlabelled
 from handover.knowledge.extract.left_open import left_open
-from handover.knowledge.extract.score import Weights, chance, features_of, rank, shipped_weights
+from handover.knowledge.extract.score import (
+    Weights,
+    chance,
+    contenders,
+    features_of,
+    rank,
+    shipped_weights,
+)
 from handover.knowledge.extract.stale import Deeds, reversed_among, settled
 from handover.knowledge.extract.statements import Statement
 from handover.knowledge.known import KnownFacts
@@ -17,7 +24,6 @@ from handover.knowledge.proposal import Discard, Extraction, Fact, Run
 from handover.knowledge.runs import validation_runs
 from handover.maps.chain import ROOT_MAP
 
-_CONTENDERS = 200
 _LIKELY, _WORTH_READING = 0.6, 0.2
 """The scores that make a statement a fact, and a candidate."""
 _MOST_FACTS = 9
@@ -34,7 +40,8 @@ def extract(
     How a session ended counts only if it `is_last`, since the next one usually picks that up.
     """
     weights = weights or shipped_weights()
-    chances = _contenders(conversation, weights)
+    scored = contenders(conversation, weights.worth)
+    chances = {s: score for s, score in scored.items() if score >= _WORTH_READING or stated_kind(s)}
     deeds = Deeds(conversation)
     dropped = stale_reasons(chances, conversation, deeds)
     worth, repeats = rank({s: chances[s] for s in chances if s not in dropped}, conversation)
@@ -57,7 +64,7 @@ def extract(
     discards = [
         Discard(text=s.text, reason=dropped[s], place=s.message.place)
         for s in chances
-        if s in dropped and (chances[s] >= _WORTH_READING or stated_kind(s))
+        if s in dropped
     ]
     discards.sort(key=lambda discard: discard.reason == "duplicate")
     return Extraction(
@@ -72,17 +79,6 @@ def _fact(statement: Statement, conversation: Conversation, weights: Weights) ->
     is_like_a_decision = chance(features_of(statement, conversation), weights.decision) > 0.4
     fact = statement.as_fact(kind_of(statement, is_like_a_decision), unlabelled(statement.text))
     return fact.but(destination=ROOT_MAP) if is_standing_rule(statement) else fact
-
-
-def _contenders(conversation: Conversation, weights: Weights) -> dict[Statement, float]:
-    """Return the likeliest statements, best first. Only these get the costlier checks."""
-    chances = {
-        statement: chance(features_of(statement, conversation), weights.worth)
-        for statement in conversation.statements
-        if not statement.flaw
-    }
-    best = sorted(chances, key=chances.__getitem__, reverse=True)[:_CONTENDERS]
-    return {statement: chances[statement] for statement in best}
 
 
 def stale_reasons(

@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Mapping
 from functools import cache
+from heapq import nlargest
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ _INSISTENT = frozenset(
     ("standing", "must", "forbid", "should", "wish", "choice", "reason", "objection", "negation")
 )
 
-_MOST_CHOSEN = 50
+_CONTENDERS, _MOST_CHOSEN = 150, 50
 _INCIDENTAL, _REPEAT = 0.15, 0.5
 """Overlap up to the first is chance, and from the second it makes a duplicate."""
 _DAMPING = 1.4
@@ -51,6 +52,18 @@ def chance(features: Features, table: Table) -> float:
 
 def features_of(statement: Statement, conversation: Conversation) -> Features:
     """Return the statement's features by name. Those left out are zero."""
+    return _own_features(statement, conversation) | _echoes(statement, conversation)
+
+
+def contenders(conversation: Conversation, table: Table) -> dict[Statement, float]:
+    """Score the likeliest statements, best first. Finding the echoes of all would be slow."""
+    own = {s: _own_features(s, conversation) for s in conversation.statements if not s.flaw}
+    likeliest = nlargest(_CONTENDERS, own, key=lambda s: chance(own[s], table))
+    chances = {s: chance(own[s] | _echoes(s, conversation), table) for s in likeliest}
+    return dict(sorted(chances.items(), key=lambda pair: -pair[1]))
+
+
+def _own_features(statement: Statement, conversation: Conversation) -> Features:
     event, message, user = statement.event, statement.message, statement.by_user
     length = math.log(len(statement.text) / 120)
     signs = [
@@ -76,7 +89,6 @@ def features_of(statement: Statement, conversation: Conversation) -> Features:
         "turns after": math.log1p(conversation.turns_after(event)) / 2,
         "progress": event / len(conversation.events),
         "long session": math.log(min(max(len(conversation.statements), 80), 1000) / 200) / 2,
-        **_echoes(statement, conversation),
     }
 
 
