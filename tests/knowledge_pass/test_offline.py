@@ -59,11 +59,39 @@ def test_another_language_is_named_as_a_limit(session, said, english):
     assert ("reads only English" not in as_markdown(proposal, None)) == english
 
 
-def test_how_the_work_stood_is_recorded_but_never_becomes_a_to_do(shop, session):
-    commit = "run: git commit -m Retry => [retries 4be91c0] Retry"
-    file = str(session("user: Add retries.", commit, "agent: Done."))
+def test_how_the_work_stood_is_recorded_once_and_never_becomes_a_to_do(shop, session):
+    steps = "run: git commit -m Set-up", "edit: packages/billing/retries.py", "agent: Done."
+    file = str(session("user: Add retries.", *steps))
     [fact] = shop.json("compact", file)["facts"]
-    assert fact["kind"] == "open" and "4be91c0 on `retries` was not pushed" in fact["text"]
+    assert fact["kind"] == "open" and "retries.py` were not committed" in fact["text"]
     shop.json("apply", "--all", "--completed", "Added retries.")
     [entry] = read_entries(shop.root)
     assert entry.notes == fact["text"] and entry.backlog == ()
+    assert shop.json("compact", file)["facts"] == []
+
+
+def test_edits_that_git_has_by_now_are_not_called_uncommitted(shop, session):
+    steps = "run: git commit -m Set-up", "edit: schema.sql", "agent: Done."
+    assert shop.json("compact", str(session("user: Add retries.", *steps)))["facts"] == []
+
+
+def test_a_commit_is_not_pushed_only_while_a_remote_lacks_it(shop, session, tmp_path):
+    id = shop.git("rev-parse", "--short=7", "HEAD").strip()
+    commit = f"run: git commit -m Retry => [retries {id}] Retry"
+    file = str(session("user: Add retries.", commit, "agent: Done."))
+    assert shop.json("compact", file)["facts"] == []
+    shop.git("init", "--bare", str(tmp_path / "remote"))
+    shop.git("remote", "add", "backup", str(tmp_path / "remote"))
+    [fact] = shop.json("compact", file)["facts"]
+    assert fact["text"] == f"When the session ended, commit {id} on `retries` was not pushed."
+    shop.git("push", "backup", "HEAD:retries")
+    assert shop.json("compact", file)["facts"] == []
+
+
+def test_what_an_earlier_session_put_off_is_offered_as_open_work(session):
+    put_off = "Signature verification of webhooks is deferred to a follow-up PR."
+    first = session("user: Add webhooks.", f"agent: {put_off}", name="first")
+    second = session("user: Fix the typo.", "agent: Done.", name="second")
+    proposal = compact(None, [load(first), load(second)])
+    assert proposal.facts == []
+    assert [(fact.kind, fact.text) for fact in proposal.candidates] == [("open", put_off)]

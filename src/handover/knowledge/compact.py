@@ -22,7 +22,6 @@ from handover.knowledge.extract.left_open import UNANSWERED
 from handover.knowledge.extract.pipeline import extract, stale_reasons
 from handover.knowledge.extract.stale import Deeds, finished
 from handover.knowledge.extract.statements import Statement
-from handover.knowledge.extract.unmerged import UNCOMMITTED
 from handover.knowledge.known import Known, KnownFacts, live_by_ref
 from handover.knowledge.proposal import (
     AT_THE_END,
@@ -90,9 +89,10 @@ class Answer(NamedTuple):
 
 
 class _Sessions:
-    """The transcripts of one pass, apart and joined."""
+    """The transcripts of one pass, apart and joined, and the repository that they are for."""
 
-    def __init__(self, transcripts: Sequence[Transcript]) -> None:
+    def __init__(self, transcripts: Sequence[Transcript], project: Project | None) -> None:
+        self.repo = project.repo if project else None
         self.each = with_distinct_places(transcripts)
         self.whole = joined(self.each)
 
@@ -131,7 +131,7 @@ def compact(
 
     An `ongoing` session is the caller's own, which is still to answer its user and to commit.
     """
-    sessions = _Sessions(transcripts)
+    sessions = _Sessions(transcripts, project)
     whole = sessions.whole
     proposal, closes = _ask_model(model, sessions) if model else (_draft(_extract(sessions)), None)
     facts, candidates = _scrubbed(proposal.facts), _scrubbed(proposal.candidates)
@@ -142,9 +142,6 @@ def compact(
     if project:
         state, router = State.load(project), Router(project, whole.events, whole.cwd)
         known = Known(state, router.map_statements())
-        repository = _repository(project)
-        if not repository.uncommitted_count:
-            facts = [fact for fact in facts if not fact.text.startswith(AT_THE_END + UNCOMMITTED)]
         facts, repeated = known.split(facts)
         candidates, _ = known.split(candidates)
         discarded = repeated + discarded
@@ -152,7 +149,7 @@ def compact(
         proposal = proposal.but(
             closes=_closings(closes, sessions, state),
             scope=list(summarise(project, router.edited)) if router.edited else [],
-            repository=repository,
+            repository=_repository(project),
         )
     budget = budget or default_budget(len(transcripts))
     facts, over_budget = _cut_to_budget(facts, budget)
@@ -213,9 +210,11 @@ def _without_model(sessions: _Sessions, notice: str, unquoted: list[Discard]) ->
 
 def _extract(sessions: _Sessions) -> Extraction:
     if len(sessions.each) == 1:
-        return extract(sessions.conversation)
+        return extract(sessions.conversation, repo=sessions.repo)
     extractions = [
-        extract(Conversation(transcript), is_last=transcript is sessions.each[-1])
+        extract(
+            Conversation(transcript), repo=sessions.repo, is_last=transcript is sessions.each[-1]
+        )
         for transcript in with_progress(sessions.each, "Looking for facts in sessions")
     ]
     return _merged(extractions, sessions.conversation)
@@ -240,11 +239,7 @@ def _merged(extractions: list[Extraction], whole: Conversation) -> Extraction:
 
 
 def _ended_later(facts: list[Fact], whole: Conversation) -> dict[tuple[str, str], Discard]:
-    """Find the facts that a later session plainly reversed, finished or fixed, by id and place.
-
-    The extractor's guess at what is probably stale is left out: it is learned within one session,
-    and across several it would drop early facts for their age.
-    """
+    """Find the facts that a later session reversed, finished or fixed, by id and place."""
     by_place: dict[str, list[Statement]] = {}
     for statement in whole.statements:
         by_place.setdefault(statement.message.place, []).append(statement)

@@ -1,12 +1,30 @@
 """What a session left undone, as far as its events show it without reading the words."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
+from handover.text.shell import simple_commands
 from handover.transcripts.events import Command, Edit, Event, Message, Todo
 
-_COMMITS = re.compile(r"\b(?:git(?: -[Cc] \S+)*|jj) commit\b")
+NEW_COMMIT = re.compile(r"^\[([\w./-]+) ([0-9a-f]{7,12})\]", re.MULTILINE)
+"""How `git commit` prints the branch and the id."""
+_PROGRAMS = ("git", "jj", "gh", "glab")
+_MAY_BE_A_STEP = re.compile(r" (?:commit|push|checkout|switch|pr|mr)\b")
+_LONGEST_SCRIPT = 50_000
+
+
+class Step(NamedTuple):
+    """A git or pull-request command that did not fail."""
+
+    action: str
+    """Such as `push` or `pr create`."""
+    names: list[str]
+    """The arguments that are no options."""
+    arguments: list[str]
+    event: Command
+    number: int
 
 
 class Ending(NamedTuple):
@@ -16,15 +34,22 @@ class Ending(NamedTuple):
     """The items of the agent's own list that it never ticked."""
     uncommitted: list[Edit]
     """The last edit of each file that the agent did not go on to commit."""
-    commit: Command | None
+    commit: Step | None
     """The agent's last commit."""
+    steps: list[Step]
 
 
 def ending_of(events: Sequence[Event]) -> Ending:
     """Return how one session ended."""
     todos = {event.text: event for event in events if isinstance(event, Todo)}
     unticked = [todo for todo in todos.values() if not todo.done]
-    return Ending(_unanswered(events), unticked, *_uncommitted(events))
+    steps = [s for n, e in enumerate(events) if isinstance(e, Command) for s in _steps(e, n)]
+    commit = next((step for step in reversed(steps) if step.action == "commit"), None)
+    edits: dict[str, Edit] = {}
+    for event in reversed(events[commit.number :] if commit else events):
+        if isinstance(event, Edit):
+            edits.setdefault(event.path, event)
+    return Ending(_unanswered(events), unticked, list(edits.values())[::-1], commit, steps)
 
 
 def _unanswered(events: Sequence[Event]) -> Message | None:
@@ -39,11 +64,16 @@ def _unanswered(events: Sequence[Event]) -> Message | None:
     return None
 
 
-def _uncommitted(events: Sequence[Event]) -> tuple[list[Edit], Command | None]:
-    edits: dict[str, Edit] = {}
-    for event in reversed(events):
-        if isinstance(event, Edit):
-            edits.setdefault(event.path, event)
-        elif isinstance(event, Command) and _COMMITS.search(event.command):
-            return list(edits.values())[::-1], event
-    return list(edits.values())[::-1], None
+def _steps(event: Command, number: int) -> Iterator[Step]:
+    if len(event.command) > _LONGEST_SCRIPT or not _MAY_BE_A_STEP.search(event.command):
+        return
+    for command in simple_commands(event.command):
+        words = list(dropwhile(lambda word: word not in _PROGRAMS, command.words))
+        names = [b for a, b in pairwise(words) if b[:1] != "-" and a not in ("-C", "-c", "-R")]
+        prefix = "pr " if names[:1] in (["pr"], ["mr"]) else ""
+        action, *names = names[bool(prefix) :] or [""]
+        # A script that failed further on has still made its commit.
+        if action and (
+            not event.exit_code or (action == "commit" and NEW_COMMIT.search(event.output))
+        ):
+            yield Step(prefix + action, names, words, event, number)

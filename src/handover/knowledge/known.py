@@ -94,6 +94,7 @@ class Known:
         self._live = live_by_ref(state)
         # A closed or superseded item may be decided again in new words, but its own are no news.
         self._recorded = {_fact_text(item) for field in REF_LETTERS for item in state.items(field)}
+        self._recorded.update(line for r in state.records for line in r.entry.notes.splitlines())
         # What a session made of a to-do is told in that to-do's words, and is no repeat of it.
         live = self._live.values()
         self._in_backlog = _matcher(_fact_text(item) for item in live if item.field == "backlog")

@@ -165,7 +165,7 @@ class Fact(_Choice):
     @property
     def is_note(self) -> bool:
         """How the work stood is no to-do: committing, pushing or merging the entry ends it."""
-        return self.kind == "note" or (self.kind == "open" and self.text.startswith(AT_THE_END))
+        return self.kind == "note" or (self.said_by == "tool" and self.text.startswith(AT_THE_END))
 
     @property
     def is_promoted(self) -> bool:

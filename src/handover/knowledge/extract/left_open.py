@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from handover.git.repo import Repo
 from handover.knowledge.ending import Ending, ending_of
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.kinds import is_open, stated_kind, unlabelled
@@ -13,7 +14,6 @@ from handover.knowledge.extract.unmerged import not_shared, under_review
 from handover.knowledge.known import CODE
 from handover.knowledge.proposal import Fact, Run
 from handover.render import shortened
-from handover.transcripts.events import Command
 
 UNANSWERED = "Asked for at the end of the session, and not finished: "
 
@@ -27,14 +27,15 @@ _PUT_OFF = re.compile(
     |\b(?:is|are|as|for|in|to|worth)\ (?:an?\ )?follow-?up\b(?!\ (?!PR|issue|task|if|and|but)\w)
     |\b(?:in|as|for|to|worth|\u2014)\ (?:a\ )?(?:separate|later|future)
         \ (?:PR|feature|issue|ticket|task|look|phase|session|work)\b
-    |(?<!if\ )(?<!was\ )\b(?:deferred|postponed)\b(?!\ (?!to|until|pending|for)[\w`])""",
+    |(?<!if\ )(?<!was\ )(?<!now\ )\b(?:deferred|postponed)\b(?!\ (?!to|until|pending|for)[\w`])""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ADMITS = re.compile(
     r"""\bI(?:\ (?:did|have|could)(?:n't|\ not)|'ve\ not|\ was(?:n't\ |\ not\ |\ un)able\ to)
-        \ (?!need|change|touch|modif|find|see)
-    |(?<!no\ )\b(?:uncommitted|unmerged|unpushed|still\ (?:running|pending|fail\w+))\b
-    |(?:n't|\bnot)\ (?:been\ )?(?:committed|pushed|merged|deployed|addressed|fixed|covered|run)\b
+        \ (?:yet\ )?(?:run|test|verif|check|deploy|commit|push|merge|fix|add|implement|get\ to)
+    |\bstill\ (?:running|pending|fail)|(?:\b(?:is|are|remains?|still)|'s|\u2014)\ un(?:committed|pushed)
+    |\b(?:is|are|was|were|has|have)(?:n't|\ not)\ (?:been\ |yet\ )*
+        (?:committed|pushed|merged|deployed|addressed|fixed|covered|run)\b
     |\b(?:you(?:'ll|\ will|\ may|\ might|\ still)\ (?:need|want)\ to|worth\ an?\ )
     |^(?:after|once|before)\ [^,]{0,50}\b(?:merg|deploy|releas|land|ship)[^,]{0,30},
     |\bready\ (?:for|to)\ (?:`|manual|implement|merge|(?:your\ )?review)""",
@@ -48,22 +49,24 @@ _TEST_PLAN = re.compile(r"(?i)test|verif")
 _MANUAL_STEP = re.compile(r"(?i)\W*manual.{20}")
 _AN_OPTION = re.compile(r"\bOption \w\b|^\(\w\) ")
 _WAITS_FOR_GIT = re.compile(r"(?i)\b(?:un)?(?:commit|push|merg|stag)")
-_PUBLISHES = re.compile(r"\b(?:git (?:commit|push)|gh pr merge)\b")
+_ANNOUNCES = re.compile(r"\b[Ll]et me\b|:$")
 
 
-def left_open(conversation: Conversation, runs: list[Run], deeds: Deeds) -> list[Fact]:
+def left_open(
+    conversation: Conversation, runs: list[Run], deeds: Deeds, repo: Repo | None
+) -> list[Fact]:
     """Return a fact for each thing that the end of the session shows to be undone."""
     ending = ending_of(conversation.events)
-    commands = [(n, e) for n, e in enumerate(conversation.events) if isinstance(e, Command)]
-    published = next((n for n, e in reversed(commands) if _PUBLISHES.search(e.command)), -1)
+    publishing = (s.number for s in ending.steps if s.action in ("commit", "push", "pr merge"))
+    published = max(publishing, default=-1)
     return [
         *_unanswered(ending, conversation, published),
         *_failing(runs),
         *list(_unticked(ending, conversation, deeds))[:_MOST_OF_A_SORT],
         *_said_to_be_left(conversation, deeds, published),
         *_left_to_check(conversation),
-        *not_shared(ending, conversation, runs),
-        *under_review(conversation),
+        *not_shared(ending, conversation, runs, repo),
+        *under_review(ending, conversation),
     ]
 
 
@@ -90,9 +93,10 @@ def _unanswered(ending: Ending, conversation: Conversation, published: int) -> I
 
 
 def _ends_at_work(conversation: Conversation) -> bool:
-    """Whether the agent's last words announce a step, and report none as done."""
-    last = conversation.by_event[max(conversation.replies, default=0)]
-    return bool(last) and last[-1].flaw == "narration" and all("done" not in s.cues for s in last)
+    """Whether the agent's last words announce a step."""
+    return any(
+        s.flaw == "narration" and _ANNOUNCES.search(s.quote) for s in conversation.statements[-1:]
+    )
 
 
 def _last_question(conversation: Conversation) -> Iterator[Fact]:

@@ -6,6 +6,7 @@ Only the likely ones become facts. The others that are worth a look become candi
 import re
 from collections.abc import Collection
 
+from handover.git.repo import Repo
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.extract.kinds import is_standing_rule, kind_of, stated_kind, unlabelled
 from handover.knowledge.extract.left_open import left_open
@@ -33,11 +34,15 @@ _LONGEST_COMMAND = 120
 
 
 def extract(
-    conversation: Conversation, weights: Weights | None = None, *, is_last: bool = True
+    conversation: Conversation,
+    weights: Weights | None = None,
+    *,
+    repo: Repo | None = None,
+    is_last: bool = True,
 ) -> Extraction:
     """Return the facts and the candidates, best first, and the notable dropped statements.
 
-    How a session ended counts only if it `is_last`, since the next one usually picks that up.
+    Unless it `is_last`, what it left open is only a candidate: the next usually picks that up.
     """
     weights = weights or shipped_weights()
     scored = contenders(conversation, weights.worth)
@@ -48,11 +53,11 @@ def extract(
     dropped |= dict.fromkeys(repeats, "duplicate")
 
     runs = validation_runs(conversation.events)
-    open_work = left_open(conversation, runs, deeds) if is_last else []
+    open_work = left_open(conversation, runs, deeds, repo if is_last else None)
     known = KnownFacts(fact.text for fact in open_work)
     quotes = {fact.quote for fact in open_work}
     facts: list[Fact] = []
-    candidates = []
+    candidates = [] if is_last else [fact for fact in open_work if fact.said_by != "tool"]
     for statement, score in worth.items():
         if statement.quote in quotes or statement.text in known:
             continue
@@ -68,7 +73,7 @@ def extract(
     ]
     discards.sort(key=lambda discard: discard.reason == "duplicate")
     return Extraction(
-        facts=(*facts, *open_work, *_passed_tests(runs)),
+        facts=(*facts, *(open_work if is_last else ()), *_passed_tests(runs)),
         discarded=tuple(discards[:_MOST_DISCARDS]),
         candidates=tuple(candidates),
     )
