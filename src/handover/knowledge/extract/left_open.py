@@ -33,7 +33,8 @@ _PUT_OFF = re.compile(
 _ADMITS = re.compile(
     r"""\bI(?:\ (?:did|have|could)(?:n't|\ not)|'ve\ not|\ was(?:n't\ |\ not\ |\ un)able\ to)
         \ (?:yet\ )?(?:run|test|verif|check|deploy|commit|push|merge|fix|add|implement|get\ to)
-    |\bstill\ (?:running|pending|fail)|(?:\b(?:is|are|remains?|still)|'s|\u2014)\ un(?:committed|pushed)
+    |\bstill\ (?:running|pending|fail)
+    |(?:\b(?:is|are|remains?|still)|'s|\u2014)\ un(?:committed|pushed)
     |\b(?:is|are|was|were|has|have)(?:n't|\ not)\ (?:been\ |yet\ )*
         (?:committed|pushed|merged|deployed|addressed|fixed|covered|run)\b
     |\b(?:you(?:'ll|\ will|\ may|\ might|\ still)\ (?:need|want)\ to|worth\ an?\ )

@@ -25,9 +25,9 @@ from handover.knowledge.proposal import Discard, Extraction, Fact, Run
 from handover.knowledge.runs import validation_runs
 from handover.maps.chain import ROOT_MAP
 
-_LIKELY, _WORTH_READING = 0.6, 0.2
+_LIKELY, _WORTH_READING = 0.58, 0.2
 """The scores that make a statement a fact, and a candidate."""
-_MOST_FACTS = 9
+_MOST_FACTS = 10
 _MOST_DISCARDS = 30
 _TESTS = re.compile(r"test|spec|jest|mocha|tox|e2e")
 _LONGEST_COMMAND = 120
