@@ -46,7 +46,7 @@ _PHRASES = {
     "open": """^ todo, as a todo, left a todo, ^ to do, still to do, left to do, still need,
         still needs, still have to, still has to, still missing, still open, yet, ^ remaining,
         remains to, remains open, ^ follow up, follow ups, as a follow up, loose ends, next step,
-        next steps, ^ next ^, next session, for next time, outstanding, unfinished, unresolved,
+        next steps, ^ next, next session, for next time, outstanding, unfinished, unresolved,
         unaddressed, ^ deferred, ^ defer, postponed, out of scope, for later, not implemented,
         not done, did not get to, open item, open question, open items, open questions, left for,
         what is left, ^ left ^, tbd, ^ backlog, ^ tomorrow, separate pr, future work, untested,

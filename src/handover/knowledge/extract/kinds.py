@@ -24,7 +24,7 @@ _COMMANDMENT = re.compile(
 )
 _ADVERB = re.compile(r"(?i)\b(?:never|always)\b")
 _NOTHING_LEFT = re.compile(
-    r"\b(?:no|nothing|none)\b(?: \w+){0,3} (?:outstanding|remain|left|open|follow)", re.IGNORECASE
+    r"(?i)\b(?:no|nothing|none)\b(?: \w+){0,3} (?:outstanding|remain|left|open|follow)|^next time"
 )
 
 

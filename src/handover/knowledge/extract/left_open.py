@@ -27,7 +27,8 @@ _PUT_OFF = re.compile(
     |\b(?:is|are|as|for|in|to|worth)\ (?:an?\ )?follow-?up\b(?!\ (?!PR|issue|task|if|and|but)\w)
     |\b(?:in|as|for|to|worth|\u2014)\ (?:a\ )?(?:separate|later|future)
         \ (?:PR|feature|issue|ticket|task|look|phase|session|work)\b
-    |(?<!if\ )(?<!was\ )(?<!now\ )\b(?:deferred|postponed)\b(?!\ (?!to|until|pending|for)[\w`])""",
+    |(?<!if\ )(?<!was\ |now\ |not\ )\b(?:deferred|postponed|tabled)\b
+        (?!\ (?!to|until|pending|for)[\w`])""",
     re.IGNORECASE | re.VERBOSE,
 )
 _ADMITS = re.compile(

@@ -73,7 +73,7 @@ _CODE = re.compile(
     re.VERBOSE,
 )
 _BUSY = re.compile(
-    r"""(?:Now|Next|First),?\ (?!the\ \w+\ (?:is|are)\b|you\b|steps?\b|up\b|session\b|time\b)
+    r"""(?:Now|First|Next(?=,)),?\ (?!the\ \w+\ (?:is|are)\b|you\b)
     |The\ user\ (?:is\ \w+ing|wants|asked|said|says)\b
     |(?:Check|Look|Read|Search|Explor|Inspect|Verify|Review|Gather|Wait)ing\b""",
     re.VERBOSE,

@@ -25,8 +25,8 @@ from handover.knowledge.proposal import Discard, Extraction, Fact, Run
 from handover.knowledge.runs import validation_runs
 from handover.maps.chain import ROOT_MAP
 
-_LIKELY, _WORTH_READING = 0.58, 0.2
-"""The scores that make a statement a fact, and a candidate."""
+_LIKELY, _LIKELY_NOTE, _WORTH_READING = 0.54, 0.68, 0.2
+"""The scores that make a fact, a fact of no clear kind, and a candidate."""
 _MOST_FACTS = 10
 _MOST_DISCARDS = 30
 _TESTS = re.compile(r"test|spec|jest|mocha|tox|e2e")
@@ -61,11 +61,14 @@ def extract(
     for statement, score in worth.items():
         if statement.quote in quotes or statement.text in known:
             continue
-        is_stated = stated_kind(statement) is not None
-        if (is_stated if conversation.is_short else score >= _LIKELY) and len(facts) < _MOST_FACTS:
-            facts.append(_fact(statement, conversation, weights))
-        elif score >= _WORTH_READING or is_stated:
-            candidates.append(_fact(statement, conversation, weights))
+        fact = _fact(statement, conversation, weights)
+        is_likely = score >= (_LIKELY_NOTE if fact.kind == "note" else _LIKELY)
+        if conversation.is_short:
+            is_likely = stated_kind(statement) is not None
+        if is_likely and len(facts) < _MOST_FACTS:
+            facts.append(fact)
+        elif score >= _WORTH_READING or stated_kind(statement):
+            candidates.append(fact)
     discards = [
         Discard(text=s.text, reason=dropped[s], place=s.message.place)
         for s in chances
