@@ -1,3 +1,4 @@
+import itertools
 import random
 
 from handover.knowledge.extract import conversation as shortlist
@@ -27,6 +28,19 @@ def test_early_facts_and_their_reversals_are_found_past_the_limit(session, monke
         "Never log card numbers.",
         "Use Postgres for the queue instead of Redis.",
     }
+
+
+def test_a_users_short_rule_is_a_fact_among_many_better_worded_statements(session):
+    reports = [
+        f"edit> {name}.py\nagent> The `{name}_queue` now holds at most {number} jobs, because the"
+        f" {name} worker cannot drain more within one lease.\nuser> Next."
+        for number, name in enumerate(map("".join, itertools.product("abcdef", repeat=3)))
+    ]
+    rule, error = "Never log card numbers.", "A `require()` style import is forbidden."
+    facts = extract(Conversation(session(f"user> {rule}\nuser> {error}", *reports))).facts
+    assert [(fact.text, fact.destination) for fact in facts if fact.said_by == "user"] == [
+        (rule, "AGENTS.md")
+    ]
 
 
 def test_part_of_one_huge_message_is_read_and_its_code_stays_code(session, monkeypatch):

@@ -15,7 +15,7 @@ _MAY_BE_A_STEP = re.compile(r" (?:commit|push|checkout|switch|pr|mr)\b")
 _LONGEST_SCRIPT = 50_000
 
 
-class Step(NamedTuple):
+class GitStep(NamedTuple):
     """A git or pull-request command that did not fail."""
 
     action: str
@@ -34,9 +34,9 @@ class Ending(NamedTuple):
     """The items of the agent's own list that it never ticked."""
     uncommitted: list[Edit]
     """The last edit of each file that the agent did not go on to commit."""
-    commit: Step | None
+    commit: GitStep | None
     """The agent's last commit."""
-    steps: list[Step]
+    steps: list[GitStep]
 
 
 def ending_of(events: Sequence[Event]) -> Ending:
@@ -64,7 +64,7 @@ def _unanswered(events: Sequence[Event]) -> Message | None:
     return None
 
 
-def _steps(event: Command, number: int) -> Iterator[Step]:
+def _steps(event: Command, number: int) -> Iterator[GitStep]:
     if len(event.command) > _LONGEST_SCRIPT or not _MAY_BE_A_STEP.search(event.command):
         return
     for command in simple_commands(event.command):
@@ -76,4 +76,4 @@ def _steps(event: Command, number: int) -> Iterator[Step]:
         if action and (
             not event.exit_code or (action == "commit" and NEW_COMMIT.search(event.output))
         ):
-            yield Step(prefix + action, names, words, event, number)
+            yield GitStep(prefix + action, names, words, event, number)

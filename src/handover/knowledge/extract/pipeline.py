@@ -46,6 +46,8 @@ def extract(
     """
     weights = weights or shipped_weights()
     scored = contenders(conversation, weights.worth)
+    # A user's rule is often too short to score, and is the last thing to lose.
+    scored |= {s: 1.0 for s in conversation.statements if not s.flaw and is_standing_rule(s)}
     chances = {s: score for s, score in scored.items() if score >= _WORTH_READING or stated_kind(s)}
     deeds = Deeds(conversation)
     dropped = stale_reasons(chances, conversation, deeds)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from handover.git import changes
 from handover.git.repo import Repo
-from handover.knowledge.ending import NEW_COMMIT, Ending, Step
+from handover.knowledge.ending import NEW_COMMIT, Ending, GitStep
 from handover.knowledge.extract.conversation import Conversation
 from handover.knowledge.proposal import AT_THE_END, Fact, Run
 from handover.knowledge.sources import relative_path
@@ -72,7 +72,7 @@ def _may_be_unpushed(commit: str, repo: Repo) -> bool:
     return listed != "" and bool(repo.ask("remote"))
 
 
-def _lands(step: Step) -> bool:
+def _lands(step: GitStep) -> bool:
     if step.action in ("checkout", "switch", "push"):
         return not _TRUNKS.isdisjoint(step.names[-1:])
     return step.action in ("pr merge", "pr close") or "MERGED" in step.event.output
